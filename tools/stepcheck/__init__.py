@@ -1,0 +1,1 @@
+"""Checks the equations in Markdown exactly as they are printed."""

@@ -1,0 +1,72 @@
+"""What checking found. The command line, pytest and the printed book all read this."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from stepcheck.source import Diagnostic, Span
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    CHECKED = "checked"
+    PYTHON = "python"
+    DEFINITION = "definition"
+    ASSUMPTION = "assumption"
+    GOAL = "goal"
+    SAID = "said"
+    SKIPPED = "skipped"
+    FALSE = "false"
+    ERROR = "error"
+
+    @property
+    def verified(self) -> bool:
+        return self in (Verdict.PROVED, Verdict.CHECKED, Verdict.PYTHON)
+
+    @property
+    def failed(self) -> bool:
+        return self in (Verdict.FALSE, Verdict.ERROR)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The verdict on one step, on one erratum, or on input that could not be read."""
+
+    span: Span
+    verdict: Verdict
+    tex: str = ""
+    # For a pass, how it was checked; for a skip, the reason; for a failure, the whole story.
+    detail: str = ""
+    # The position in `Exercise.formulas`, and the offset of the relation sign in that formula.
+    formula: int | None = None
+    offset: int = 0
+    # The step's `\tag`, `\label` and `#name` labels.
+    labels: tuple[str, ...] = ()
+    # The labels that it cites with `from`.
+    cites: tuple[str, ...] = ()
+    # The label of the goal that it delivers.
+    proves: str = ""
+    # Its `when`, `const in` and `as` notes, for printing: a keyword and LaTeX.
+    qualifiers: tuple[tuple[str, str], ...] = ()
+    # The id of the erratum whose wrong form was judged.
+    erratum: str = ""
+
+    @staticmethod
+    def of(problem: Diagnostic, formula: int | None = None, tex: str = "") -> "Outcome":
+        return Outcome(problem.span, Verdict.ERROR, tex, problem.detail, formula)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Everything found in one file, in the order of the file."""
+
+    path: Path
+    outcomes: tuple[Outcome, ...]
+    # The declared ranges, `where` clauses and distributions as LaTeX, for printing in small type.
+    conditions: tuple[str, ...] = ()
+    # The files named by `use`.
+    uses: tuple[Path, ...] = ()
+
+    @property
+    def failures(self) -> tuple[Outcome, ...]:
+        return tuple(outcome for outcome in self.outcomes if outcome.verdict.failed)

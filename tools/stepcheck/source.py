@@ -1,0 +1,55 @@
+"""Places in an author's files, and the errors that point at them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """A place in a file. Lines and columns count characters from 1."""
+
+    path: Path
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Text lifted out of a file, which still knows where each character stood."""
+
+    text: str
+    path: Path
+    line: int = 1
+    # Where each line of the text starts: a list or a quote indents its lines.
+    columns: tuple[int, ...] = (1,)
+
+    def span(self, offset: int = 0) -> Span:
+        row = self.text.count("\n", 0, offset)
+        start = self.text.rfind("\n", 0, offset) + 1
+        column = self.columns[row] if row < len(self.columns) else 1
+        return Span(self.path, self.line + row, column + offset - start)
+
+    def part(self, start: int, end: int | None = None) -> "Excerpt":
+        first = self.span(start)
+        later = self.columns[first.line - self.line + 1 :]
+        return Excerpt(self.text[start:end], self.path, first.line, (first.column, *later))
+
+
+class Diagnostic(Exception):
+    """Input that cannot be used: where it is, what is wrong and what to do about it."""
+
+    def __init__(self, span: Span, message: str, remedy: str = "") -> None:
+        super().__init__(span, message, remedy)
+        self.span = span
+        self.message = message
+        self.remedy = remedy
+
+    @property
+    def detail(self) -> str:
+        return f"{self.message}\n{self.remedy}".rstrip()
+
+    def __str__(self) -> str:
+        return f"{self.span}: error: {self.detail}"
