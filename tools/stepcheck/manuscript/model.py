@@ -1,5 +1,7 @@
 """What a book and its files consist of."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,7 +37,11 @@ class Exercise:
     path: Path
     title: str = ""
     stars: int = 0
-    # A maths token carries its position in `formulas` as `meta["formula"]`.
+    # markdown-it's tokens, with `math_inline`, `math_display` and `eqref` among the children of
+    # `inline` ones. A maths token carries its position in `formulas` as `meta["formula"]`, an
+    # `eqref` its label as `content`, and these, links and images their place as `meta["span"]`.
+    # A `python` or `check` fence leaves no token, and an erratum leaves an `erratum` token whose
+    # `meta["erratum"]` is its position in `errata`.
     tokens: tuple[Token, ...] = field(default=(), compare=False, repr=False)
     formulas: tuple[Formula, ...] = ()
     check_blocks: tuple[Excerpt, ...] = ()
@@ -45,7 +51,77 @@ class Exercise:
     # Each `\eqref{label}` in the prose.
     citations: tuple[tuple[str, Span], ...] = ()
     problems: tuple[Diagnostic, ...] = ()
+    # In another edition: the file that the prose came from, if there is a current one.
+    translation: Path | None = None
 
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @property
+    def number(self) -> str:
+        """The exercise number, or "" for a page such as the preface or a shared model."""
+        return self.name if re.fullmatch(r"[0-9]+(\.[0-9]+)+[a-z]?", self.name) else ""
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What another language's edition says in place of the book's own words."""
+
+    title: str = ""
+    subtitle: str = ""
+    author: str = ""
+    chapters: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The contents of `book.toml`."""
+
+    title: str
+    subtitle: str = ""
+    author: str = ""
+    # The language that the book is written in.
+    language: str = "en"
+    repository: str = ""
+    # The book's folder, as the repository's host puts it in an address after `edit/`.
+    edit_path: str = "main"
+    paper: str = "a4"
+    python: bool = False
+    require_used_definitions: bool = False
+    max_skips: int | None = None
+    max_says: int | None = None
+    total_exercises: int | None = None
+    # A title for each chapter's folder.
+    chapters: Mapping[str, str] = field(default_factory=dict)
+    editions: Mapping[str, Edition] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A folder of pages. The pages beside `book.toml` form a chapter with no number or title."""
+
+    path: Path
+    number: str
+    title: str
+    # In the order of printing: pages with no number, such as a shared model, come first.
+    exercises: tuple[Exercise, ...]
+
+
+@dataclass(frozen=True)
+class Book:
+    root: Path
+    settings: Settings
+    # The language of this edition, in which `settings`, `front` and `chapters` are given.
+    language: str
+    # The preface and the notation.
+    front: tuple[Exercise, ...]
+    chapters: tuple[Chapter, ...]
+
+    @property
+    def pages(self) -> tuple[Exercise, ...]:
+        return (*self.front, *(page for chapter in self.chapters for page in chapter.exercises))
+
+    def lacks_translation(self, page: Exercise) -> bool:
+        """Whether this edition shows the page in the original language, under a notice."""
+        return self.language != self.settings.language and page.translation is None
