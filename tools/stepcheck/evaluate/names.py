@@ -1,0 +1,151 @@
+"""Reading a name, giving it another value, and differentiating by it."""
+
+from functools import partial
+
+import numpy as np
+
+from stepcheck.evaluate.core import evaluate, rule, undefined, whole
+from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, split, where, zeros_like
+from stepcheck.evaluate.environment import Edit, Environment
+from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.operations import delta, exp, pi_like, sqrt, transpose
+from stepcheck.semantics.expressions import (
+    WHOLE_KINDS,
+    Apply,
+    Derivative,
+    Entry,
+    Ref,
+    Substitute,
+    Symbol,
+    Target,
+    varied,
+)
+
+# A functional derivative pushes the function with a bump this narrow, and errs by its 4th power.
+BUMP_WIDTH_INVERSE = 2**11
+_BUMP = Apply("add", ())  # reported like any other difference, so that quadrature splits there
+
+
+@rule(Ref)
+def _read(node: Ref, env: Environment) -> Value:
+    symbol = node.symbol
+    indices = tuple(whole(index, env) for index in node.indices)
+    arguments = tuple(evaluate(argument, env) for argument in node.arguments)
+    if symbol not in env.values:
+        value = _defined(node, indices, arguments, env)
+    elif indices:
+        value = _member(symbol, indices, env)
+    else:
+        value = linear(env.lift, env.values[symbol])
+    for edit in env.edits.get(symbol, ()):
+        value = _edited(value, edit, symbol, indices, arguments, env)
+    return value
+
+
+def called(
+    node: Ref, indices: tuple[Array, ...], arguments: tuple[Value, ...], env: Environment
+) -> Environment:
+    """The environment in which the body of a definition is evaluated."""
+    symbol = node.symbol
+    values = {size: np.array([[env.length(dim)]]) for size, dim in node.sizes}
+    values.update(zip(symbol.slots + symbol.parameters, indices + arguments, strict=True))
+    return env.bound(values) if values else env
+
+
+def _defined(
+    node: Ref, indices: tuple[Array, ...], arguments: tuple[Value, ...], env: Environment
+) -> Value:
+    assert node.symbol.body, f"{node.symbol} has no value"
+    key = (node.symbol, *map(id, indices + arguments))
+    if key not in env.cache:
+        value = evaluate(node.symbol.body, called(node, indices, arguments, env))
+        env.cache[key] = value, indices + arguments  # kept alive, so that their ids stay theirs
+    return env.cache[key][0]
+
+
+def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Value:
+    table = env.values[symbol]
+    places, inside = [], np.True_
+    for slot, index, length in zip(symbol.slots, indices, table.shape, strict=False):
+        place = index - env.length(slot.range[0])
+        inside = inside & (place >= 0) & (place < length)
+        places.append(place[..., 0, 0] % length)
+    members = env.lift(table[(*places, np.arange(table.shape[-3]))])
+    return members if inside.all() else np.where(inside, members, undefined(env))
+
+
+def _edited(
+    value: Value,
+    edit: Edit,
+    symbol: Symbol,
+    indices: tuple[Array, ...],
+    arguments: tuple[Value, ...],
+    env: Environment,
+) -> Value:
+    hit = edit.entries
+    for index, edited_index in zip(indices, edit.indices, strict=True):
+        hit = hit & (index == edited_index)
+    if not edit.tag:
+        return where(hit, edit.value, value)
+    push = np.where(hit, edit.value, zeros_like(edit.value))
+    for parameter, here, centre in zip(symbol.parameters, arguments, edit.arguments, strict=False):
+        discrete = parameter.kind in WHOLE_KINDS
+        push = push * (delta(here, centre) if discrete else _bump(here - centre, env))
+    return value + Dual(edit.tag, zeros_like(value), env.lift(np.zeros((1, 1), int)) + push)
+
+
+def _bump(offset: Value, env: Environment) -> Value:
+    if env.meter.watched is not None:
+        env.meter.watched.append((_BUMP, offset))
+    u = offset * BUMP_WIDTH_INVERSE
+    return (3 - u * u) * exp(u * u / -2) * BUMP_WIDTH_INVERSE / sqrt(8 * pi_like(u))
+
+
+def _edit(target: Target, value: Value, env: Environment, tag: int = 0) -> Environment:
+    name = varied(target)
+    rows, columns = env.lengths(name.shape)
+    entries = np.ones((rows, columns), dtype=bool)
+    if isinstance(target, Entry):
+        if target.row:
+            entries = entries & (np.arange(1, rows + 1)[:, None] == whole(target.row, env))
+        if target.column:
+            entries = entries & (np.arange(1, columns + 1) == whole(target.column, env))
+        else:
+            value = transpose(value)
+    indices = tuple(whole(index, env) for index in name.indices)
+    arguments = tuple(evaluate(argument, env) for argument in name.arguments)
+    return env.edited(name.symbol, Edit(indices, entries, value, tag, arguments))
+
+
+def assign(target: Target, value: Value, env: Environment) -> Environment:
+    """The environment in which a name, a member or an entry has another value."""
+    if isinstance(target, Ref) and not target.indices:
+        return env.bound({target.symbol: value})
+    return _edit(target, linear(env.lift, value), env)
+
+
+@rule(Substitute)
+def _substitute(node: Substitute, env: Environment) -> Value:
+    is_index = varied(node.target).symbol.kind == "index"
+    value = whole(node.value, env) if is_index else evaluate(node.value, env)
+    return evaluate(node.body, assign(node.target, value, env))
+
+
+@rule(Derivative)
+def _derivative(node: Derivative, env: Environment) -> Value:
+    rows, columns = env.lengths(node.target.shape)
+    inner, tag = env.opened(rows * columns), fresh_tag()
+    directions = np.eye(rows * columns, dtype=int).reshape(
+        -1, *(1,) * (inner.ndim - 3), rows, columns
+    )
+    value = evaluate(node.body, _edit(node.target, env.lift(directions), inner, tag))
+    slopes = split(value, tag)[1]
+    return linear(
+        partial(_gathered, inner, env.lengths(node.shape)),
+        zeros_like(value) if slopes is None else slopes,
+    )
+
+
+def _gathered(inner: Environment, shape: tuple[int, int], slopes: Array) -> Array:
+    by_direction = np.moveaxis(inner.spread(slopes), 0, -1)
+    return by_direction.reshape(*by_direction.shape[:-3], *shape)

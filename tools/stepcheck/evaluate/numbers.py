@@ -1,0 +1,125 @@
+"""Arrays of the two number types: `flint.arb` balls, which decide, and floats, which search."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, fmpq
+from numpy.typing import NDArray
+
+# Batch axes first, innermost binder leftmost, then the points, then rows and columns.
+Array = NDArray[Any]
+
+NAN = arb("nan")
+MAX_SQUARED_EXPONENT = 2**20
+
+
+def each(function: Callable[..., Any], arity: int = 1) -> Callable[..., Array]:
+    return np.frompyfunc(function, arity, 1)
+
+
+def is_exact(array: Array) -> bool:
+    return array.dtype.kind == "O"
+
+
+_balls = each(arb)
+
+
+def lift(array: Array, exact: bool) -> Array:
+    """Whole numbers, floats or balls, as balls or as floats."""
+    if not exact:
+        return array.astype(float, copy=False)
+    return array if is_exact(array) else _balls(array + 0)
+
+
+def rational(value: Fraction, exact: bool) -> Array:
+    ball = arb(fmpq(value.numerator, value.denominator))
+    return lift(np.full((1, 1), ball, dtype=object), exact)
+
+
+def with_radius(middle: Array, radius: Array) -> Array:
+    return each(arb, 2)(middle, radius)
+
+
+def is_finite(array: Array) -> Array:
+    return each(arb.is_finite)(array).astype(bool) if is_exact(array) else np.isfinite(array)
+
+
+def _sign(ball: arb) -> float:
+    return (ball > 0) - (ball < 0) if ball.is_finite() else np.nan
+
+
+def sign_of_difference(left: Array, right: Array) -> Array:
+    """1, -1 or NaN, and 0 where the number type cannot tell the two apart."""
+    difference = left - right
+    if is_exact(difference):
+        return each(_sign)(difference).astype(float)
+    distinct = ~(abs(difference) <= 1e-13 * np.minimum(abs(left), abs(right)))
+    signs: Array = np.sign(difference) * distinct
+    return signs
+
+
+def _power(base: arb, exponent: arb) -> arb:
+    # arb gives NaN for any power of a ball that contains zero, so whole powers are multiplied out.
+    if not base.is_finite():
+        return NAN
+    if not base.contains(0):
+        return base**exponent
+    if exponent.is_integer() and 0 <= exponent <= MAX_SQUARED_EXPONENT:
+        result, count = arb(1), int(float(exponent))
+        while count:
+            result, base, count = result * base if count % 2 else result, base * base, count // 2
+        return result
+    if exponent > 0:
+        return base if base.is_zero() else arb(0, (base.abs_upper() ** exponent).abs_upper())
+    return NAN
+
+
+def power(base: Array, exponent: Array) -> Array:
+    return each(_power, 2)(base, exponent) if is_exact(base) else base**exponent
+
+
+def square_root(ball: arb) -> arb:
+    """A sum of squares that is zero may round to a ball that dips below zero."""
+    return (ball.nonnegative_part() if ball.is_finite() and ball.contains(0) else ball).sqrt()
+
+
+def times(left: Array, right: Array) -> Array:
+    """A product in which an exact zero wins, as in 0 ln 0 or in a density that has underflowed."""
+    product: Array = left * right
+    if is_exact(product):
+        lost = ~is_finite(product)
+        return np.where(lost & ((left == 0) | (right == 0)), arb(0), product)
+    lost = np.isnan(product)
+    return np.where(lost & ((left == 0) | (right == 0)), 0.0, product) if lost.any() else product
+
+
+def _invert(matrix: arb_mat) -> list[list[arb]]:
+    rows: list[list[arb]] = matrix.inv(nonstop=True).tolist()
+    return rows
+
+
+def _per_matrix(function: Callable[[arb_mat], Any], matrices: Array, side: int) -> Array:
+    flat = matrices.reshape(-1, *matrices.shape[-2:]).tolist()
+    results = np.array([function(arb_mat(matrix)) for matrix in flat], dtype=object)
+    return results.reshape(*matrices.shape[:-2], side, side)
+
+
+def determinant(matrices: Array) -> Array:
+    if matrices.shape[-1] == 1:
+        return matrices
+    if is_exact(matrices):
+        return _per_matrix(arb_mat.det, matrices, 1)
+    return np.asarray(np.linalg.det(matrices))[..., None, None]
+
+
+def inverse(matrices: Array) -> Array:
+    side = matrices.shape[-1]
+    if side == 1:
+        return 1 / matrices
+    if is_exact(matrices):
+        return _per_matrix(_invert, matrices, side)
+    volume = determinant(matrices)
+    regular = np.isfinite(volume) & (volume != 0)
+    return np.where(regular, np.linalg.inv(np.where(regular, matrices, np.eye(side))), np.nan)

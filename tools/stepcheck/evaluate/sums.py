@@ -1,0 +1,101 @@
+"""Sums, products and extremes over indices and other discrete symbols."""
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+from flint import arb
+
+from stepcheck.evaluate.core import all_hold, evaluate, rule, undefined, whole
+from stepcheck.evaluate.duals import Value, linear, plain, where, zeros_like
+from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
+from stepcheck.evaluate.names import assign
+from stepcheck.evaluate.numbers import Array, is_exact, lift, with_radius
+from stepcheck.evaluate.operations import OPERATIONS, identity_like
+from stepcheck.semantics.algebra import INFINITY
+from stepcheck.semantics.expressions import Reduce, varied
+
+SERIES_LENGTHS = (64, 256, 1024)
+SERIES_TOLERANCE = 1e-12
+
+
+@rule(Reduce)
+def _reduce(node: Reduce, env: Environment) -> Value:
+    if not (node.limits or (node.outside and node.target.shape.is_scalar)):
+        states = _states(node, env)
+        inner = env.opened(len(states))
+        values = states.reshape(-1, *(1,) * (inner.ndim - 3), *states.shape[1:])
+        return _combined(node, assign(node.target, values, inner), np.ones((1, 1), dtype=bool))
+    low, high = node.outside
+    if high == INFINITY:
+        return _series(node, whole(low, env), env)
+    return _between(node, whole(low, env), whole(high, env), env)
+
+
+def _states(node: Reduce, env: Environment) -> Array:
+    """Every value of a binary, integer or onehot array."""
+    name = varied(node.target)
+    rows, columns = env.lengths(node.target.shape)
+    if name.symbol.kind == "onehot":
+        width = rows if node.target.shape.is_column else columns
+        choices, places = list(np.eye(width, dtype=int)), rows * columns // width
+    else:
+        low, high = (int(whole(limit, env).max()) for limit in node.outside)
+        choices, places = list(np.arange(low, high + 1)), rows * columns
+    if len(choices) ** places > MAX_CELLS:
+        raise TooLarge
+    return np.array(list(product(choices, repeat=places))).reshape(-1, rows, columns)
+
+
+def _between(node: Reduce, low: Array, high: Array, env: Environment) -> Value:
+    first = int(low.min())
+    inner = env.opened(max(int(high.max()) - first + 1, 1))
+    values = inner.counting(first)
+    return _combined(node, assign(node.target, values, inner), (low <= values) & (values <= high))
+
+
+def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
+    terms = evaluate(node.body, inner)
+    included = included & all_hold(node.conditions, inner)
+    inner.charge(plain(terms).size + included.size)
+    if node.operation in ("add", "multiply") and not included.all():
+        neutral = zeros_like(terms) if node.operation == "add" else identity_like(terms)
+        terms = where(included, terms, neutral)
+    if node.operation == "add":
+        return linear(lambda array: inner.spread(array).sum(axis=0), terms)
+    each_term = [linear(partial(_term, inner, at), terms) for at in range(inner.axes[-1])]
+    if node.operation == "multiply":
+        result = each_term[0]
+        for term in each_term[1:]:
+            result = OPERATIONS["multiply" if node.shape.is_scalar else "matmul"](result, term)
+        return result
+    result, started = undefined(inner), np.False_
+    for term, counts in zip(each_term, inner.spread(included), strict=True):
+        better = where(started, OPERATIONS[node.operation](result, term), term)
+        result, started = where(counts, better, result), started | counts
+    return result
+
+
+def _term(inner: Environment, at: int, array: Array) -> Array:
+    term: Array = inner.spread(array)[at]
+    return term
+
+
+def _series(node: Reduce, low: Array, env: Environment) -> Value:
+    """An infinite sum must agree with itself at two lengths, and is undefined where it does not."""
+    for length in SERIES_LENGTHS:
+        short, long = (_between(node, low, low + count, env) for count in (length - 1, 2 * length))
+        change = abs(lift(plain(long - short), exact=False))
+        scale = abs(lift(plain(long), exact=False))
+        settled = change <= SERIES_TOLERANCE * scale
+        if settled.all():
+            break
+    return where(settled, linear(_widened, long), undefined(env))
+
+
+def _widened(array: Array) -> Array:
+    if not is_exact(array):
+        return array
+    error = with_radius(np.full((1, 1), arb(0)), abs(lift(array, exact=False)) * SERIES_TOLERANCE)
+    widened: Array = array + error
+    return widened

@@ -1,0 +1,1 @@
+"""Layout trees and declarations become typed expressions and steps."""
