@@ -1,0 +1,109 @@
+"""One Markdown file, read into an `Exercise`."""
+
+import re
+from pathlib import Path
+
+from markdown_it.token import Token
+
+from stepcheck.manuscript.errata import read_erratum
+from stepcheck.manuscript.fences import read_fence
+from stepcheck.manuscript.front_matter import read_front_matter, read_stars
+from stepcheck.manuscript.limits import read_text
+from stepcheck.manuscript.markdown import tokenize, walk
+from stepcheck.manuscript.model import Erratum, Exercise, Formula
+from stepcheck.manuscript.places import Source
+from stepcheck.source import Diagnostic, Excerpt
+
+
+def read_exercise(path: Path) -> Exercise:
+    """Never raises: whatever is wrong with the file is in `problems`."""
+    try:
+        return parse_exercise(read_text(path), path)
+    except Diagnostic as problem:
+        return Exercise(path, problems=(problem,))
+
+
+def parse_exercise(text: str, path: Path) -> Exercise:
+    source = source_of(text, path)
+    try:
+        return _exercise(source)
+    except Diagnostic as refusal:
+        return Exercise(path, problems=(*source.problems, refusal))
+
+
+def source_of(text: str, path: Path) -> Source:
+    return Source(path, [*re.split(r"\r\n?|\n", text), ""])
+
+
+def _exercise(source: Source) -> Exercise:
+    tokens = tokenize(source)
+    values = read_front_matter(tokens, source)
+    title = values["title"].text if "title" in values else take_title(tokens)
+    stars = read_stars(values, source)
+    blocks: dict[str, list[Excerpt]] = {"check": [], "python check": [], "python figure": []}
+    errata: dict[str, Erratum] = {}
+    printed: list[Token] = []
+    for token in tokens:
+        name, body = read_fence(token, source) if token.type == "fence" else ("", None)
+        if body is None or not name:
+            printed.append(token)
+        elif name == "math":
+            printed += _display(body)
+        elif name != "erratum":
+            blocks[name].append(body)
+        elif erratum := read_erratum(body, source.span(body.line - 2), source):
+            if erratum.id in errata:
+                source.complain(erratum.span, f"the id `{erratum.id}` is taken", "Choose another.")
+            else:
+                printed.append(Token("erratum", "", 0, meta={"erratum": len(errata)}, block=True))
+                errata[erratum.id] = erratum
+    _name_sections(printed)
+    return Exercise(
+        source.path,
+        title,
+        stars,
+        tuple(printed),
+        _number_formulas(printed),
+        tuple(blocks["check"]),
+        tuple(blocks["python check"]),
+        tuple(blocks["python figure"]),
+        tuple(errata.values()),
+        citations=tuple((t.content, t.meta["span"]) for t in walk(printed) if t.type == "eqref"),
+        problems=tuple(sorted(source.problems, key=lambda problem: problem.span)),
+    )
+
+
+def take_title(tokens: list[Token]) -> str:
+    """Takes a `#` heading of plain words off the top of the file, and returns them."""
+    if not tokens or tokens[0].tag != "h1":
+        return ""
+    words = tokens[1].children or []
+    if any(word.type != "text" for word in words):
+        return ""
+    del tokens[:3]
+    return "".join(word.content for word in words)
+
+
+def _display(body: Excerpt) -> list[Token]:
+    meta = {"source": body, "span": body.span()}
+    formula = Token("math_display", "math", 0, content=body.text, meta=meta)
+    return [
+        Token("paragraph_open", "p", 1, block=True),
+        Token("inline", "", 0, children=[formula], block=True),
+        Token("paragraph_close", "p", -1, block=True),
+    ]
+
+
+def _name_sections(tokens: list[Token]) -> None:
+    for heading, words in zip(tokens, tokens[1:], strict=False):
+        if heading.type == "heading_open" and words.content.lower() in ("problem", "solution"):
+            heading.meta["section"] = words.content.lower()
+
+
+def _number_formulas(tokens: list[Token]) -> tuple[Formula, ...]:
+    formulas: list[Formula] = []
+    for token in walk(tokens):
+        if token.tag == "math":
+            token.meta["formula"] = len(formulas)
+            formulas.append(Formula(token.meta["source"], token.type == "math_display"))
+    return tuple(formulas)

@@ -1,0 +1,105 @@
+"""`book.toml`, read into `Settings`."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from stepcheck.manuscript.limits import read_text
+from stepcheck.manuscript.model import Edition, Settings
+from stepcheck.manuscript.spelling import suggestion
+from stepcheck.source import Diagnostic, Span
+
+FILE_NAME = "book.toml"
+
+_EDITION_KEYS: dict[str, type] = {"title": str, "subtitle": str, "author": str, "chapters": dict}
+_KEYS = _EDITION_KEYS | {
+    "language": str,
+    "repository": str,
+    "edit_path": str,
+    "paper": str,
+    "python": bool,
+    "require_used_definitions": bool,
+    "max_skips": int,
+    "max_says": int,
+    "total_exercises": int,
+    "editions": dict,
+}
+_KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
+_LANGUAGE = r"[a-z]{2,3}(-[A-Za-z]{2,4})?"
+_FORMS = {
+    "title": (r"(?s).*\S.*", "some text"),
+    "language": (_LANGUAGE, 'a language code, such as "en"'),
+    "repository": (r"(https?://\S+)?", 'an address that starts with "https://"'),
+    "paper": ("a4|letter", '"a4" or "letter"'),
+}
+
+
+def read_settings(root: Path) -> Settings:
+    return _File(root / FILE_NAME).settings()
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path)
+
+    def settings(self) -> Settings:
+        values = self.table(self.load(), _KEYS, ())
+        if "title" not in values:
+            raise self.error((), "the book has no title", 'Add a line `title = "..."` at the top.')
+        editions = {}
+        for language, table in values.get("editions", {}).items():
+            keys = ("editions", language)
+            if not re.fullmatch(_LANGUAGE, language) or not isinstance(table, dict):
+                remedy = "Name it by its language, as in `[editions.ja]`."
+                raise self.error(keys, f"`{language}` is not an edition", remedy)
+            editions[language] = Edition(**self.table(table, _EDITION_KEYS, keys))
+        return Settings(**{**values, "editions": editions})
+
+    def load(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            place = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
+            span = Span(self.path, *map(int, place.groups() if place else ()))
+            reason = str(error).partition(" (at ")[0]
+            remedy = 'Write one `key = "value"` a line, with straight quotes.'
+            raise Diagnostic(span, f"this is not valid TOML: {reason}", remedy) from None
+
+    def table(
+        self, values: dict[str, Any], kinds: Mapping[str, type], parents: tuple[str, ...]
+    ) -> dict[str, Any]:
+        for key, value in values.items():
+            keys = (*parents, key)
+            if key not in kinds:
+                raise self.error(keys, f"unknown key `{key}`", self.remedy(key, kinds))
+            if type(value) is not kinds[key] or (kinds[key] is int and value < 0):
+                raise self.error(keys, f"`{key}` must be {_KINDS[kinds[key]]}")
+            if key in _FORMS and not re.fullmatch(_FORMS[key][0], value):
+                raise self.error(keys, f"`{key}` must be {_FORMS[key][1]}")
+        folders = sorted(entry.name for entry in self.path.parent.iterdir() if entry.is_dir())
+        for folder, title in values.get("chapters", {}).items():
+            keys = (*parents, "chapters", folder)
+            if folder not in folders and folder in _KEYS:
+                raise self.error(keys, f"`{folder}` is no chapter", self.remedy(folder, folders))
+            if not isinstance(title, str):
+                remedy = 'Write `"folder" = "Title"`, with quotes on both sides.'
+                raise self.error(keys, f"the title of `{folder}` must be text", remedy)
+        return values
+
+    @staticmethod
+    def remedy(key: str, choices: Mapping[str, type] | list[str]) -> str:
+        if key in _KEYS:
+            return "Move it above the first `[table]`."
+        return suggestion(key, choices)
+
+    def error(self, keys: tuple[str, ...], message: str, remedy: str = "") -> Diagnostic:
+        """tomllib keeps no places, so each key is looked for after the one that holds it."""
+        offset = 0
+        for key in keys:
+            pattern = rf"""(?m)^[^#=\n]*?(?<![\w-]){re.escape(key)}["']?\s*[=.\]]"""
+            found = re.compile(pattern).search(self.text, offset)
+            offset = found.start() if found else offset
+        return Diagnostic(Span(self.path, self.text.count("\n", 0, offset) + 1), message, remedy)
