@@ -1,7 +1,6 @@
 """Builds nodes in one normal form, so that what looks the same compares equal."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex.table import TABLES
@@ -55,10 +54,6 @@ def append(items: list[Node], node: Node) -> None:
         items.pop()
         node = Atom(Kind.SYMBOL, r"\ldots", start=items.pop().start, end=node.end)
     items.append(node)
-
-
-def placed(node: Node, start: int, end: int) -> Node:
-    return replace(node, start=start, end=end)
 
 
 def refuse_collisions(source: Excerpt, items: Items) -> None:

@@ -1,6 +1,7 @@
 """Recursive descent from tokens to the layout tree."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from difflib import get_close_matches
 from string import ascii_letters, digits
 
@@ -60,7 +61,7 @@ class Parser:
             build = Fraction if infix.text == r"\over" else Binomial
             start = min(infix.start, items[0].start) if items else infix.start
             both = build(_unbraced(items), _unbraced(below))
-            items = (nodes.placed(both, start, max(infix.end, stream.last.end)),)
+            items = (replace(both, start=start, end=max(infix.end, stream.last.end)),)
         self.family = family
         return items
 
@@ -160,7 +161,7 @@ class Parser:
         self.depth -= 1
         if text == "{" and not greedy and not isinstance(node, Group):
             return node  # the braces of an argument are no part of it
-        return nodes.placed(node, token.start, max(token.end, stream.last.end))
+        return replace(node, start=token.start, end=max(token.end, stream.last.end))
 
     def span(self, characters: Collection[str]) -> str:
         """The token just taken, and all of `characters` that follow it."""

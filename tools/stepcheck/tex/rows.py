@@ -1,6 +1,7 @@
 """Cuts a whole formula into rows, looking through `align` and its kin."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from types import MappingProxyType
 
 from stepcheck.source import Excerpt
@@ -74,20 +75,30 @@ class _RowReader:
 
     def join_eqnarray(self) -> None:
         """`a &=& b` is aligned as `a &= b` is."""
-        self.cells[1:] = [[node for cell in self.cells[1:] for node in cell]][: len(self.cells) - 1]
+        while len(self.cells) > 2:
+            for node in self.cells.pop(2):
+                nodes.append(self.cells[1], node)
 
     def end_row(self) -> None:
         if self.wrappers and self.wrappers[-1].text == r"\begin{eqnarray}":
             self.join_eqnarray()
         if items := tuple(node for cell in self.cells for node in cell):
-            # A cell can end so close to the next that their digits touch.
-            nodes.refuse_collisions(self.stream.source, items)
+            # Aligned cells touch in pairs.
+            for left, right in zip_longest(self.cells[::2], self.cells[1::2], fillvalue=()):
+                nodes.refuse_collisions(self.stream.source, (*left, *right))
             start, end = min(node.start for node in items), max(node.end for node in items)
             self.rows.append(Row(tuple(map(tuple, self.cells)), start=start, end=end))
         self.cells, self.after_wrapper = [[]], False
-        for token, name in self.parser.marks:
-            self.mark(token, name)
-        self.parser.marks.clear()
+        marks = self.parser.marks
+        while marks and not self.waits(marks[-1][0]):
+            self.mark(*marks.pop())
+
+    def waits(self, mark: Token) -> bool:
+        """Whether a tag or label names a whole environment, and so goes on its last row."""
+        return any(
+            mark.start < wrapper.start or wrapper.text == r"\begin{multline}"
+            for wrapper in self.wrappers[-1:]
+        )
 
     def mark(self, token: Token, name: str) -> None:
         if not self.rows or not name:
