@@ -1,0 +1,1 @@
+"""Turns a checked book into a PDF, a site or LaTeX."""

@@ -1,0 +1,109 @@
+"""Puts each step's verdict, remarks and number on the row that prints it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from stepcheck.manuscript.model import Formula
+from stepcheck.publish.model import Equation, Line, Remark, Target
+from stepcheck.results import Outcome, Verdict
+from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.tex import Macros, parse
+from stepcheck.tex.tree import Items, Row, Text
+
+
+def safe(name: str, taken: set[str]) -> str:
+    """A form of the name for addresses and labels, which is added to those already taken."""
+    base = re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.") or "page"
+    choices = (base if copy == 1 else f"{base}-{copy}" for copy in count(1))
+    choice = next(choice for choice in choices if choice.lower() not in taken)
+    taken.add(choice.lower())
+    return choice
+
+
+@dataclass
+class Compositor:
+    """Sets the formulas of one page, and remembers where their labels lead."""
+
+    page: str
+    macros: Macros
+    words: Mapping[str, str]
+    # The labels that the page's prose cites.
+    cited: Collection[str]
+    problems: list[Diagnostic] = field(default_factory=list)
+    # Every place at which a label is printed.
+    targets: dict[str, list[Target]] = field(default_factory=dict)
+    tags: set[str] = field(default_factory=set)
+    _anchors: set[str] = field(default_factory=set)
+    _serials: Iterator[int] = field(default_factory=lambda: count(1))
+
+    def numbered(self, formula: Formula, steps: Sequence[Outcome]) -> Equation:
+        rows = self._rows(formula.source, formula.display)
+        starts = [row.start for row in rows[1:]]
+        placed: list[list[Outcome]] = [[] for _ in rows]
+        for step in steps if rows else ():
+            placed[bisect_right(starts, step.offset)].append(step)
+        labels = _labels(rows, placed)
+        lines = tuple(map(self._line, rows, placed, labels))
+        equation = Equation(formula.source, formula.display, lines)
+        for line, names in zip(lines, labels, strict=True):
+            for name in names if line.number else ():
+                target = Target(self.page, line.anchor, line.number, equation)
+                self.targets.setdefault(name, []).append(target)
+        return equation
+
+    def bare(self, source: Excerpt, display: bool = False) -> Equation:
+        """A formula that is only printed."""
+        return Equation(
+            source, display, tuple(Line(row.cells) for row in self._rows(source, display))
+        )
+
+    def maths(self, latex: str, span: Span) -> Items:
+        """LaTeX that the checker wrote, for small print."""
+        lines = self.bare(Excerpt(latex, span.path, span.line)).lines
+        return lines[0].cells[0] if lines else (Text(latex),)
+
+    def _rows(self, source: Excerpt, display: bool) -> tuple[Row, ...]:
+        try:
+            rows = parse(source, self.macros).rows
+        except Diagnostic as problem:
+            self.problems.append(problem)
+            return ()
+        if display or not rows:
+            return rows
+        items = tuple(item for row in rows for cell in row.cells for item in cell)
+        return (replace(rows[-1], cells=(items,)),)
+
+    def _line(self, row: Row, steps: list[Outcome], labels: set[str]) -> Line:
+        number = row.tag
+        if number:
+            self.tags.add(number)
+        elif any(label in self.cited for label in labels):
+            # A letter keeps our own numbers apart from those of the book.
+            number = f"S{next(self._serials)}"
+        anchor = safe(f"eq-{number}", self._anchors) if number else ""
+        return Line(row.cells, tuple(steps), tuple(self._remarks(steps)), number, anchor)
+
+    def _remarks(self, steps: Iterable[Outcome]) -> Iterator[Remark]:
+        for step in steps:
+            for keyword, latex in step.qualifiers:
+                yield Remark(self.words.get(keyword, keyword), self.maths(latex, step.span))
+            if step.verdict == Verdict.SKIPPED:
+                yield Remark(self.words["skip_reason"].format(reason=step.detail))
+            elif step.verdict.failed:
+                yield Remark(step.detail.partition("\n")[0])
+
+
+def _labels(rows: Sequence[Row], placed: Sequence[Sequence[Outcome]]) -> list[set[str]]:
+    """Each row's labels. A step that runs over several rows is numbered where it ends."""
+    labels = [{row.tag, row.label} - {""} for row in rows]
+    written = set().union(*labels)
+    for position, steps in enumerate(placed):
+        end = position
+        while steps and not rows[end].tag and end + 1 < len(rows) and not placed[end + 1]:
+            end += 1
+        for step in steps:
+            labels[end if step is steps[-1] else position] |= set(step.labels) - written
+    return labels

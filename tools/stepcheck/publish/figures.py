@@ -1,0 +1,106 @@
+"""Finds a book's images, and runs the code that draws its figures."""
+
+import hashlib
+import random
+import traceback
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from stepcheck.manuscript import local_file
+from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.publish.model import Picture
+from stepcheck.publish.outputs import replacing
+from stepcheck.source import Diagnostic, Span
+
+SCHEME = "figure:"
+SUFFIXES = (".svg", ".png", ".jpg", ".jpeg")
+STYLE = Path(__file__).with_name("figures.mplstyle")
+MISSING = Picture(Path(__file__).with_name("missing.svg"), "missing.svg", drawn=True)
+
+
+@dataclass(frozen=True)
+class Studio:
+    """Where drawings are kept, and what they need from the checker."""
+
+    cache: Path
+    # Gives the `value(tex, at)` of the file at a path.
+    probe: Callable[[Path], Callable[..., Any]]
+    # Gives a hash of all that this `value` depends on.
+    fingerprint: Callable[[Path], str]
+
+    def picture(self, book: Book, page: Exercise, source: str, span: Span) -> Picture:
+        if not source.startswith(SCHEME):
+            return _image(local_file(book.root, page.path, source, span), span)
+        if not book.settings.python:
+            raise Diagnostic(
+                span,
+                "this figure is drawn by Python, which this book does not allow",
+                "If you trust its code, put `python = true` in book.toml.",
+            )
+        name = source.removeprefix(SCHEME)
+        inputs = [name, self.fingerprint(page.path), version("matplotlib"), STYLE.read_bytes()]
+        inputs += [Path(__file__).read_bytes(), *(block.text for block in page.figure_blocks)]
+        file = self.cache / f"{_digest(repr(inputs).encode())}.svg"
+        if not file.exists():
+            with replacing(file) as scratch:
+                self._draw(page, name, span, scratch)
+        return _picture(file, drawn=True)
+
+    def _draw(self, page: Exercise, name: str, span: Span, file: Path) -> None:
+        import matplotlib.style
+        import numpy
+        from matplotlib.figure import Figure
+
+        random.seed(0)
+        numpy.random.seed(0)
+        try:
+            with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
+                warnings.filterwarnings("error", "Glyph .* missing")
+                figure = Figure()
+                _function(page, name, span)(figure, self.probe(page.path))
+                figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+        except Diagnostic:
+            raise
+        except (Exception, SystemExit) as error:
+            message = f"figure `{name}` raised {type(error).__name__}: {error}"
+            raise Diagnostic(_origin(error, page.path) or span, message) from error
+
+
+def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:
+    names: dict[str, Any] = {"__name__": "figure"}
+    for block in page.figure_blocks:
+        # The padding gives the code the line numbers that it has in the file.
+        exec(compile("\n" * (block.line - 1) + block.text, page.path, "exec"), names)
+    if not callable(function := names.get(name)):
+        raise Diagnostic(
+            span,
+            f"nothing draws the figure `{name}`",
+            f"Write `def {name}(figure, value):` in a `python figure` block of this file.",
+        )
+    return function  # type: ignore[no-any-return]
+
+
+def _origin(error: BaseException, path: Path) -> Span | None:
+    """The last line of the author's code that the error passed through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [error] if isinstance(error, SyntaxError) else frames
+    lines = [place.lineno for place in places if place.filename == str(path)]
+    return Span(path, lines[-1] or 1) if lines else None
+
+
+def _image(file: Path, span: Span) -> Picture:
+    if file.suffix.lower() not in SUFFIXES or not file.is_file():
+        raise Diagnostic(span, f"`{file.name}` cannot be printed", "Use an SVG, PNG or JPEG file.")
+    return _picture(file, drawn=False)
+
+
+def _picture(file: Path, drawn: bool) -> Picture:
+    return Picture(file, _digest(file.read_bytes()) + file.suffix.lower(), drawn)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,41 @@
+"""Pandoc's document tree, and the call that prints it."""
+
+import json
+import subprocess
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Node = dict[str, Any]
+API_VERSION = [1, 23, 1]
+
+
+def node(kind: str, *content: Any) -> Node:
+    if not content:
+        return {"t": kind}
+    return {"t": kind, "c": content[0] if len(content) == 1 else list(content)}
+
+
+def attributes(
+    identifier: str = "", classes: Iterable[str] = (), values: Mapping[str, str] | None = None
+) -> list[Any]:
+    return [identifier, list(classes), list((values or {}).items())]
+
+
+def text(content: str) -> list[Node]:
+    """Text that every format prints as typed."""
+    spaced = [part for word in content.split(" ") for part in (node("Space"), node("Str", word))]
+    return [part for part in spaced[1:] if part.get("c") != ""]
+
+
+def convert(blocks: list[Node], writer: str, *options: str) -> str:
+    """Pandoc starts slowly, so give it a whole book at once."""
+    import pypandoc
+
+    document = {"pandoc-api-version": API_VERSION, "meta": {}, "blocks": blocks}
+    return subprocess.run(
+        [pypandoc.get_pandoc_path(), "--from=json", f"--to={writer}", "--eol=lf", *options],
+        input=json.dumps(document),
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        check=True,
+    ).stdout

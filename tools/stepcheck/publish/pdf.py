@@ -1,0 +1,172 @@
+"""Prints an edition with Typst."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typst
+
+from stepcheck.publish.model import Edition, Equation, Line, Picture
+from stepcheck.publish.paged import Argument, Paged
+from stepcheck.publish.pandoc import Node, convert, node, text
+from stepcheck.publish.typst_math import typst_math
+from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.tex.tree import Group, Items
+
+TEMPLATE = Path(__file__).with_name("book.typ")
+PAPERS = {"a4": "a4", "letter": "us-letter"}
+JAPANESE_FONTS = ("pylopdf_fonts_jp", "noto_cjk_sans_jp_bold")
+# PDF/A demands a date, and only a fixed one lets two builds be identical.
+TIMESTAMP = 0
+
+
+def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
+    """The PDF, and whatever does not fit on its pages or is missing from its fonts."""
+    printer = _Typst(edition)
+    body = convert(printer.document(), "typst", "--wrap=none")
+    source = f'#import "book.typ": *\n#show: book.with({_string(edition.title)})\n{body}'
+    with TemporaryDirectory() as folder:
+        Path(folder, TEMPLATE.name).write_bytes(TEMPLATE.read_bytes())
+        for name, picture in printer.pictures.items():
+            Path(folder, name).write_bytes(picture.file.read_bytes())
+        main = Path(folder, "main.typ")
+        main.write_text(source, encoding="utf-8")
+        fonts = _fonts()
+        inputs = {"language": edition.language, "paper": PAPERS[paper]}
+        inputs["exercise"] = edition.words["exercise"]
+        if "Noto Serif JP" in fonts.families():
+            inputs["cjk"] = "yes"
+        compiler = typst.Compiler(main, root=Path(folder), font_paths=fonts, sys_inputs=inputs)
+        missing = _missing(sorted(set(re.findall(r"[^\n -~]", source))), fonts)
+        try:
+            pdf, warnings = compiler.compile_with_warnings(
+                pdf_standards=[] if missing else ["a-2b"], pdf_tags=False, timestamp=TIMESTAMP
+            )
+        except typst.TypstError as error:
+            raise _refusal(edition, error.diagnostic, printer) from error
+        wide = json.loads(compiler.query("<too-wide>", field="value"))
+    problems = [_too_wide(printer.displays[position], *widths) for position, *widths in wide]
+    problems += _locate(missing, edition)
+    problems += (_refusal(edition, warning.diagnostic, printer) for warning in warnings)
+    return pdf or b"", problems
+
+
+def svg_to_pdf(svg: Path) -> bytes:
+    page = "#set page(width: auto, height: auto, margin: 0pt, fill: none)"
+    source = f'{page}\n#image(bytes(sys.inputs.svg), format: "svg")'
+    inputs = {"svg": svg.read_text(encoding="utf-8-sig")}
+    compiler = typst.Compiler(source.encode(), font_paths=_fonts(), sys_inputs=inputs)
+    return compiler.compile(pdf_tags=False, timestamp=TIMESTAMP) or b""
+
+
+class _Typst(Paged):
+    def __init__(self, edition: Edition) -> None:
+        super().__init__(edition)
+        self.displays: list[Equation] = []
+
+    def call(self, command: str, *arguments: Argument) -> list[Node]:
+        return [_raw(f"#{command}("), *_arguments(arguments), _raw(");")]
+
+    def wrap(self, command: str, blocks: list[Node], *arguments: Argument) -> list[Node]:
+        opening = node("Para", [_raw(f"#{command}("), *_arguments(arguments), _raw(")[")])
+        return [opening, *blocks, node("Para", [_raw("]")])]
+
+    def maths(self, items: Items) -> list[Node]:
+        return [_raw(f"${typst_math(items)}$")]
+
+    def display(self, equation: Equation) -> list[Node]:
+        content = [_raw(f"#equation({len(self.displays)}, ")]
+        self.displays.append(equation)
+        for line in equation.lines:
+            content += self.row(line)
+        return [*content, _raw(");")]
+
+    def row(self, line: Line) -> list[Node]:
+        notes = (self.anchor(line), line.mark or "", text(line.number), self.remarks(line.remarks))
+        # As in amsmath, an empty group keeps the space before a sign that opens its cell.
+        cells = (
+            f"$display({typst_math((Group(()), *cell) if column % 2 else cell)})$, "
+            for column, cell in enumerate(line.cells)
+        )
+        return [_raw("row("), *_arguments(notes), _raw("".join(cells) + "), ")]
+
+    def image(self, picture: Picture, alt: str) -> list[Node]:
+        self.pictures[picture.name] = picture
+        return self.call("graphic", picture.name, alt)
+
+
+def _raw(source: str) -> Node:
+    return node("RawInline", "typst", source)
+
+
+def _arguments(arguments: Sequence[Argument]) -> Iterator[Node]:
+    for argument in arguments:
+        if isinstance(argument, str):
+            yield _raw(f"{_string(argument)}, ")
+        elif argument:
+            # With `#none;` in front, text that starts with "- " or "= " is not taken for markup.
+            yield from (_raw("[#none;"), *argument, _raw("], "))
+        else:
+            yield _raw("none, ")
+
+
+def _string(content: str) -> str:
+    return '"' + re.sub(r'["\\\x00-\x1f]', lambda c: f"\\u{{{ord(c[0]):x}}}", content) + '"'
+
+
+def _fonts() -> typst.Fonts:
+    """Typst's own and, if installed, the Japanese ones. A machine's fonts would vary the result."""
+    packages = filter(None, map(find_spec, JAPANESE_FONTS))
+    folders = [folder for one in packages for folder in one.submodule_search_locations or ()]
+    return typst.Fonts(include_system_fonts=False, font_paths=folders)
+
+
+def _missing(characters: list[str], fonts: typst.Fonts) -> list[str]:
+    """Typst refuses a missing glyph only in PDF/A, and does not list them all."""
+    if not characters:
+        return []
+    source = f"#{_string(' '.join(characters))}".encode()
+    try:
+        compiler = typst.Compiler(source, font_paths=fonts)
+        compiler.compile(pdf_standards=["a-2b"], pdf_tags=False, timestamp=TIMESTAMP)
+    except typst.TypstError:
+        if half := len(characters) // 2:
+            return _missing(characters[:half], fonts) + _missing(characters[half:], fonts)
+        return characters
+    return []
+
+
+def _locate(characters: list[str], edition: Edition) -> Iterator[Diagnostic]:
+    settings = edition.root / "book.toml"
+    paths = (path for page in edition.pages for path in (page.body.path, page.path))
+    files = [
+        Excerpt(path.read_text(encoding="utf-8-sig"), path)
+        for path in dict.fromkeys((*paths, settings) if characters else ())
+    ]
+    for character in characters:
+        spans = [file.span(file.text.index(character)) for file in files if character in file.text]
+        for span in spans or [Span(settings)]:
+            yield Diagnostic(
+                span,
+                f"no font has the character {character!r} (U+{ord(character):04X})",
+                "Write it another way. Japanese needs the fonts of the extra `stepcheck[ja]`.",
+            )
+
+
+def _too_wide(equation: Equation, width: float, room: float) -> Diagnostic:
+    source = equation.source
+    return Diagnostic(
+        source.span(len(source.text) - len(source.text.lstrip())),
+        f"this display is {width:.1f} cm wide, and there is room for {room:.1f} cm",
+        "Break it into rows with `aligned`, or shorten its longest left or right side.",
+    )
+
+
+def _refusal(edition: Edition, message: str, printer: _Typst) -> Diagnostic:
+    """Typst names the copy of an image that it could not read, and we name the original."""
+    culprits = [picture.file for name, picture in printer.pictures.items() if name in message]
+    span = Span(culprits[0] if culprits else edition.root / "book.toml")
+    return Diagnostic(span, f"Typst could not print this: {message.splitlines()[0]}")

@@ -1,0 +1,209 @@
+"""Turns markdown-it's tokens into pandoc's tree. Each format fills in the maths and the links."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+
+from stepcheck.publish.model import Equation, Passage, Picture, Target
+from stepcheck.publish.pandoc import Node, attributes, node, text
+
+ALIGNMENTS = {
+    "text-align:left": "AlignLeft",
+    "text-align:center": "AlignCenter",
+    "text-align:right": "AlignRight",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """What stands under one `##` heading, or before the first."""
+
+    # "problem", "solution" or "".
+    role: str
+    heading: list[Node]
+    blocks: list[Node]
+
+
+class Prose(ABC):
+    """The hooks return inlines, except for `figure`. As in pandoc, a display is in a paragraph."""
+
+    @abstractmethod
+    def inline_maths(self, equation: Equation) -> list[Node]: ...
+
+    @abstractmethod
+    def display_maths(self, equation: Equation) -> list[Node]: ...
+
+    @abstractmethod
+    def reference(self, target: Target, content: list[Node]) -> list[Node]: ...
+
+    @abstractmethod
+    def image(self, picture: Picture, alt: str) -> list[Node]: ...
+
+    @abstractmethod
+    def figure(self, picture: Picture, caption: list[Node], alt: str) -> list[Node]: ...
+
+    def heading(self, level: int, content: list[Node]) -> list[Node]:
+        return [node("Header", level, attributes(), content)]
+
+    def blocks(self, passage: Passage) -> list[Node]:
+        walk = _Walk(self, passage)
+        return walk.blocks(walk.root.children)
+
+    def sections(self, passage: Passage) -> list[Section]:
+        walk = _Walk(self, passage)
+        sections = [Section("", [], [])]
+        for child in walk.root.children:
+            if child.type == "heading" and child.tag == "h2":
+                role = child.meta.get("section", "")
+                sections.append(Section(role, walk.inlines(child.children), []))
+            else:
+                sections[-1].blocks.extend(walk.block(child))
+        return [section for section in sections if section.heading or section.blocks]
+
+
+def plain(tokens: Iterable[Token]) -> str:
+    """The words alone, with inline maths left as LaTeX."""
+    pieces = []
+    for token in tokens:
+        if token.children:
+            pieces.append(plain(token.children))
+        elif token.type in ("text", "code_inline"):
+            pieces.append(token.content)
+        elif token.type == "math_inline":
+            pieces.append(token.content.partition("%")[0])
+        elif token.block or token.type in ("softbreak", "hardbreak", "math_display"):
+            pieces.append(" ")
+    return " ".join("".join(pieces).split())
+
+
+def curled(content: str, at_start: bool = True) -> str:
+    """Typographic quotes: one opens after a space or a bracket, and closes anywhere else."""
+    opening = r"(?<![^\s(\[])['\"]" if at_start else r"(?<=[\s(\[])['\"]"
+    opened = re.sub(opening, lambda quote: "“" if quote[0] == '"' else "‘", content)
+    return opened.replace('"', "”").replace("'", "’")
+
+
+class _Walk:
+    def __init__(self, prose: Prose, passage: Passage) -> None:
+        self.prose = prose
+        self.passage = passage
+        self.root = SyntaxTreeNode(passage.tokens)
+        self.footnotes = {
+            tree.meta["label"]: tree
+            for tree in self.root.walk(include_self=False)
+            if tree.type == "footnote_reference"
+        }
+
+    def blocks(self, trees: Sequence[SyntaxTreeNode]) -> list[Node]:
+        return [block for tree in trees for block in self.block(tree)]
+
+    def inlines(self, trees: Sequence[SyntaxTreeNode]) -> list[Node]:
+        return [inline for tree in trees for inline in self.inline(tree)]
+
+    def block(self, tree: SyntaxTreeNode) -> list[Node]:
+        match tree.type:
+            case "paragraph":
+                return self.paragraph(tree)
+            case "heading":
+                return self.prose.heading(int(tree.tag[1]), self.inlines(tree.children))
+            case "blockquote":
+                return [node("BlockQuote", self.blocks(tree.children))]
+            case "bullet_list":
+                return [node("BulletList", [self.blocks(item.children) for item in tree.children])]
+            case "ordered_list":
+                style = [int(tree.attrs.get("start", 1)), node("Decimal"), node("Period")]
+                items = [self.blocks(item.children) for item in tree.children]
+                return [node("OrderedList", style, items)]
+            case "fence" | "code_block":
+                return [node("CodeBlock", attributes(), tree.content.removesuffix("\n"))]
+            case "hr":
+                return [node("HorizontalRule")]
+            case "table":
+                return [self.table(tree)]
+            case "erratum" | "footnote_reference":
+                return []
+        raise NotImplementedError(tree.type)
+
+    def paragraph(self, tree: SyntaxTreeNode) -> list[Node]:
+        match tree.children[0].children:
+            case [image] if image.type == "image":
+                picture, alt = self.picture(image)
+                return self.prose.figure(picture, self.inlines(image.children), alt)
+        return [node("Plain" if tree.hidden else "Para", self.inlines(tree.children))]
+
+    def table(self, tree: SyntaxTreeNode) -> Node:
+        head, *body = (row for part in tree.children for row in part.children)
+        columns = [
+            [
+                node(ALIGNMENTS.get(str(cell.attrs.get("style")), "AlignLeft")),
+                node("ColWidthDefault"),
+            ]
+            for cell in head.children
+        ]
+        return node(
+            "Table",
+            attributes(),
+            [None, []],
+            columns,
+            [attributes(), [self.row(head)]],
+            [[attributes(), 0, [], [self.row(row) for row in body]]],
+            [attributes(), []],
+        )
+
+    def row(self, tree: SyntaxTreeNode) -> list[object]:
+        cells = [
+            [attributes(), node("AlignDefault"), 1, 1, [node("Plain", self.inlines(cell.children))]]
+            for cell in tree.children
+        ]
+        return [attributes(), cells]
+
+    def inline(self, tree: SyntaxTreeNode) -> list[Node]:
+        match tree.type:
+            case "inline":
+                return self.inlines(tree.children)
+            case "text":
+                before = tree.previous_sibling
+                return text(curled(tree.content, not before or before.type.endswith("break")))
+            case "softbreak":
+                return [node("SoftBreak")]
+            case "hardbreak":
+                return [node("LineBreak")]
+            case "code_inline":
+                return [node("Code", attributes(), tree.content)]
+            case "em":
+                return [node("Emph", self.inlines(tree.children))]
+            case "strong":
+                return [node("Strong", self.inlines(tree.children))]
+            case "math_inline":
+                return self.prose.inline_maths(self.passage.equations[tree.meta["formula"]])
+            case "math_display":
+                return self.prose.display_maths(self.passage.equations[tree.meta["formula"]])
+            case "eqref":
+                target = self.passage.citations[tree.content]
+                return self.prose.reference(target, text(f"({target.number})"))
+            case "link":
+                return self.link(tree)
+            case "image":
+                return self.prose.image(*self.picture(tree))
+            case "footnote_ref":
+                return self.footnote(tree.meta["label"])
+        raise NotImplementedError(tree.type)
+
+    def link(self, tree: SyntaxTreeNode) -> list[Node]:
+        address, content = str(tree.attrs["href"]), self.inlines(tree.children)
+        if address in self.passage.links:
+            return self.prose.reference(self.passage.links[address], content)
+        return [node("Link", attributes(), content, [address, tree.attrs.get("title", "")])]
+
+    def picture(self, tree: SyntaxTreeNode) -> tuple[Picture, str]:
+        return self.passage.pictures[str(tree.attrs["src"])], plain(tree.to_tokens())
+
+    def footnote(self, label: str) -> list[Node]:
+        # Printing a note once keeps its anchors unique, and ends a note that cites itself.
+        if note := self.footnotes.pop(label, None):
+            return [node("Note", self.blocks(note.children))]
+        return [node("Superscript", text(label))]
