@@ -51,11 +51,10 @@ def _is_installed(folder: Path) -> bool:
     return folder.name == "node_modules" or (folder / "pyvenv.cfg").is_file()
 
 
-def _order(path: Path) -> list[list[str | int]]:
+def _order(path: Path) -> list[tuple[str, str]]:
     """A folder's own files come before its folders, and numbers compare as numbers."""
     names = (*path.parent.parts, "", path.stem)
-    pieces = (re.split(r"([0-9]+)", name.lower()) + [name] for name in names)
-    return [[int(p) if n % 2 and n < len(ps) - 1 else p for n, p in enumerate(ps)] for ps in pieces]
+    return [(re.sub("[0-9]+", lambda n: n[0].zfill(20), name.lower()), name) for name in names]
 
 
 def read_book(root: Path) -> Book:

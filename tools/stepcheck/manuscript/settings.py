@@ -75,7 +75,8 @@ class _File:
             keys = (*parents, key)
             if key not in kinds:
                 raise self.error(keys, f"unknown key `{key}`", self.remedy(key, kinds))
-            if type(value) is not kinds[key] or (kinds[key] is int and value < 0):
+            kind = type(value)
+            if kind is not kinds[key] or (kind is int and value < 0):
                 raise self.error(keys, f"`{key}` must be {_KINDS[kinds[key]]}")
             if key in _FORMS and not re.fullmatch(_FORMS[key][0], value):
                 raise self.error(keys, f"`{key}` must be {_FORMS[key][1]}")

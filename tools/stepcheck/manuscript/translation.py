@@ -24,9 +24,9 @@ from stepcheck.source import Diagnostic, Excerpt, Span
 _PLACEHOLDERS = ("…", "...")
 _NOTE = re.compile(r"(\\.)|%.*")
 _RELATION = re.compile(
-    r"[=<>←-⇿∈-∍∝∼-⊋⟵-⟿⩽⩾]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
-    r"|eqq?colon|triangleq|doteq|approx|sim(?:eq)?|cong|asymp|propto|to|gets|mapsto|iff|implies"
-    r"|impliedby|\w*arrow|in|ni|not(?:in)?|(?:succ|prec|su[bp]set)\w*|perp|parallel)(?![a-zA-Z])"
+    r"[=<>＝＜＞←-⇿∈-∍∝∼-⊋⊥⟂⪯⪰⟵-⟿⩽⩾]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
+    r"|eqq?colon|triangleq|doteq|approx|\w*sim(?:eq)?|cong|asymp|propto|to|gets|mapsto|iff|implies"
+    r"|impliedby|\w*arrow|in|ni|not(?:in)?|(?:succ|prec|su[bp]set)\w*|perp|bot|parallel)(?![a-zA-Z])"
 )
 
 
