@@ -57,8 +57,9 @@ def expand(source: Excerpt, tokens: list[Token], macros: Macros) -> list[Token]:
         if token.typed not in known:
             expanded.append(token)
             continue
-        body = _call(stream, known[token.typed])
-        produced += len(body) + 1
+        macro = known[token.typed]
+        body = _call(stream, macro)
+        produced += max(len(body), len(macro.body))
         if produced > MAX_EXPANSION:
             raise stream.error(
                 token,

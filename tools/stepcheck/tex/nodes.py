@@ -27,6 +27,12 @@ def group(items: Items) -> Node:
     return Group(items)
 
 
+def unbraced(items: Items) -> Items:
+    while len(items) == 1 and isinstance(items[0], Group):
+        items = items[0].items
+    return items
+
+
 def delimited(left: str, body: Items, right: str) -> Node:
     match body:
         case [Table("matrix", rows)] if (left, right) in _FENCED:

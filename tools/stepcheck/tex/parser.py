@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from difflib import get_close_matches
 from string import ascii_letters, digits
 
-from stepcheck.source import Diagnostic
 from stepcheck.tex import literals, nodes, table
 from stepcheck.tex.lexer import Stream, Token, spelling
+from stepcheck.tex.refusals import refusal
 from stepcheck.tex.tree import (
     Accent,
     Annotated,
@@ -60,7 +59,7 @@ class Parser:
                 raise stream.error(infix, r"`\middle` cuts this fraction", r"Use `\frac`.")
             build = Fraction if infix.text == r"\over" else Binomial
             start = min(infix.start, items[0].start) if items else infix.start
-            both = build(_unbraced(items), _unbraced(below))
+            both = build(nodes.unbraced(items), nodes.unbraced(below))
             items = (replace(both, start=start, end=max(infix.end, stream.last.end)),)
         self.family = family
         return items
@@ -123,7 +122,7 @@ class Parser:
         stream = self.stream
         if stream.next.text in _CLOSERS or stream.next.text in (*_SCRIPTS, r"\middle"):
             raise stream.error(stream.last, f"an argument is missing after `{stream.last.typed}`")
-        return _unbraced((self.node(greedy=False),))
+        return nodes.unbraced((self.node(greedy=False),))
 
     def enclosed(self, opener: Token, closer: str) -> Items:
         items = self.sequence(closer)
@@ -212,7 +211,9 @@ class Parser:
                 left, body = self.side(), self.enclosed(token, r"\right")
                 return nodes.delimited(left, body, self.side())
             case r"\sqrt":
-                degree = _unbraced(self.enclosed(stream.last, "]")) if stream.accept("[") else None
+                degree = (
+                    nodes.unbraced(self.enclosed(stream.last, "]")) if stream.accept("[") else None
+                )
                 return Root(self.argument(), degree)
             case r"\binom":
                 return Binomial(self.argument(), self.argument())
@@ -236,7 +237,7 @@ class Parser:
                 return Atom(Kind.SPACE, r"\quad")
             case r"\not" if stream.next.text in _NEGATIONS:
                 return Atom(Kind.RELATION, _NEGATIONS[stream.take().text])
-        raise self.refusal(token)
+        raise refusal(stream, token, self.macro_names)
 
     def styled(self, font: str) -> Node:
         outer = self.family, self.bold
@@ -274,12 +275,12 @@ class Parser:
         raise self.stream.error(token, message, "Use an accent or a superscript to make a name.")
 
     def environment(self, token: Token) -> Node:
-        typed = token.text.removeprefix(r"\begin{")[:-1]
+        stream, typed = self.stream, token.text.removeprefix(r"\begin{")[:-1]
         name = table.TABLE_SYNONYMS.get(typed, typed)
         if name not in table.TABLES:
-            raise self.refusal(token)
-        if typed == "array" and set(spelling(self.stream.argument())) - set("lcr| "):
-            raise self.stream.error(token, "an `array` needs its columns, as in `{lcr}`")
+            raise refusal(stream, token, self.macro_names)
+        if typed == "array" and set(spelling(stream.argument())) - set("lcr| "):
+            raise stream.error(token, "an `array` needs its columns, as in `{lcr}`")
         return Table(name, self.rows(token, rf"\end{{{typed}}}", 2 if name == "cases" else None))
 
     def rows(
@@ -296,27 +297,3 @@ class Parser:
             rows[-1].append(self.sequence())
         self.close(opener, closer)
         return tuple(tuple(row) for row in rows if row != [()])
-
-    def refusal(self, token: Token) -> Diagnostic:
-        text, error = token.text, self.stream.error
-        if text in table.DECEPTIVE or text == r"\not":
-            message = f"with `{text}`, the print could differ from what is checked"
-            return error(token, message, r"Remove it. A sign is negated as in `\ne` or `\notin`.")
-        if text in table.COMMANDS or text in ("#", "$", "\\"):
-            return error(token, f"`{token.typed}` cannot stand here")
-        if not text.startswith("\\"):
-            message = f"the character {text!r} (U+{ord(text):04X}) is not known in maths"
-            return error(token, message, r"Put words in `\text{...}`.")
-        names = (*table.WRAPPERS, *table.TABLES, *table.TABLE_SYNONYMS)
-        environments = [rf"\{edge}{{{name}}}" for edge in ("begin", "end") for name in names]
-        near = get_close_matches(text, [*table.COMMANDS, *self.macro_names, *environments], 1, 0.75)
-        remedy = r"Define it with `\newcommand`, or see the list of commands in docs/latex.md."
-        return error(
-            token, f"unknown command `{text}`", f"Did you mean `{near[0]}`?" if near else remedy
-        )
-
-
-def _unbraced(items: Items) -> Items:
-    while len(items) == 1 and isinstance(items[0], Group):
-        items = items[0].items
-    return items
