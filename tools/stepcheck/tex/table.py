@@ -53,7 +53,8 @@ _GLYPHS = {
     Kind.CLOSE: _pairs(r") )  ] ]  \} }  \rvert |  \rVert ‖  \rfloor ⌋  \rceil ⌉  \rangle ⟩"),
     Kind.BAR: _pairs(r"| |  \| ‖  \mid ∣"),
     Kind.PUNCTUATION: _pairs(", ,  ; ;  : :"),
-    Kind.LARGE: _words("lim liminf limsup max min sup inf")
+    Kind.LARGE: _words("lim max min sup inf")
+    | {r"\liminf": "lim inf", r"\limsup": "lim sup"}
     | _pairs(r"\sum ∑  \prod ∏  \int ∫  \iint ∬  \iiint ∭  \oint ∮  \bigcup ⋃  \bigcap ⋂"),
     Kind.FUNCTION: _words("""
         exp ln log det sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan
