@@ -2,7 +2,6 @@
 // The maths is read with these names in scope, so none may hide one of its own, such as `accent`.
 
 #let language = sys.inputs.language
-#let japanese = language == "ja"
 #let with-japanese(face) = ("Libertinus Serif", ..if "cjk" in sys.inputs { (face,) })
 #let body-font = with-japanese("Noto Serif JP")
 #let bold-font = with-japanese("Noto Sans CJK JP")
@@ -11,16 +10,23 @@
 #let quiet = luma(38%)
 #let rust = rgb("9c3a1e")
 #let measure-width = 14.6cm
-#let gap = 0.85em
+#let gap = 0.95em
+
+#let inlanguage(language, body) = {
+  let (size, leading) = if language == "ja" { (10.3pt, 0.95em) } else { (11pt, 0.58em) }
+  set text(lang: language.split("-").first(), size: size)
+  set par(leading: leading, spacing: leading + 0.47em)
+  body
+}
 
 #let book(title, body) = {
   set document(title: title)
-  set text(font: body-font, size: if japanese { 10pt } else { 11pt }, lang: language)
-  set text(top-edge: 0.68em)
-  set par(justify: true, leading: if japanese { 0.95em } else { 0.58em })
-  set par(spacing: if japanese { 1.3em } else { 0.95em })
+  set text(font: body-font, top-edge: 0.68em)
+  set par(justify: true)
+  show: inlanguage.with(language)
   show math.equation: set text(font: ("New Computer Modern Math", ..body-font), size: 10.5 / 11 * 1em)
-  show strong: set text(font: bold-font)
+  // Japanese has no italic, and is stressed by a change of face.
+  show selector(strong).or(emph): set text(font: bold-font)
   show raw: set text(size: 0.95em)
   show raw.where(block: true): pad.with(left: 1em)
   show link: set text(fill: tint)
@@ -46,7 +52,7 @@
     let shown = if before == none or before.level == 1 or opens { here-on } else { (before, ..here-on) }
     let numbers = shown.map(label-of).filter(it => it != none)
     set text(size: 9pt, fill: quiet)
-    if division != none { emph(division.body) }
+    if division != none { text(style: "italic", division.body) }
     h(1fr)
     if numbers != () {
       let range = (numbers.first(), numbers.last()).dedup().join([ – ])
@@ -117,16 +123,17 @@
 #let run-in(body, fill: tint) = text(font: bold-font, weight: "semibold", fill: fill, body)
 #let horizontalrule = line(start: (35%, 0pt), end: (65%, 0pt), stroke: 0.5pt + quiet)
 
+#let leadin(body) = block(width: 100%, sticky: true, body)
 #let inlinemark(kind) = {
   sym.wj + h(0.14em) + sym.wj
   let verified = kind in ("proved", "checked", "python")
-  if verified { mark(kind, size: 4.6pt, ink: tint.lighten(30%)) } else { mark(kind) }
+  if verified { box(baseline: -0.8pt, mark(kind, size: 5pt, ink: tint.lighten(22%))) } else { mark(kind) }
 }
 #let inlineremark(body) = small[ \[#body\]]
 #let inlinetag(key, number) = [~#anchor(key)\(#number)]
 
 // Sets a display row by row, so that each row has its own mark and a page can end between two.
-#let equation(id, ..rows) = block(spacing: gap + 0.2em, width: 100%, layout(room => {
+#let equation(id, ..rows) = block(width: 100%, layout(room => {
   set par(justify: false, leading: 0pt)
   let rows = rows.pos()
   let widths = rows.map(row => row.cells.map(cell => measure(cell).width))
@@ -134,7 +141,7 @@
   let columns = range(count).map(i => calc.max(..widths.map(row => row.at(i, default: 0pt))))
   let between = 1.6em.to-absolute()
   let total = columns.sum() + calc.quo(count - 1, 2) * between
-  if total > room.width + 0.5pt [#metadata((id, total.cm(), room.width.cm()))<too-wide>]
+  if total > room.width + 0.5pt [#metadata((id, total.cm(), room.width.cm()))<too_wide>]
 
   // As in TeX, columns are flush right and flush left by turns.
   let offset(i, width) = {
@@ -194,7 +201,7 @@
 })
 
 #let contents(title) = {
-  v(1.6cm)
+  block(height: 1.6cm, below: 0.5cm)
   heading(outlined: false, bookmarked: true, title)
   outline(title: none, depth: 2)
 }
@@ -209,7 +216,7 @@
 }
 
 #let exercise(key, number, title, stars) = {
-  let stars = text(font: "New Computer Modern Math", size: 9pt, weight: "regular", "★" * int(stars))
+  let stars = text(font: "New Computer Modern Math", size: 12pt, weight: "regular", "★" * int(stars))
   [#heading(level: 2, numbering: fixed(number), supplement: stars, title)#label(key)]
 }
 
@@ -224,15 +231,15 @@
   block(below: gap, sticky: true, title) + body,
 )
 #let problem(title, body) = panel(caps(title), body, fill: tint.lighten(93.5%))
-#let erratum(title, body) = panel(
-  caps(title, fill: rust), text(size: 0.92em, body), stroke: 0.5pt + rust, breakable: false,
+#let whole-if-short(body) = context block(
+  spacing: 1.6em, breakable: measure(body, width: measure-width).height > 9cm, body,
 )
-#let listed(title, body) = block(spacing: 1.8em, width: 100%, breakable: false, {
-  block(below: gap, run-in(title))
-  body
-})
+#let erratum(title, body) = whole-if-short(
+  panel(caps(title, fill: rust), text(size: 0.92em, body), stroke: 0.5pt + rust),
+)
+#let listed(title, body) = whole-if-short(block(below: gap, sticky: true, run-in(title)) + body)
 
-#let detail(name, body) = par(justify: false, hanging-indent: 1.2em, emph(name) + h(0.7em) + body)
+#let detail(name, body) = par(justify: false, hanging-indent: 1.2em, text(style: "italic", name) + h(0.7em) + body)
 #let source(body) = par(justify: false, small(body))
 #let smallprint(body) = block(above: 1.2em, {
   set par(leading: 0.5em, spacing: 0.6em)

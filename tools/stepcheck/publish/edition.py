@@ -141,7 +141,10 @@ class _Binder:
         sheet.problems += (problem for problem in found if problem.span not in known)
         placed = {step for one in sheet.equations for line in one.lines for step in line.steps}
         uses = {self.names.get(path.resolve()) for path in report.uses}
-        uses |= {target.page for target in (*body.citations.values(), *body.links.values())}
+        uses |= {target.page for target in body.citations.values()}
+        # A link to a later page only points ahead.
+        earlier = {other.name for other in self.sheets[: self.sheets.index(sheet)]}
+        uses |= {target.page for target in body.links.values()} & earlier
         return Page(
             name=sheet.name,
             number=exercise.number,

@@ -11,6 +11,8 @@ from stepcheck.tex import latex
 from stepcheck.tex.tree import Items
 
 PREAMBLE = Path(__file__).with_name("preamble.tex")
+# Marks where white space is to go: a blank line before a display would print as a gap.
+JOIN = "\0"
 
 
 def write_latex(edition: Edition, target: Path, paper: str) -> None:
@@ -18,6 +20,7 @@ def write_latex(edition: Edition, target: Path, paper: str) -> None:
     printer = _Latex(edition, f"{target.stem}-figures")
     word = node("Para", printer.call("exerciseword", printer.word("exercise", number="")))
     body = convert([word, *printer.document()], "latex-smart", "--wrap=preserve")
+    body = "".join(piece.rstrip() for piece in body.split(JOIN))
     # pdfLaTeX has no glyphs from Han and kana onwards.
     japanese = max(body) >= "\u3000"
     source = (
@@ -25,7 +28,7 @@ def write_latex(edition: Edition, target: Path, paper: str) -> None:
         f"\\documentclass[11pt,{paper}paper,oneside]{{book}}\n"
         f"\\newif\\ifjapanese\\japanese{'true' if japanese else 'false'}\n"
         f"{PREAMBLE.read_text(encoding='utf-8')}\n"
-        f"\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
+        f"\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
     )
     with replacing(target) as file:
         file.write_bytes(source.encode())
@@ -61,7 +64,7 @@ class _Latex(Paged):
     def display(self, equation: Equation) -> list[Node]:
         aligned = any(len(line.cells) > 1 for line in equation.lines)
         environment = "align*" if aligned else "gather*"
-        content = [_raw(f"%\n\\begin{{{environment}}}\n")]
+        content = [_raw(f"{JOIN}\n\\begin{{{environment}}}\n")]
         for position, line in enumerate(equation.lines):
             content += [_raw(" \\\\\n")] if position else []
             content += self.row(line)
@@ -76,7 +79,10 @@ class _Latex(Paged):
         if line.mark:
             content += [_raw(" "), *self.call("rowmark", line.mark)]
         if line.remarks:
-            content += [_raw(" \\\\\n  "), *self.call("rowremark", self.remarks(line.remarks))]
+            content += [
+                _raw(" \\\\[-\\jot]\n  "),
+                *self.call("rowremark", self.remarks(line.remarks)),
+            ]
         return content
 
     def image(self, picture: Picture, alt: str) -> list[Node]:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from stepcheck.publish.model import (
     Correction,
@@ -15,7 +16,7 @@ from stepcheck.publish.model import (
     Target,
 )
 from stepcheck.publish.pandoc import Node, attributes, node, text
-from stepcheck.publish.prose import Prose, curled
+from stepcheck.publish.prose import Prose, Section
 from stepcheck.tex.tree import Items
 
 # A string is a key or a number, and a list is content.
@@ -50,7 +51,7 @@ class Paged(Prose):
         return [node("Para", self.call(command, *arguments))]
 
     def word(self, name: str, **values: str) -> list[Node]:
-        return text(self.edition.words[name].format(**values))
+        return self.literal(self.edition.words[name].format(**values))
 
     def document(self) -> list[Node]:
         edition = self.edition
@@ -58,7 +59,7 @@ class Paged(Prose):
         if not edition.excerpt:
             lines = (edition.title, edition.subtitle, edition.author)
             draft = self.word("draft") if edition.draft else []
-            blocks += self.line("cover", *(text(curled(line)) for line in lines), draft)
+            blocks += self.line("cover", *map(self.literal, lines), draft)
             blocks += self.line("contents", self.word("contents"))
         for page in edition.front:
             blocks += self.division(page.name, "", page.title) + self.page(page)
@@ -68,7 +69,7 @@ class Paged(Prose):
             if chapter.title:
                 blocks += self.division("", chapter.number, chapter.title)
             for page in chapter.pages:
-                title = text(curled(page.title))
+                title = self.literal(page.title)
                 blocks += self.line("exercise", page.name, page.number, title, str(page.stars))
                 blocks += self.page(page)
         if not edition.front:
@@ -77,7 +78,7 @@ class Paged(Prose):
 
     def division(self, name: str, number: str, title: str) -> list[Node]:
         label = self.word("chapter", number=number) if number else []
-        return self.line("division", name, number, label, text(curled(title)))
+        return self.line("division", name, number, label, self.literal(title))
 
     def legend(self) -> list[Node]:
         marks = [mark for mark in reversed(Mark) if self.edition.draft or mark != Mark.FAILED]
@@ -89,19 +90,21 @@ class Paged(Prose):
         blocks = self.line("notice", self.word("untranslated")) if page.untranslated else []
         for failure in page.failures:
             blocks += self.line("failure", text(failure.detail.partition("\n")[0]))
-        for section in self.sections(page.body):
-            if section.role == "problem":
-                blocks += self.wrap("problem", section.blocks, section.heading)
-            elif section.role == "solution":
-                blocks += self.line("solution", section.heading) + section.blocks
-            else:
-                blocks += self.heading(2, section.heading) if section.heading else []
-                blocks += section.blocks
+        body = [block for section in self.sections(page.body) for block in self.section(section)]
+        original = self.edition.languages[0]
+        blocks += self.wrap("inlanguage", body, original) if page.untranslated else body
         blocks += self.small_print(page)
         for correction in page.corrections:
             title = self.word("erratum")
             blocks += self.wrap("erratum", self.correction(correction), title)
         return blocks
+
+    def section(self, section: Section) -> list[Node]:
+        if section.role == "problem":
+            return self.wrap("problem", section.blocks, section.heading)
+        if section.role == "solution":
+            return self.line("solution", section.heading) + section.blocks
+        return (section.heading and self.heading(2, section.heading)) + section.blocks
 
     def small_print(self, page: Page) -> list[Node]:
         lists = {
@@ -120,7 +123,7 @@ class Paged(Prose):
         return [self.pages[name] for name in names if name in self.pages]
 
     def mention(self, page: Page) -> list[Node]:
-        return self.reference(Target(page.name), text(page.number or curled(page.title)))
+        return self.reference(Target(page.name), self.literal(page.number or page.title))
 
     def correction(self, correction: Correction) -> list[Node]:
         erratum, blocks = correction.erratum, []
@@ -128,18 +131,33 @@ class Paged(Prose):
             blocks += self.line("detail", self.word("wrong"), self.inline_maths(correction.wrong))
         if right := correction.right:
             number = self.reference(right, text(f"({right.number})"))
-            blocks += self.line("detail", self.word("right"), number)
+            blocks += self.right_form(right, number)
         sources = [
             self.word("refuted" if correction.refuted else "not_refuted"),
-            self.word("seen_in", source=curled(erratum.seen_in)),
-            self.word("credit", credit=curled(erratum.credit)) if erratum.credit else [],
+            self.word("seen_in", source=erratum.seen_in),
+            self.word("credit", credit=erratum.credit) if erratum.credit else [],
         ]
         return blocks + self.blocks(correction.why) + self.line("source", joined(sources, " "))
+
+    def right_form(self, target: Target, number: list[Node]) -> list[Node]:
+        """A short formula is repeated, to be seen beside the wrong one."""
+        assert target.equation
+        lines = tuple(Line(line.cells) for line in target.equation.lines)
+        copy = replace(target.equation, lines=lines)
+        if len(lines) == 1:
+            content = joined([self.inline_maths(copy), number], " \u00a0")
+            return self.line("detail", self.word("right"), content)
+        display = [node("Para", self.display(copy))] if len(lines) <= 3 else []
+        return self.line("detail", self.word("right"), number) + display
 
     def errata(self) -> list[Node]:
         blocks = []
         for page in self.edition.pages:
-            name = self.word("exercise", number=page.number) if page.number else text(page.title)
+            name = (
+                self.word("exercise", number=page.number)
+                if page.number
+                else self.literal(page.title)
+            )
             title = self.reference(Target(page.name), name)
             for correction in page.corrections:
                 blocks += self.wrap("listed", self.correction(correction), title)
@@ -159,7 +177,9 @@ class Paged(Prose):
 
     def remarks(self, remarks: Sequence[Remark]) -> list[Node]:
         parts = (
-            joined([text(remark.text), self.maths(remark.maths) if remark.maths else []], " ")
+            joined(
+                [self.literal(remark.text), self.maths(remark.maths) if remark.maths else []], " "
+            )
             for remark in remarks
         )
         return joined(parts, "; ")

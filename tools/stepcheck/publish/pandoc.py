@@ -1,6 +1,7 @@
 """Pandoc's document tree, and the call that prints it."""
 
 import json
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -23,7 +24,8 @@ def attributes(
 
 def text(content: str) -> list[Node]:
     """Text that every format prints as typed."""
-    spaced = [part for word in content.split(" ") for part in (node("Space"), node("Str", word))]
+    words = re.split("[ \t\n]+", content)
+    spaced = [part for word in words for part in (node("Space"), node("Str", word))]
     return [part for part in spaced[1:] if part.get("c") != ""]
 
 

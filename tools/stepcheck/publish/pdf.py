@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import typst
 
@@ -21,6 +22,8 @@ PAPERS = {"a4": "a4", "letter": "us-letter"}
 JAPANESE_FONTS = ("pylopdf_fonts_jp", "noto_cjk_sans_jp_bold")
 # PDF/A demands a date, and only a fixed one lets two builds be identical.
 TIMESTAMP = 0
+# An inline formula of at most this many symbols stays on one line.
+UNBROKEN = 7
 
 
 def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
@@ -47,19 +50,22 @@ def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
             )
         except typst.TypstError as error:
             raise _refusal(edition, error.diagnostic, printer) from error
-        wide = json.loads(compiler.query("<too-wide>", field="value"))
-    problems = [_too_wide(printer.displays[position], *widths) for position, *widths in wide]
+        wide = json.loads(compiler.query("<too_wide>", field="value"))
+    displays = {printer.displays[position].source: widths for position, *widths in wide}
+    problems = [_too_wide(source, *widths) for source, widths in displays.items()]
     problems += _locate(missing, edition)
     problems += (_refusal(edition, warning.diagnostic, printer) for warning in warnings)
-    return pdf or b"", problems
+    return cast(bytes, pdf), problems
 
 
 def svg_to_pdf(svg: Path) -> bytes:
     page = "#set page(width: auto, height: auto, margin: 0pt, fill: none)"
-    source = f'{page}\n#image(bytes(sys.inputs.svg), format: "svg")'
-    inputs = {"svg": svg.read_text(encoding="utf-8-sig")}
-    compiler = typst.Compiler(source.encode(), font_paths=_fonts(), sys_inputs=inputs)
-    return compiler.compile(pdf_tags=False, timestamp=TIMESTAMP) or b""
+    source = f"{page}\n#image({_string(svg.name)})".encode()
+    try:
+        compiler = typst.Compiler(source, root=svg.parent, font_paths=_fonts())
+        return cast(bytes, compiler.compile(pdf_tags=False, timestamp=TIMESTAMP))
+    except typst.TypstError as error:
+        raise Diagnostic(Span(svg), f"this picture cannot be printed: {error.message}") from error
 
 
 class _Typst(Paged):
@@ -75,7 +81,19 @@ class _Typst(Paged):
         return [opening, *blocks, node("Para", [_raw("]")])]
 
     def maths(self, items: Items) -> list[Node]:
-        return [_raw(f"${typst_math(items)}$")]
+        source = f"${typst_math(items)}$"
+        return [_raw(f"#box({source});" if 1 < len(items) <= UNBROKEN else source)]
+
+    def literal(self, content: str, at_start: bool = True) -> list[Node]:
+        # Pandoc leaves these unescaped: Typst would read a field's name, and drop a "-?".
+        first, *rest = re.split(r"(^\.(?=\w)|\?)", content)
+        inlines = super().literal(first, at_start)
+        for sign, words in zip(rest[::2], rest[1::2], strict=True):
+            inlines += [_raw(f"\\{sign}"), *super().literal(words, at_start=False)]
+        return inlines
+
+    def lead_in(self, paragraph: Node) -> list[Node]:
+        return self.wrap("leadin", [paragraph])
 
     def display(self, equation: Equation) -> list[Node]:
         content = [_raw(f"#equation({len(self.displays)}, ")]
@@ -156,8 +174,7 @@ def _locate(characters: list[str], edition: Edition) -> Iterator[Diagnostic]:
             )
 
 
-def _too_wide(equation: Equation, width: float, room: float) -> Diagnostic:
-    source = equation.source
+def _too_wide(source: Excerpt, width: float, room: float) -> Diagnostic:
     return Diagnostic(
         source.span(len(source.text) - len(source.text.lstrip())),
         f"this display is {width:.1f} cm wide, and there is room for {room:.1f} cm",
@@ -169,4 +186,5 @@ def _refusal(edition: Edition, message: str, printer: _Typst) -> Diagnostic:
     """Typst names the copy of an image that it could not read, and we name the original."""
     culprits = [picture.file for name, picture in printer.pictures.items() if name in message]
     span = Span(culprits[0] if culprits else edition.root / "book.toml")
-    return Diagnostic(span, f"Typst could not print this: {message.splitlines()[0]}")
+    summary = message.partition("\n")[0].partition(": ")[2]
+    return Diagnostic(span, f"Typst could not print this: {summary}")

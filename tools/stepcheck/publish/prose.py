@@ -46,8 +46,16 @@ class Prose(ABC):
     @abstractmethod
     def figure(self, picture: Picture, caption: list[Node], alt: str) -> list[Node]: ...
 
+    def literal(self, content: str, at_start: bool = True) -> list[Node]:
+        """An author's words."""
+        return text(_curled(content, at_start))
+
     def heading(self, level: int, content: list[Node]) -> list[Node]:
         return [node("Header", level, attributes(), content)]
+
+    def lead_in(self, paragraph: Node) -> list[Node]:
+        """A paragraph that a display follows."""
+        return [paragraph]
 
     def blocks(self, passage: Passage) -> list[Node]:
         walk = _Walk(self, passage)
@@ -80,11 +88,17 @@ def plain(tokens: Iterable[Token]) -> str:
     return " ".join("".join(pieces).split())
 
 
-def curled(content: str, at_start: bool = True) -> str:
+def _curled(content: str, at_start: bool) -> str:
     """Typographic quotes: one opens after a space or a bracket, and closes anywhere else."""
     opening = r"(?<![^\s(\[])['\"]" if at_start else r"(?<=[\s(\[])['\"]"
     opened = re.sub(opening, lambda quote: "“" if quote[0] == '"' else "‘", content)
     return opened.replace('"', "”").replace("'", "’")
+
+
+def _is_display(tree: SyntaxTreeNode | None) -> bool:
+    if tree is None or tree.type != "paragraph":
+        return False
+    return [child.type for child in tree.children[0].children] == ["math_display"]
 
 
 class _Walk:
@@ -133,7 +147,9 @@ class _Walk:
             case [image] if image.type == "image":
                 picture, alt = self.picture(image)
                 return self.prose.figure(picture, self.inlines(image.children), alt)
-        return [node("Plain" if tree.hidden else "Para", self.inlines(tree.children))]
+        paragraph = node("Plain" if tree.hidden else "Para", self.inlines(tree.children))
+        leads = _is_display(tree.next_sibling) and not _is_display(tree)
+        return self.prose.lead_in(paragraph) if leads else [paragraph]
 
     def table(self, tree: SyntaxTreeNode) -> Node:
         head, *body = (row for part in tree.children for row in part.children)
@@ -167,7 +183,7 @@ class _Walk:
                 return self.inlines(tree.children)
             case "text":
                 before = tree.previous_sibling
-                return text(curled(tree.content, not before or before.type.endswith("break")))
+                return self.prose.literal(tree.content, not before or before.type.endswith("break"))
             case "softbreak":
                 return [node("SoftBreak")]
             case "hardbreak":
