@@ -32,7 +32,7 @@ def parse_exercise(text: str, path: Path) -> Exercise:
 
 
 def source_of(text: str, path: Path) -> Source:
-    return Source(path, [*re.split(r"\r\n?|\n", text), ""])
+    return Source(path, [*re.split(r"\r\n?|\n", text.replace("\0", "\ufffd")), ""])
 
 
 def _exercise(source: Source) -> Exercise:
