@@ -1,0 +1,146 @@
+"""Formulas, their marks and what each mark opens. MathJax typesets every `.tex` element."""
+
+from collections.abc import Iterator, Mapping
+
+from stepcheck.publish.model import MARKS, Equation, Line, Mark, Page, Remark
+from stepcheck.publish.site.markup import Html, icon, join, tag
+from stepcheck.results import Outcome, Verdict
+from stepcheck.tex import latex
+from stepcheck.tex.tree import Atom, Items, Kind
+
+# LaTeX longer than this may be wider than a phone, and so may scroll by itself.
+_LONG = 80
+
+
+def maths(items: Items, *after: Html) -> Html:
+    """Inline maths. MathJax breaks no lines, so it is cut after its outermost signs."""
+    pieces = [tag("span.tex" + ".long" * (len(tex) > _LONG), tex) for tex in _pieces(items)]
+    pieces[-1] = tag("span.tail", pieces[-1], *after)
+    return tag("span.formula", join(pieces, tag("wbr")))
+
+
+def _pieces(items: Items) -> Iterator[str]:
+    start = depth = bars = 0
+    for end, item in enumerate(items[:-1], 1):
+        if isinstance(item, Atom):
+            depth += (item.kind is Kind.OPEN) - (item.kind is Kind.CLOSE)
+            bars += item.kind is Kind.BAR and depth == 0
+            sign = item.kind is Kind.RELATION or (item.text in ("+", "-") and end - start > 4)
+            if sign and depth == 0 and bars % 2 == 0:
+                yield latex(items[start:end]) + " {}"
+                start = end
+    yield latex(items[start:])
+
+
+def picture(equation: Equation) -> Html:
+    """A formula with no marks or anchors, for a preview."""
+    rows = list(range(1, len(equation.lines) + 1))
+    return tag("span.display", _cells(equation.lines, rows), style=f"--rows:{len(rows)}")
+
+
+def _cells(lines: tuple[Line, ...], rows: list[int]) -> Html:
+    """Columns alternate between right and left, as in `aligned`."""
+    aligned = any(len(line.cells) > 1 for line in lines)
+    cells = (
+        tag(
+            "span.tex" + (".left" if column % 2 else ".right") * aligned,
+            r"\displaystyle " + "{} " * (column % 2) + latex(cell),
+            style=f"grid-area:{row}/{column + 1}" + ";margin-left:2em" * _opens_pair(column),
+        )
+        for line, row in zip(lines, rows, strict=True)
+        for column, cell in enumerate(line.cells)
+        if cell
+    )
+    return tag("span.cells", *cells)
+
+
+def _opens_pair(column: int) -> bool:
+    return column > 0 and column % 2 == 0
+
+
+def _remarks(remarks: tuple[Remark, ...]) -> Html:
+    return join((join([r.text, maths(r.maths) if r.maths else ""], " ") for r in remarks), "; ")
+
+
+class Formulas:
+    """Prints the formulas of one page."""
+
+    def __init__(self, words: Mapping[str, str], pages: list[Page]) -> None:
+        """A step's hypotheses are looked for in `pages`, in order."""
+        self.words = words
+        self.labelled = {
+            label: equation
+            for page in reversed(pages)
+            for equation in page.body.equations
+            for line in equation.lines
+            for step in line.steps
+            for label in step.labels
+        }
+        self.anchors: set[str] = set()
+
+    def inline(self, equation: Equation) -> Html:
+        if not equation.lines:
+            return self.unreadable(equation)
+        (line,) = equation.lines
+        remarks = tag("span.remarks", _remarks(line.remarks)) if line.remarks else ""
+        items = tuple(item for cell in line.cells for item in cell)
+        if remarks or line.number:
+            return join([maths(items, self.mark(line)), remarks, self.number(line)])
+        return maths(items, self.mark(line))
+
+    def display(self, equation: Equation) -> Html:
+        """The cells scroll. The numbers, marks and remarks share their rows, and stay put."""
+        if not equation.lines:
+            return tag("span.display", self.unreadable(equation))
+        rows, beside, row = [], [], 0
+        for line in equation.lines:
+            rows.append(row := row + 1)
+            margin = tag("span.margin", self.number(line), self.mark(line), style=f"--row:{row}")
+            beside += [margin] if line.number or line.mark else []
+            if line.remarks:
+                row += 1
+                beside.append(tag("span.remarks", _remarks(line.remarks), style=f"--row:{row}"))
+        return tag("span.display", _cells(equation.lines, rows), *beside, style=f"--rows:{row}")
+
+    def unreadable(self, equation: Equation) -> Html:
+        return tag("code.failed", equation.source.text)
+
+    def number(self, line: Line) -> Html:
+        if not line.number:
+            return Html()
+        # A translation may repeat an inline formula.
+        anchor = "" if line.anchor in self.anchors else line.anchor
+        self.anchors.add(line.anchor)
+        return tag("a.number", f"({line.number})", id=anchor, href=f"#{line.anchor}")
+
+    def mark(self, line: Line) -> Html:
+        if line.mark is None:
+            return Html()
+        steps = [self.story(step) for step in line.steps if step.verdict in MARKS]
+        remarks = tuple(remark for remark in line.remarks if remark.maths)
+        button = tag(
+            f"button.mark.{line.mark}",
+            icon(line.mark),
+            aria_label=self.words[line.mark],
+            aria_expanded="false",
+        )
+        return join([button, tag("template", *steps, tag("p", _remarks(remarks)))])
+
+    def story(self, step: Outcome) -> Html:
+        words, mark = self.words, MARKS[step.verdict]
+        parts = [tag("p.verdict", tag(f"span.{mark}", icon(mark)), words[mark])]
+        if step.detail:
+            parts.append(tag("pre" if mark is Mark.FAILED else "p.detail", step.detail))
+        if step.verdict.verified:
+            parts.append(
+                tag("p", words["by_sympy" if step.verdict is Verdict.PROVED else "not_proved"])
+            )
+        if step.proves:
+            parts.append(tag("p", words["delivers"].format(label=f"({step.proves})")))
+        if step.cites:
+            parts.append(tag("p.label", words["given"]))
+            parts += (
+                picture(self.labelled[label]) if label in self.labelled else tag("p", f"({label})")
+                for label in step.cites
+            )
+        return tag("section", *parts)
