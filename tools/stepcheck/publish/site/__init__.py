@@ -6,7 +6,6 @@ from pathlib import Path
 
 from stepcheck.publish.model import Edition
 from stepcheck.publish.pandoc import convert
-from stepcheck.publish.prose import curled
 from stepcheck.publish.site import lists
 from stepcheck.publish.site.article import Article, address
 from stepcheck.publish.site.frame import Frame, Leaf
@@ -43,7 +42,7 @@ def _leaves(edition: Edition, articles: list[Article], appendix: Article) -> lis
         blocks = article.page(page)
         if edition.front and page is edition.front[0]:
             blocks += block(lists.legend(edition))
-        leaves.append(Leaf(page.name, curled(page.title), blocks, page))
+        leaves.append(Leaf(page.name, page.title, blocks, page))
     leaves.append(Leaf("errata", words["errata"], lists.errata(appendix)))
     leaves.append(Leaf("equations", words["index"], lists.equations(appendix)))
     return [leaf for leaf in leaves if leaf.blocks]

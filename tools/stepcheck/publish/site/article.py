@@ -5,7 +5,7 @@ from typing import Any
 
 from stepcheck.publish.model import Correction, Edition, Equation, Page, Picture, Target
 from stepcheck.publish.pandoc import Node, node
-from stepcheck.publish.prose import Prose, Section, curled
+from stepcheck.publish.prose import Prose, Section
 from stepcheck.publish.site.formulas import Formulas, maths, picture
 from stepcheck.publish.site.markup import Html, around, block, inline, join, tag
 
@@ -15,7 +15,7 @@ def address(page: str, anchor: str = "") -> str:
 
 
 def full_title(page: Page) -> str:
-    return f"{page.number} {curled(page.title)}".strip()
+    return f"{page.number} {page.title}".strip()
 
 
 class Article(Prose):
@@ -43,7 +43,7 @@ class Article(Prose):
         return tag(
             "header",
             tag("p.kicker", exercise if page.title else "", stars if page.stars else ""),
-            tag("h1", curled(page.title) or exercise),
+            tag("h1", page.title or exercise),
             tag("p.notice", self.words["untranslated"]) if page.untranslated else "",
         )
 
@@ -103,8 +103,8 @@ class Article(Prose):
             forms += [tag("dt", words["right"]), tag("dd", self.link(right, f"({right.number})"))]
         sources = [
             words["refuted" if correction.refuted else "not_refuted"],
-            words["seen_in"].format(source=curled(erratum.seen_in)),
-            words["credit"].format(credit=curled(erratum.credit)) if erratum.credit else "",
+            words["seen_in"].format(source=erratum.seen_in),
+            words["credit"].format(credit=erratum.credit) if erratum.credit else "",
         ]
         content = block(title, tag("dl", *forms) if forms else Html())
         content += self.with_footnotes(self.blocks(correction.why))
@@ -126,7 +126,7 @@ class Article(Prose):
 
     def mentions(self, names: tuple[str, ...]) -> Html:
         pages = (self.pages[name] for name in names if name in self.pages)
-        return join((self.link(Target(p.name), p.number or curled(p.title)) for p in pages), ", ")
+        return join((self.link(Target(p.name), p.number or p.title) for p in pages), ", ")
 
     def link(self, target: Target, text: str) -> Html:
         return join(Html(part["c"][1]) for part in self.reference(target, inline(join([text]))))

@@ -7,7 +7,6 @@ from urllib.parse import quote, urlencode
 
 from stepcheck.publish.model import Chapter, Edition, Page
 from stepcheck.publish.pandoc import Node
-from stepcheck.publish.prose import curled
 from stepcheck.publish.site.article import address
 from stepcheck.publish.site.markup import Html, join, tag
 from stepcheck.publish.words import read_words
@@ -52,7 +51,7 @@ class Frame:
 
     def html(self, position: int, body: Html) -> str:
         edition, leaf = self.edition, self.leaves[position]
-        book = curled(edition.title)
+        book = edition.title
         twins = (
             tag("a.twin", name, href=f"../{code}/{address(leaf.name)}", lang=code, hreflang=code)
             for code, name in self.twins.items()
@@ -76,7 +75,7 @@ class Frame:
 
         def entry(name: str, number: str, title: str) -> Html:
             here = "page" if name == current.name else ""
-            link = tag("a", numbered(number, curled(title)), href=address(name), aria_current=here)
+            link = tag("a", numbered(number, title), href=address(name), aria_current=here)
             return tag("li", link)
 
         entries = [entry(page.name, "", page.title) for page in self.edition.front]
@@ -85,7 +84,7 @@ class Frame:
             pages = [entry(p.name, p.number, p.title) for p in chapter.pages if is_open]
             if chapter.title:
                 href = address("index", chapter_anchor(self.edition, chapter))
-                link = tag("a", numbered(chapter.number, curled(chapter.title)), href=href)
+                link = tag("a", numbered(chapter.number, chapter.title), href=href)
                 pages = [tag("li.chapter", link, tag("ul", *pages) if pages else "")]
             entries += pages
         entries += (entry(leaf.name, "", leaf.title) for leaf in self.leaves[1:] if not leaf.page)

@@ -7,18 +7,17 @@ from itertools import groupby
 from stepcheck.manuscript import walk
 from stepcheck.publish.model import Edition, Mark, Page, Target
 from stepcheck.publish.pandoc import Node
-from stepcheck.publish.prose import curled
 from stepcheck.publish.site.article import Article, address, full_title
 from stepcheck.publish.site.frame import chapter_anchor, numbered
 from stepcheck.publish.site.markup import Html, block, icon, tag
 
 
 def contents(edition: Edition) -> list[Node]:
-    lines = (tag("p.subtitle", curled(line)) for line in (edition.subtitle, edition.author) if line)
-    parts = [tag("header.cover", tag("h1", curled(edition.title)), *lines), _listing(edition.front)]
+    lines = (tag("p.subtitle", line) for line in (edition.subtitle, edition.author) if line)
+    parts = [tag("header.cover", tag("h1", edition.title), *lines), _listing(edition.front)]
     for chapter in edition.chapters:
         if chapter.title:
-            title = numbered(chapter.number, curled(chapter.title))
+            title = numbered(chapter.number, chapter.title)
             parts.append(tag("h2.chapter", title, id=chapter_anchor(edition, chapter)))
         parts.append(_listing(chapter.pages))
     return block(*parts, legend(edition))
@@ -28,7 +27,7 @@ def _listing(pages: Iterable[Page]) -> Html:
     links = (
         tag(
             "a",
-            numbered(page.number, curled(page.title)),
+            numbered(page.number, page.title),
             tag("span.stars", "★" * page.stars),
             href=address(page.name),
         )
@@ -68,7 +67,7 @@ def equations(article: Article) -> list[Node]:
 
 
 def _place(page: Page) -> str:
-    return page.number or curled(page.title)
+    return page.number or page.title
 
 
 def search_index(edition: Edition) -> str:
