@@ -75,8 +75,8 @@ def _loses_text(text: str, start: int, title: str) -> bool:
 
 def read_stars(values: dict[str, Excerpt], source: Source) -> int:
     stars = values.get("stars", Excerpt("0", source.path))
-    if re.fullmatch("[0-5]", stars.text):
+    if re.fullmatch("[0-3]", stars.text):
         return int(stars.text)
     span = Span(source.path, stars.line)
-    source.complain(span, "`stars` is a whole number from 0 to 5", "Write, say, `stars: 2`.")
+    source.complain(span, "`stars` is a whole number from 0 to 3", "Write, say, `stars: 2`.")
     return 0

@@ -1,14 +1,13 @@
 """Markdown to tokens, with a complaint wherever a formula could be lost."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from stepcheck.manuscript import rules
@@ -25,8 +24,7 @@ _ADDRESS = re.compile(r"\w{1,10}://\S*")
 def _parser() -> MarkdownIt:
     # markdown-it drops what lies deeper than `maxNesting`, so our own limit comes before it.
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING + 3})
-    parser.enable("table").use(front_matter_plugin).use(rules.install)
-    return parser.use(footnote_plugin, inline=False, move_to_end=False)
+    return parser.enable("table").use(front_matter_plugin).use(rules.install)
 
 
 def tokenize(source: Source) -> list[Token]:
@@ -62,7 +60,7 @@ def walk(tokens: Iterable[Token]) -> Iterator[Token]:
         yield from walk(token.children or ())
 
 
-def _limit_nesting(token: Token, place: Any, at: int) -> None:
+def _limit_nesting(token: Token, place: Callable[[int], Span], at: int) -> None:
     if token.level > MAX_NESTING:
         message = f"the Markdown is nested more than {MAX_NESTING} deep"
         raise Diagnostic(place(at), message, "Flatten it.")

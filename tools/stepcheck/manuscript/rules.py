@@ -11,6 +11,7 @@ from collections.abc import Callable
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.footnote.index import footnote_plugin, footnote_ref
 
 from stepcheck.manuscript.delimiters import OPENER, STRAY, closer, comment_end, extent
 from stepcheck.manuscript.places import Passage
@@ -19,10 +20,13 @@ from stepcheck.manuscript.places import Passage
 UNSPACED = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]")
 _EQREF = re.compile(r"\\eqref\s*\{\s*([^{}\s]+)\s*\}")
 _LANDMARK = re.compile(rf"{OPENER.pattern}|<!--|`+|\\.")
+_FOOTNOTE = re.compile(r"\[\^[^\[\] \n]+\]")
 _UNDERLINE = re.compile(r"(=+|-+)\s*")
 
 
 def install(parser: MarkdownIt) -> None:
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
+    parser.inline.ruler.at("footnote_ref", _footnote)
     parser.block.ruler.before("lheading", "long_paragraph", _long_paragraph)
     parser.inline.add_terminator_char("＄")
     parser.inline.ruler.before("escape", "formula", _formula)
@@ -142,6 +146,11 @@ def _push_eqref(state: StateInline, label: str) -> None:
     token = state.push("eqref", "", 0)
     token.content = label
     token.meta = {"span": state.env["passage"].span(state.pos)}
+
+
+def _footnote(state: StateInline, silent: bool) -> bool:
+    """The plugin would search to the end of the line from every `[^`."""
+    return bool(_FOOTNOTE.match(state.src, state.pos)) and footnote_ref(state, silent)
 
 
 def _comment(state: StateInline, silent: bool) -> bool:

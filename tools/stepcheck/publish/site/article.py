@@ -100,7 +100,10 @@ class Article(Prose):
         if correction.wrong:
             forms += [tag("dt", words["wrong"]), tag("dd", picture(correction.wrong))]
         if right := correction.right:
-            forms += [tag("dt", words["right"]), tag("dd", self.link(right, f"({right.number})"))]
+            # A whole derivation would bury the one line that matters.
+            form = [picture(e) for e in [right.equation] if e and len(e.lines) == 1]
+            link = self.link(right, f"({right.number})")
+            forms += [tag("dt", words["right"]), tag("dd", *form, link)]
         sources = [
             words["refuted" if correction.refuted else "not_refuted"],
             words["seen_in"].format(source=erratum.seen_in),

@@ -12,10 +12,10 @@ from stepcheck.tex.tree import Atom, Items, Kind
 _LONG = 80
 
 
-def maths(items: Items, *after: Html) -> Html:
+def maths(items: Items, mark: str = "") -> Html:
     """Inline maths. MathJax breaks no lines, so it is cut after its outermost signs."""
     pieces = [tag("span.tex" + ".long" * (len(tex) > _LONG), tex) for tex in _pieces(items)]
-    pieces[-1] = tag("span.tail", pieces[-1], *after)
+    pieces[-1] = tag("span.tail", pieces[-1], mark)
     return tag("span.formula", join(pieces, tag("wbr")))
 
 
@@ -35,7 +35,12 @@ def _pieces(items: Items) -> Iterator[str]:
 def picture(equation: Equation) -> Html:
     """A formula with no marks or anchors, for a preview."""
     rows = list(range(1, len(equation.lines) + 1))
-    return tag("span.display", _cells(equation.lines, rows), style=f"--rows:{len(rows)}")
+    numbers = [
+        tag("span.margin.number", f"({line.number})", style=f"--row:{row}")
+        for line, row in zip(equation.lines, rows, strict=True)
+        if line.number and len(rows) > 1
+    ]
+    return tag("span.display", _cells(equation.lines, rows), *numbers, style=f"--rows:{len(rows)}")
 
 
 def _cells(lines: tuple[Line, ...], rows: list[int]) -> Html:
@@ -84,9 +89,7 @@ class Formulas:
         (line,) = equation.lines
         remarks = tag("span.remarks", _remarks(line.remarks)) if line.remarks else ""
         items = tuple(item for cell in line.cells for item in cell)
-        if remarks or line.number:
-            return join([maths(items, self.mark(line)), remarks, self.number(line)])
-        return maths(items, self.mark(line))
+        return join([maths(items, self.mark(line)), remarks, self.number(line)])
 
     def display(self, equation: Equation) -> Html:
         """The cells scroll. The numbers, marks and remarks share their rows, and stay put."""
