@@ -1,6 +1,8 @@
 """The evaluator's entry point, with the rules for constants, operations and conditions."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +12,7 @@ from stepcheck.evaluate import numbers
 from stepcheck.evaluate.duals import Value, bilinear, plain, where
 from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.numbers import Array, lift, sign_of_difference
-from stepcheck.evaluate.operations import OPERATIONS, transpose
+from stepcheck.evaluate.operations import OPERATIONS, pi_like, transpose
 from stepcheck.semantics.expressions import (
     Apply,
     Cases,
@@ -37,6 +39,13 @@ ALLOWED_SIGNS = {
     r"\succ": (1,),
     r"\succeq": (0, 1),
 }
+
+
+@dataclass(frozen=True)
+class WideLogarithm(Expr):
+    """The logarithm of a scalar that lies beyond the range of the floats."""
+
+    operand: Expr
 
 
 def rule(kind: type[Expr]) -> Callable[[Rule], Rule]:
@@ -92,6 +101,8 @@ def compared(relation: Relation, env: Environment) -> tuple[Array, Array]:
 def holds(relation: Relation, env: Environment) -> Array:
     """Where a condition is met. Values that cannot be told apart count as equal."""
     signs = sign_of_difference(*compared(relation, env))
+    if env.meter.landmarks is not None:
+        env.notice("jump", evaluate(relation.left, env) - evaluate(relation.right, env))
     met = np.logical_or.reduce([signs == sign for sign in ALLOWED_SIGNS[relation.sign]])
     result: Array = (np.any if relation.sign == r"\ne" else np.all)(met, (-2, -1), keepdims=True)
     return result
@@ -145,14 +156,34 @@ def _is_logarithm(node: Expr) -> bool:
     return False
 
 
+def _notice(operation: str, operands: list[Value], result: Value, env: Environment) -> None:
+    match operation:
+        case "add":
+            env.notice("sum", result)
+        case "exp":
+            env.notice("exponent", operands[0])
+        case "sin" | "cos" if seen := env.meter.landmarks:
+            # Nothing happens where a phase is zero.
+            seen[:] = [(kind, value) for kind, value in seen if value is not operands[0]]
+        case "Abs":
+            env.notice("kink", operands[0])
+        case "sign":
+            env.notice("jump", operands[0])
+        case "floor" | "ceiling":
+            env.notice("jump", OPERATIONS["sin"](pi_like(result) * operands[0]))
+        case "Max" | "Min":
+            for left, right in combinations(operands, 2):
+                env.notice("kink", left - right)
+
+
 @rule(Apply)
 def _apply(node: Apply, env: Environment) -> Value:
     match node:
         case Apply("log", (Apply("exp", (exponent,)),)):
             return evaluate(exponent, env)
-        case Apply("power", (Apply("sqrt", (Apply("squared_norm") as squares,)), Number(value))) if (
-            value == 2
-        ):
+        case Apply(
+            "power", (Apply("sqrt", (Apply("squared_norm") as squares,)), Number(value))
+        ) if value == 2:
             return evaluate(squares, env)  # smooth at zero, where the norm itself is not
     operands = [evaluate(operand, env) for operand in node.operands]
     if node.operation == "multiply" and any(map(_is_logarithm, node.operands)):
@@ -160,6 +191,12 @@ def _apply(node: Apply, env: Environment) -> Value:
     else:
         result = OPERATIONS[node.operation](*operands)
     env.charge(plain(result).size)
+    if env.meter.landmarks is not None:
+        _notice(node.operation, operands, result, env)
+    if node.operation == "log" and not env.exact:
+        size = abs(plain(operands[0]))
+        if not (size.min() > 1e-290 and size.max() < np.inf):
+            return evaluate(WideLogarithm(node.operands[0]), env)
     if env.meter.watched is not None:
         env.meter.watched.append((node, result))
     return result

@@ -22,6 +22,9 @@ FLOATS_PER_BALL = 100
 MAX_CELLS = 200_000
 MAX_WORK = 20_000_000
 
+# A sum, an exponent, or a quantity at whose zeros there is a jump, a kink or a spike.
+Landmark = tuple[str, Value]
+
 
 class Unevaluable(Exception):
     """An expression that the checker cannot or will not compute; the message has the remedy."""
@@ -44,6 +47,10 @@ class Meter:
     mass: float = 0
     # While a list, it collects every operation evaluated, with its value.
     watched: list[tuple[Expr, Value]] | None = None
+    # While a list, it collects the quantities that tell quadrature where to look.
+    landmarks: list[Landmark] | None = None
+    # While set, an integral need only give its order of magnitude.
+    rough: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,6 +145,10 @@ class Environment:
         if rows * columns > MAX_CELLS:
             raise TooLarge
         return rows, columns
+
+    def notice(self, kind: str, value: Value) -> None:
+        if self.meter.landmarks is not None:
+            self.meter.landmarks.append((kind, value))
 
     def charge(self, cells: int) -> None:
         # Each operation has a fixed cost too, which bounds a long chain of small ones.

@@ -1,17 +1,17 @@
 """Reading a name, giving it another value, and differentiating by it."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import itemgetter, mul
 
 import numpy as np
 
 from stepcheck.evaluate.core import evaluate, rule, undefined, whole
-from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, split, where, zeros_like
+from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, plain, split, where, zeros_like
 from stepcheck.evaluate.environment import Edit, Environment
 from stepcheck.evaluate.numbers import Array
-from stepcheck.evaluate.operations import delta, exp, pi_like, sqrt, transpose
+from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
 from stepcheck.semantics.expressions import (
     WHOLE_KINDS,
-    Apply,
     Derivative,
     Entry,
     Ref,
@@ -21,9 +21,9 @@ from stepcheck.semantics.expressions import (
     varied,
 )
 
-# A functional derivative pushes the function with a bump this narrow, and errs by its 4th power.
-BUMP_WIDTH_INVERSE = 2**11
-_BUMP = Apply("add", ())  # reported like any other difference, so that quadrature splits there
+# A functional derivative pushes the function with a bump this narrow, and errs by its 6th power.
+BUMP_WIDTH_INVERSE = 2**10
+BUMP_REACH = 9  # widths, beyond which it is negligible
 
 
 @rule(Ref)
@@ -95,10 +95,13 @@ def _edited(
 
 
 def _bump(offset: Value, env: Environment) -> Value:
-    if env.meter.watched is not None:
-        env.meter.watched.append((_BUMP, offset))
     u = offset * BUMP_WIDTH_INVERSE
-    return (3 - u * u) * exp(u * u / -2) * BUMP_WIDTH_INVERSE / sqrt(8 * pi_like(u))
+    for edge in (-BUMP_REACH, BUMP_REACH):
+        env.notice("spike", u - edge)
+    bumps = multiply(15 + (u * u - 10) * u * u, exp(u * u / -2))
+    bumps = bumps * BUMP_WIDTH_INVERSE / sqrt(128 * pi_like(u))
+    entries = np.ndindex(plain(offset).shape[-2:])
+    return reduce(mul, (linear(itemgetter((..., [[i]], [[j]])), bumps) for i, j in entries))
 
 
 def _edit(target: Target, value: Value, env: Environment, tag: int = 0) -> Environment:

@@ -204,5 +204,18 @@ OPERATIONS: dict[str, Operation] = {
 
 # An identity that uses one of these may hold in one region and fail in another.
 PIECEWISE = frozenset(
-    {"Abs", "sign", "floor", "ceiling", "Max", "Min", "sqrt", "asin", "acos", "atan", "atan2", "acosh"}
+    {
+        "Abs",
+        "sign",
+        "floor",
+        "ceiling",
+        "Max",
+        "Min",
+        "sqrt",
+        "asin",
+        "acos",
+        "atan",
+        "atan2",
+        "acosh",
+    }
 )

@@ -71,6 +71,8 @@ def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
         return result
     result, started = undefined(inner), np.False_
     for term, counts in zip(each_term, inner.spread(included), strict=True):
+        if inner.meter.landmarks is not None:
+            inner.notice("kink", result - term)
         better = where(started, OPERATIONS[node.operation](result, term), term)
         result, started = where(counts, better, result), started | counts
     return result

@@ -127,7 +127,7 @@ def arbitrary_density(
         index = hidden.index("component", Dim.of(COMPONENTS))
         each = hidden.part("component", index)
         share = _normalised(each.near("share", "1", "0.6"), (ref(index),))
-        parts = (_component(each.part(str(at)), x) for at, x in enumerate(continuous))
+        parts = (_component(each.part(str(at)), x, ref(index)) for at, x in enumerate(continuous))
         factors.append(total(multiply(share, *parts), ref(index)))
     return multiply(*factors)
 
@@ -144,27 +144,29 @@ def _normalised(weight: Expr, variables: tuple[Expr, ...]) -> Expr:
     return divide(weight, whole)
 
 
-def _component(hidden: _Coefficients, x: Expr) -> Expr:
+def _component(hidden: _Coefficients, x: Expr, component: Expr) -> Expr:
     domain = _domain(x)
-    if domain.kind == "simplex" and x.shape.is_column:
+    if domain.kind == "simplex" and x.shape.columns == ONE:
         return _dirichlet(hidden, x)
-    if domain.kind == "spd" and not x.shape.is_scalar:
+    if domain.kind == "spd":
         return _wishart(hidden, x)
     if domain.kind not in ("real", "positive", "interval"):
         raise Misfit(f"an arbitrary density cannot range over {_symbol(x)}, of type {domain.kind}")
     if x.shape.is_scalar:
-        return _scalar_component(hidden, x, domain)
+        return _scalar_component(hidden, x, domain, component)
     row = hidden.index("row", x.shape.rows)
     column = hidden.index("column", x.shape.columns)
     each = _scalar_component(
-        hidden.part("entry", row, column), entry(x, ref(row), ref(column)), domain
+        hidden.part("entry", row, column), entry(x, ref(row), ref(column)), domain, component
     )
     return total(total(each, ref(row), operation="multiply"), ref(column), operation="multiply")
 
 
-def _scalar_component(hidden: _Coefficients, x: Expr, domain: Domain) -> Expr:
+def _scalar_component(hidden: _Coefficients, x: Expr, domain: Domain, component: Expr) -> Expr:
     if domain.kind == "real":
-        return normal(x, hidden.near("mean", "0", "1"), hidden.near("variance", "1", "0.3"))
+        # One variance for all components keeps the logarithm of the mixture gentle in its tails.
+        shared = replace(hidden, inputs=tuple(i for i in hidden.inputs if i != component))
+        return normal(x, hidden.near("mean", "0", "1"), shared.near("variance", "1.2", "0.4"))
     a = hidden.near("shape", "4", "1")
     if domain.low and domain.high:
         b, width = hidden.near("other shape", "4", "1"), subtract(domain.high, domain.low)

@@ -1,0 +1,138 @@
+"""Where an integrand peaks, bends or jumps, read from the quantities met in computing it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property, partial, reduce
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from stepcheck.evaluate.duals import Value, linear, plain
+from stepcheck.evaluate.environment import Environment, Landmark
+from stepcheck.evaluate.numbers import Array, lift
+
+# A function of scalar coordinates, which lie along the newest axes of the environment.
+Integrand = Callable[[Sequence[Value], Environment], Value]
+
+# Kinds of landmark at whose zeros the integrand is not smooth, or as good as not.
+SHARP = ("jump", "kink", "spike")
+FIT = 1e-9
+FEW_CELLS = 64
+
+# P and g of a factor exp(gᵀz - zᵀPz / 2).
+Gaussian = tuple[Array, Array]
+
+
+@contextmanager
+def watching(env: Environment, seen: list[Landmark] | None, rough: bool) -> Iterator[None]:
+    meter = env.meter
+    before = meter.landmarks, meter.rough
+    meter.landmarks, meter.rough = seen, rough or meter.rough
+    try:
+        yield
+    finally:
+        meter.landmarks, meter.rough = before
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The quantities that moved with the coordinates, with the probing nodes on their axis 1."""
+
+    moving: list[Landmark]
+    nested: bool
+    cells: int
+    dimension: int
+
+    @cached_property
+    def gaussians(self) -> list[Gaussian]:
+        """The Gaussian factors, after a probe at `probing_nodes`. Each is flat where it is none."""
+        factors = []
+        for precision, slope in self.exponents:
+            concave = precision.trace(0, -2, -1)[..., None, None] > 0
+            if concave.any():
+                factors.append((np.where(concave, precision, 0), np.where(concave, slope, 0)))
+        return factors
+
+    @cached_property
+    def exponents(self) -> list[Gaussian]:
+        fits = (quadratics(value, self.dimension) for value in self.of("exponent"))
+        return [each for fit in fits for each in zip(*fit, strict=True)]
+
+    @property
+    def is_costly(self) -> bool:
+        """If not, a fine rule costs little more than a coarse one, and sees more."""
+        return self.nested or self.cells > FEW_CELLS
+
+    def of(self, *kinds: str) -> list[Value]:
+        return [value for kind, value in self.moving if kind in kinds]
+
+
+def probe(integrand: Integrand, coordinates: Sequence[Value], inner: Environment) -> Probe:
+    """What stays still here may move with an outer integral, so it is passed on."""
+    seen: list[Landmark] = []
+    with watching(inner, seen, rough=True):
+        result = plain(integrand(coordinates, inner))
+    moving = []
+    for kind, value in seen:
+        model = plain(value)
+        if model.ndim >= inner.ndim and model.shape[-inner.ndim] > 1:
+            moving.append((kind, linear(partial(_listed, inner.ndim, model.shape), value)))
+        else:
+            inner.notice(kind, linear(partial(_without, inner.ndim), value))
+    nested = any(kind == "integral" for kind, _ in seen)
+    inner.notice("integral", np.zeros((1, 1)))
+    cells = int(np.prod(result.shape[1 - inner.ndim : -2]))
+    return Probe(moving, nested, cells, len(coordinates))
+
+
+def _without(ndim: int, array: Array) -> Array:
+    """Entries and inner axes go on one leading axis, in place of the nodes."""
+    if array.ndim < ndim:
+        return array
+    return array.reshape(-1, *array.shape[1 - ndim :])
+
+
+def _listed(ndim: int, shape: tuple[int, ...], array: Array) -> Array:
+    """One scalar quantity after another, for each entry and each value of the inner indices."""
+    array = np.broadcast_to(array, np.broadcast_shapes(array.shape, shape))
+    entries_first = np.moveaxis(array, (-2, -1), (0, 1))
+    return entries_first.reshape(-1, *array.shape[-ndim:-2], 1, 1)
+
+
+@cache
+def probing_nodes(dimension: int) -> Array:
+    """Irregular points of the unit cube, two more than a quadratic has coefficients."""
+    count = (dimension + 1) * (dimension + 2) // 2 + 2
+    steps = np.arange(1, count + 1)[:, None] ** 1.5
+    nodes: Array = 0.1 + 0.8 * (steps * np.sqrt([2, 3, 5][:dimension]) % 1)
+    return nodes
+
+
+@cache
+def _design(dimension: int) -> tuple[Array, Array]:
+    nodes, pairs = probing_nodes(dimension), combinations_with_replacement(range(dimension), 2)
+    products = [nodes[:, i] * nodes[:, j] for i, j in pairs]
+    design = np.column_stack([np.ones(len(nodes)), nodes, *products])
+    return design, np.linalg.pinv(design)
+
+
+def quadratics(values: Value, dimension: int) -> tuple[Array, Array]:
+    """P and g such that each quantity is c + gᵀz - zᵀPz / 2, and NaN where it is no quadratic."""
+    pairs = combinations_with_replacement(range(dimension), 2)
+    design, fit = _design(dimension)
+    heights = np.moveaxis(lift(plain(values), exact=False)[..., 0, 0], 1, -1)
+    fitted = heights @ fit.T
+    noise = FIT * abs(heights).max(-1, keepdims=True)
+    fits = (abs(fitted @ design.T - heights) <= noise).all(-1, keepdims=True)
+    fitted = np.where(fits, np.where(abs(fitted) > noise / 100, fitted, 0), np.nan)
+    precision = np.zeros((*fitted.shape[:-1], dimension, dimension))
+    for at, (i, j) in enumerate(pairs, start=1 + dimension):
+        precision[..., i, j] -= fitted[..., at]
+        precision[..., j, i] -= fitted[..., at]
+    return precision, fitted[..., 1 : 1 + dimension, None]
+
+
+def product(factors: Sequence[Gaussian]) -> Gaussian:
+    precisions, slopes = zip(*factors, strict=True)
+    return reduce(np.add, precisions), reduce(np.add, slopes)
