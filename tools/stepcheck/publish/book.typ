@@ -266,11 +266,12 @@
   v(0.6em)
   set text(size: 9.5pt)
   set par(justify: false, spacing: 0.6em)
+  show link: set text(fill: black)
   columns(3, gutter: 1cm, body)
 }
-#let indexentry(key, number, place) = par({
+#let indexentry(key, number, exercise) = par({
   box(width: 4.2em, xref(key, [(#number)]))
-  place
+  if exercise != none { text(fill: tint, exercise) }
   box(width: 1fr, inset: (x: 0.4em), repeat(text(fill: quiet)[.], gap: 0.45em))
   context xref(key, str(locate(label(key)).page()))
 })

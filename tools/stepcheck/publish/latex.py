@@ -61,6 +61,9 @@ class _Latex(Paged):
     def maths(self, items: Items) -> list[Node]:
         return [_raw(f"\\({latex(items)}\\)")]
 
+    def large_maths(self, items: Items) -> list[Node]:
+        return [_raw(f"\\(\\displaystyle {latex(items)}\\)")]
+
     def display(self, equation: Equation) -> list[Node]:
         aligned = any(len(line.cells) > 1 for line in equation.lines)
         environment = "align*" if aligned else "gather*"

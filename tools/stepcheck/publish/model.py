@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from stepcheck.manuscript.model import Erratum
 from stepcheck.results import Outcome, Verdict
-from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex.tree import Items
 
 
@@ -54,6 +54,10 @@ class Line:
     number: str = ""
     # Unique on the page, and present whenever there is a number.
     anchor: str = ""
+
+    @property
+    def items(self) -> Items:
+        return tuple(item for cell in self.cells for item in cell)
 
     @property
     def mark(self) -> Mark | None:
@@ -140,10 +144,6 @@ class Page:
     untranslated: bool = False
     uses: tuple[str, ...] = ()
     used_by: tuple[str, ...] = ()
-
-    @property
-    def span(self) -> Span:
-        return Span(self.body.path)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from stepcheck.publish.model import (
 )
 from stepcheck.publish.pandoc import Node, attributes, node, text
 from stepcheck.publish.prose import Prose, Section
+from stepcheck.tex.nodes import text_of
 from stepcheck.tex.tree import Items
 
 # A string is a key or a number, and a list is content.
@@ -43,6 +44,9 @@ class Paged(Prose):
 
     @abstractmethod
     def maths(self, items: Items) -> list[Node]: ...
+
+    @abstractmethod
+    def large_maths(self, items: Items) -> list[Node]: ...
 
     @abstractmethod
     def display(self, equation: Equation) -> list[Node]: ...
@@ -128,7 +132,7 @@ class Paged(Prose):
     def correction(self, correction: Correction) -> list[Node]:
         erratum, blocks = correction.erratum, []
         if correction.wrong:
-            blocks += self.line("detail", self.word("wrong"), self.inline_maths(correction.wrong))
+            blocks += self.line("detail", self.word("wrong"), self.form(correction.wrong))
         if right := correction.right:
             number = self.reference(right, text(f"({right.number})"))
             blocks += self.right_form(right, number)
@@ -139,13 +143,21 @@ class Paged(Prose):
         ]
         return blocks + self.blocks(correction.why) + self.line("source", joined(sources, " "))
 
+    def form(self, equation: Equation) -> list[Node]:
+        """A formula as large as a display, but free to break wherever the line ends."""
+        if not equation.lines:
+            return self.unreadable(equation)
+        items = equation.lines[0].items
+        closed = bool(items) and text_of(items[-1]) in (",", ".")
+        return self.large_maths(items[:-1] if closed else items)
+
     def right_form(self, target: Target, number: list[Node]) -> list[Node]:
         """A short formula is repeated, to be seen beside the wrong one."""
         assert target.equation
         lines = tuple(Line(line.cells) for line in target.equation.lines)
         copy = replace(target.equation, lines=lines)
         if len(lines) == 1:
-            content = joined([self.inline_maths(copy), number], " \u00a0")
+            content = joined([self.form(copy), number], " \u00a0")
             return self.line("detail", self.word("right"), content)
         display = [node("Para", self.display(copy))] if len(lines) <= 3 else []
         return self.line("detail", self.word("right"), number) + display
@@ -166,9 +178,9 @@ class Paged(Prose):
     def index(self) -> list[Node]:
         entries = []
         for target in self.edition.index:
-            page = self.pages[target.page]
+            exercise = text(self.pages[target.page].number)
             place = key(target.page, target.anchor)
-            entries += self.line("indexentry", place, text(target.number), self.mention(page))
+            entries += self.line("indexentry", place, text(target.number), exercise)
         heading = self.division("", "", self.edition.words["index"])
         return entries and heading + self.wrap("equations", entries, self.word("index_note"))
 
@@ -188,7 +200,7 @@ class Paged(Prose):
         if not equation.lines:
             return self.unreadable(equation)
         (line,) = equation.lines
-        content = self.maths(tuple(item for cell in line.cells for item in cell))
+        content = self.maths(line.items)
         if line.mark:
             content += self.call("inlinemark", line.mark)
         if line.remarks:

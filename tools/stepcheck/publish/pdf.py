@@ -84,6 +84,9 @@ class _Typst(Paged):
         source = f"${typst_math(items)}$"
         return [_raw(f"#box({source});" if 1 < len(items) <= UNBROKEN else source)]
 
+    def large_maths(self, items: Items) -> list[Node]:
+        return [_raw(f"$display({typst_math(items)})$")]
+
     def literal(self, content: str, at_start: bool = True) -> list[Node]:
         # Pandoc leaves these unescaped: Typst would read a field's name, and drop a "-?".
         first, *rest = re.split(r"(^\.(?=\w)|\?)", content)
