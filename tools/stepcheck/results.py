@@ -1,5 +1,6 @@
 """What checking found. The command line, pytest and the printed book all read this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -70,3 +71,8 @@ class Report:
     @property
     def failures(self) -> tuple[Outcome, ...]:
         return tuple(outcome for outcome in self.outcomes if outcome.verdict.failed)
+
+
+def exit_status(outcomes: Iterable[Outcome]) -> int:
+    verdicts = {outcome.verdict for outcome in outcomes}
+    return 2 if Verdict.ERROR in verdicts else 1 if Verdict.FALSE in verdicts else 0

@@ -59,8 +59,16 @@ def _defined(
     key = (node.symbol, *map(id, indices + arguments))
     if key not in env.cache:
         value = evaluate(node.symbol.body, called(node, indices, arguments, env))
+        value = linear(_trimmed, value)
         env.cache[key] = value, indices + arguments  # kept alive, so that their ids stay theirs
     return env.cache[key][0]
+
+
+def _trimmed(array: Array) -> Array:
+    """Without the unit axes of the depth where it was computed, so that it fits at any other."""
+    while array.ndim > 2 and len(array) == 1:
+        array = array[0]
+    return array
 
 
 def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Value:

@@ -337,13 +337,14 @@ class Average(Expr):
         return frozenset(variable for law in self.laws for variable in law.variables)
 
 
-def walk(*roots: Expr) -> Iterator[Expr]:
+def walk(*roots: Expr, through_definitions: bool = True) -> Iterator[Expr]:
     """Every node under the roots, and once each under the definitions that they use."""
     pending, opened = list(reversed(roots)), set[Symbol]()
     while pending:
         node = pending.pop()
         yield node
         pending += reversed(node.children)
-        if isinstance(node, Ref) and node.symbol.body and node.symbol not in opened:
+        defined = through_definitions and isinstance(node, Ref) and node.symbol not in opened
+        if defined and isinstance(node, Ref) and node.symbol.body:
             opened.add(node.symbol)
             pending.append(node.symbol.body)

@@ -1,0 +1,38 @@
+"""Checks the equations in Markdown exactly as they are printed, and publishes them."""
+
+import io
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+
+from stepcheck.source import Diagnostic
+from stepcheck.terminal import describe_problem
+
+# Each is a module of `stepcheck.commands`, with `add_arguments` and `run`.
+COMMANDS = ("check", "build")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # The matrices are tiny, so BLAS threads would only slow the start and fight the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    parser = ArgumentParser(prog="stepcheck", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"stepcheck.commands.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        status: int = arguments.run(arguments)
+    except Diagnostic as problem:
+        print(describe_problem(problem), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

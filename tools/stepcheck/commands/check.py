@@ -1,0 +1,58 @@
+"""Check every step in Markdown files or folders."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepcheck.results import Outcome, Verdict, exit_status
+from stepcheck.source import Diagnostic, Span
+from stepcheck.terminal import describe, distinct, tally
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    parser.add_argument("--json", action="store_true", help="print every verdict as JSON")
+    parser.add_argument("--prove", action="store_true", help="also try SymPy proofs")
+    parser.add_argument("--seed", type=int, default=0, help="draw other random points")
+
+
+def files_in(paths: Sequence[Path]) -> list[Path]:
+    from stepcheck.manuscript import sources
+
+    found = (file for path in paths for file in (sources(path) if path.is_dir() else [path]))
+    return list(dict.fromkeys(found))
+
+
+def run(arguments: Namespace) -> int:
+    from stepcheck.verify import verify_files
+
+    outcomes: list[Outcome] = []
+    try:
+        for report in verify_files(files_in(arguments.paths), arguments.seed, arguments.prove):
+            outcomes += report.outcomes
+            for failure in () if arguments.json else distinct(report.failures):
+                print(describe(failure), end="\n\n", flush=True)
+        if not outcomes:
+            remedy = "Write a formula with a relation sign between `$` or `$$`, in a .md file."
+            raise Diagnostic(Span(arguments.paths[0]), "no formula was found", remedy)
+    except Diagnostic as problem:
+        if not arguments.json:
+            raise
+        outcomes.append(Outcome.of(problem))
+    print(
+        json.dumps({"steps": list(map(_record, outcomes))}) if arguments.json else tally(outcomes)
+    )
+    return exit_status(outcomes)
+
+
+def _record(outcome: Outcome) -> dict[str, str | int | Verdict]:
+    span = outcome.span
+    return {
+        "file": str(span.path),
+        "line": span.line,
+        "column": span.column,
+        "tex": outcome.tex,
+        "verdict": outcome.verdict,
+        "detail": outcome.detail,
+    }

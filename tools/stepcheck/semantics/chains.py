@@ -1,0 +1,269 @@
+"""Cuts a formula into steps: each relation sign with its two sides, notes and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from stepcheck.semantics.notes import ROLES, Note, read_notes
+from stepcheck.semantics.tokens import (
+    CONDITION_WORDS,
+    LINKING_WORDS,
+    Token,
+    Tokens,
+    has_relation,
+    of_layout,
+    split,
+    unmarked,
+)
+from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.tex.tree import Layout
+
+DEFINING_SIGNS = (r"\equiv", r"\coloneqq", r"\triangleq")
+_INEQUALITIES = ("<", ">", r"\le", r"\ge", r"\ne")
+_DOTS = (r"\ldots", r"\cdots")
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    tokens: Tokens
+    source: Excerpt
+
+    @property
+    def text(self) -> str:
+        if not self.tokens:
+            return ""
+        start, end = self.tokens[0].start, max(token.end for token in self.tokens)
+        lines = self.source.text[start:end].splitlines()
+        return " ".join(" ".join(line.partition("%")[0] for line in lines).split())
+
+
+@dataclass(eq=False)
+class Link:
+    """One relation sign, before its sides are given a meaning."""
+
+    sign: Token
+    left: Side
+    right: Side
+    formula: int
+    previous: Link | None
+    notes: list[Note] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    # Conditions printed after the claim, as in `, \quad j \ne k`.
+    cases: list[Side] = field(default_factory=list)
+    # Something printed beside it that keeps it from being judged.
+    obstacle: Diagnostic | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.right.source.span(self.sign.start)
+
+    @property
+    def tex(self) -> str:
+        return f"{self.left.text} {self.sign.text} {self.right.text}"
+
+    @property
+    def role(self) -> str:
+        """One of `notes.ROLES`, or "claim"."""
+        noted = [note.keyword for note in self.notes if note.keyword in ROLES]
+        return noted[0] if noted else "def" if self.sign.text in DEFINING_SIGNS else "claim"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.tags, *self.named("#"))
+
+    def noted(self, keyword: str) -> list[Excerpt]:
+        return [note.argument for note in self.notes if note.keyword == keyword]
+
+    def named(self, keyword: str) -> list[str]:
+        return [label for note in self.notes if note.keyword == keyword for label in note.labels]
+
+    def chain(self) -> list[Link]:
+        """This link and those before it, the nearest first."""
+        links = [self]
+        while earlier := links[-1].previous:
+            links.append(earlier)
+        return links
+
+
+def links_of(
+    layout: Layout, formula: int, before: Link | None, indices: frozenset[str]
+) -> list[Link]:
+    """`before` is the last step of the previous display, which this formula may continue."""
+    source = layout.source
+    notes = [
+        (comment.start, note)
+        for comment in layout.comments
+        for note in read_notes(_comment(source, comment.start, comment.text))
+    ]
+    tokens = of_layout(layout)
+    cutter = _Cutter(source, formula, before, indices, notes)
+    cutter.cut(list(_pieces(tokens)))
+    links = cutter.links
+    for offset, note in notes:
+        if link := _last_before(links, offset):
+            link.notes.append(note)
+        elif links or note.keyword not in ("say", "skip", "#"):
+            message = f"there is no step before this `{note.keyword}` note"
+            raise Diagnostic(source.span(offset), message, "Put it after a relation sign.")
+    ends = [row.start for row in layout.rows[1:]] + [len(source.text)]
+    for row, end in zip(layout.rows, ends, strict=False):
+        if link := _last_before(links, end) or next(iter(links), None):
+            link.tags += filter(None, (row.tag, row.label))
+    if not any(note.keyword in ("say", "skip") for _, note in notes):
+        _refuse_hidden(tokens, source)
+    return links
+
+
+def _comment(source: Excerpt, start: int, text: str) -> Excerpt:
+    at = source.text.find(text, start)
+    return source.part(at, at + len(text))
+
+
+def _last_before(links: list[Link], offset: int) -> Link | None:
+    return next((link for link in reversed(links) if link.sign.start < offset), None)
+
+
+def _refuse_hidden(tokens: Tokens, source: Excerpt) -> None:
+    """A relation inside a table would otherwise go by unchecked."""
+    for token in tokens:
+        if token.kind == "table":
+            cells = [c for row in token.parts for c in row[: 1 if token.text == "cases" else None]]
+            if any(has_relation(cell.inner) for cell in cells):
+                raise Diagnostic(
+                    source.span(token.start),
+                    "relations inside this environment cannot be checked",
+                    "Use `aligned`, or note the formula `say`.",
+                )
+        elif token.kind == "bracket" and [t.kind for t in token.inner] == ["table"]:
+            _refuse_hidden(token.inner, source)
+
+
+def _pieces(tokens: Tokens) -> Iterator[Tokens]:
+    """The stretches between commas, words and breaks. A stretch of words is a piece of its own."""
+    piece: list[Token] = []
+    for at, token in enumerate(tokens):
+        ends = token.text in (",", ";", ".", r"\forall") or token.kind == "text"
+        if ends or (token.kind in ("row", "cell", "space") and _breaks(piece, tokens, at)):
+            yield from filter(None, [_unwrapped(tuple(piece))])
+            piece = []
+            if token.kind == "text" or token.text == r"\forall":
+                yield (replace(token, kind="text", text=token.text.replace(r"\forall", "for all")),)
+        elif token.kind not in ("row", "cell", "space"):
+            piece.append(token)
+    yield from filter(None, [_unwrapped(tuple(piece))])
+
+
+def _unwrapped(piece: Tokens) -> Tokens:
+    match piece:
+        case [Token("bracket", "(" | "[", [inside])] if has_relation(inside):
+            return _unwrapped(inside)
+    return piece
+
+
+def _breaks(piece: list[Token], tokens: Tokens, at: int) -> bool:
+    """Whether a new claim starts at this row, column pair or wide space."""
+    mark = tokens[at]
+    if mark.text == "&" or not piece or piece[-1].kind in ("relation", "binary"):
+        return False
+    end = next((k for k in range(at + 1, len(tokens)) if tokens[k].kind == "row"), len(tokens))
+    row = tokens[at + 1 : end]
+    ahead = unmarked(split(row, lambda token: token.text == "," or token.kind == "text")[0])
+    if not ahead or ahead[0].kind == "relation" or not has_relation(tuple(piece)):
+        return False
+    if ahead[0].kind == "binary" and not (ahead[0].text == "-" and row[0] is ahead[0]):
+        return False
+    return has_relation(_unwrapped(ahead))
+
+
+@dataclass
+class _Cutter:
+    source: Excerpt
+    formula: int
+    before: Link | None
+    indices: frozenset[str]
+    notes: list[tuple[int, Note]]
+    links: list[Link] = field(default_factory=list)
+
+    def cut(self, pieces: list[Tokens]) -> None:
+        conditional, at = False, 0
+        strays: list[Tokens] = []
+        while at < len(pieces):
+            piece = pieces[at]
+            if length := self._range(pieces[at:]):
+                at += length
+                continue
+            at += 1
+            if piece[0].kind == "text":
+                words = piece[0].text.lower()
+                conditional = words in CONDITION_WORDS or (conditional and words == "and")
+                if not (conditional or words in LINKING_WORDS or words.startswith("(")):
+                    strays.append(piece)
+            elif not has_relation(piece):
+                strays += [] if conditional else [piece]
+            elif self.links and (conditional or self._is_case(piece)):
+                self._restrict(piece)
+            else:
+                self._chain(piece)
+        for link in self.links if strays else ():
+            link.obstacle = Diagnostic(
+                self.source.span(strays[0][0].start),
+                f"`{Side(strays[0], self.source).text}` stands beside a relation but is in no step",
+                "Write one relation for each claim, with words outside the formula, or note it `say`.",
+            )
+
+    def _range(self, pieces: list[Tokens]) -> int:
+        """How many pieces make up a range such as `j, k = 1, ..., K`, which is no step."""
+        names = next((at for at, piece in enumerate(pieces[:4]) if len(piece) > 1), 0)
+        match pieces[names]:
+            case [Token("letter"), Token(text=r"\in"), Token("bracket", r"\{", [members])]:
+                return (names + 1) * any(token.text in _DOTS for token in members)
+            case [Token("letter") as name, Token(text="=") as sign, *first] if first:
+                rest = pieces[names + 1 : names + 6]
+            case _:
+                return 0
+        count = next((k for k, p in enumerate(rest) if has_relation(p) or p[0].kind == "text"), 5)
+        values = rest[:count]
+        dotted = any(value[0].text in _DOTS for value in values)
+        if not values or has_relation(tuple(first)) or not (dotted or name.text in self.indices):
+            return 0
+        for letter in [piece[0] for piece in pieces[: names + 1]]:
+            if letter.text in self.indices and values[-1][0].text not in _DOTS:
+                below = replace(sign, text=r"\le")
+                self._restrict((*first, below, letter, below, *values[-1]))
+        return names + 1 + len(values)
+
+    def _is_case(self, piece: Tokens) -> bool:
+        """Whether a relation after a claim says where the claim holds."""
+        letters = {token.text for token in piece if token.kind == "letter"}
+        sides = split(piece, lambda token: token.kind == "relation")
+        if not all(sides) or any(token.parts for token in piece):
+            return False
+        if any(len(side) == 1 and side[0].text in self.indices for side in sides):
+            return True
+        own_note = any(
+            offset > piece[0].start and note.keyword in ("from", "assume", "say", "skip")
+            for offset, note in self.notes
+        )
+        ordering = all(token.text in _INEQUALITIES for token in piece if token.kind == "relation")
+        claim = "".join(link.tex for link in self.links[-1].chain())
+        simple = all(len([token for token in side if token.text != "-"]) == 1 for side in sides)
+        mentioned = bool(letters) and all(letter in claim for letter in letters)
+        return ordering and simple and mentioned and not own_note
+
+    def _restrict(self, condition: Tokens) -> None:
+        for link in self.links[-1].chain() if self.links else ():
+            if link.formula == self.formula:
+                link.cases.append(Side(condition, self.source))
+
+    def _chain(self, piece: Tokens) -> None:
+        signs = [token for token in piece if token.kind == "relation"]
+        sides = [Side(side, self.source) for side in split(piece, lambda t: t.kind == "relation")]
+        if not any(side.tokens for side in sides):
+            return  # a sign that the prose talks about
+        previous = None
+        if not sides[0].tokens and (previous := self.links[-1] if self.links else self.before):
+            sides[0] = previous.right
+        for sign, left, right in zip(signs, sides, sides[1:], strict=False):
+            previous = Link(sign, left, right, self.formula, previous)
+            self.links.append(previous)

@@ -1,0 +1,297 @@
+"""Enters the lines of `check` blocks into a scope."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from stepcheck.semantics import algebra, averages, calls, types
+from stepcheck.semantics.arbitrary import arbitrary_density, arbitrary_function
+from stepcheck.semantics.expressions import Expr, Law, Ref, Relation, Symbol
+from stepcheck.semantics.lines import Line, call_of, stripped
+from stepcheck.semantics.names import Name, Pattern
+from stepcheck.semantics.reader import Reader
+from stepcheck.semantics.scope import Distribution, Entry, Lazy, Scope
+from stepcheck.semantics.shapes import ONE, SCALAR, Shape
+from stepcheck.semantics.tokens import Tokens, arguments_of, fragment, listed, spelled
+from stepcheck.source import Diagnostic, Excerpt, Span
+
+# Each named law: the types that it suits, and its parameters' shapes given the variable's.
+LAWS: dict[str, tuple[tuple[str, ...], Callable[[Shape], list[Shape]]]] = {
+    "normal": (("real",), lambda x: [x, Shape(x.rows, x.rows)]),
+    "gamma": (("positive",), lambda x: [SCALAR, SCALAR]),
+    "beta": (("interval",), lambda x: [SCALAR, SCALAR]),
+    "bernoulli": (("binary",), lambda x: [x]),
+    "categorical": (("onehot",), lambda x: [x]),
+    "dirichlet": (("simplex",), lambda x: [x]),
+    "wishart": (("spd",), lambda x: [x, SCALAR]),
+}
+
+
+@dataclass
+class Declarations:
+    """What one file declares."""
+
+    scope: Scope
+    # Everything whose errors belong to a check block, even if no step uses it.
+    meanings: list[Lazy[object]] = field(default_factory=list)
+    restrictions: list[Lazy[tuple[Relation, ...]]] = field(default_factory=list)
+    printed: dict[Entry | Span, str] = field(default_factory=dict)
+    # Each named part, with its whole.
+    wholes: dict[Entry, Entry] = field(default_factory=dict)
+
+    def enter(self, line: Line) -> None:
+        allowed = {"~": {"under"}, ":": {"of", "parts", "rows", "columns", "nonempty", "where"}}
+        for keyword, argument in line.clauses:
+            if keyword not in allowed[line.kind]:
+                raise Diagnostic(argument.span(), f"`{keyword}` has no meaning on this line")
+        if line.kind == "~":
+            return self._distribute(line)
+        kind = types.written(line.head)
+        entries = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
+        for keyword, source in line.clause("parts", "rows", "columns"):
+            parts = list(self._names(source))
+            if len(parts) != len(entries):
+                raise Diagnostic(
+                    source.span(), f"`{keyword}` needs one name for each declared name"
+                )
+            for whole, (name, span) in zip(entries, parts, strict=True):
+                self._name_part(whole, name, span, keyword)
+        for _, source in line.clause("where"):
+            tokens = fragment(source, self.scope.macros)
+            read = partial(Reader(self.scope, source).relations, tokens)
+            self.restrictions.append(Lazy(read, source.span(), "this condition"))
+            self.printed[source.span()] = spelled(tokens)
+
+    def _names(self, source: Excerpt) -> Iterator[tuple[Name, Span]]:
+        for tokens in listed(fragment(source, self.scope.macros)):
+            span = source.span(tokens[0].start if tokens else 0)
+            if (name := Name.of(tokens)) is None:
+                remedy = "A name is one letter, with any scripts and arguments. Put commas between."
+                raise Diagnostic(span, f"`{spelled(tokens)}` is not a name", remedy)
+            yield name, span
+
+    def _add(self, name: Name, span: Span, kind: str, make: Callable[[Entry], Symbol]) -> Entry:
+        pattern = Pattern(name, self.scope.vocabulary, kind in ("function", "density"))
+        entry: Entry = Entry(pattern, span, kind, Lazy(lambda: make(entry), span, str(name)))
+        self.scope.add(entry)
+        self.meanings.append(entry.meaning)
+        return entry
+
+    def _declare(self, name: Name, span: Span, kind: types.Written, line: Line) -> Entry:
+        of = next((types.written(source) for _, source in line.clause("of")), None)
+        nonempty = bool(line.clause("nonempty"))
+        if (of and kind.word not in ("vector", "matrix")) or (
+            nonempty and kind.word not in ("onehot", "partition")
+        ):
+            raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
+        makers = {"function": self._function, "density": self._density}
+        make = makers.get(kind.word, partial(self._quantity, of, nonempty))
+        entry = self._add(name, span, kind.word, partial(make, kind, line.names))
+        if kind.word == "index":
+            self.scope.ranges[name] = sum(kind.arguments(self.scope), ())
+        if condition := types.TYPES[(of or kind).word].condition:
+            arguments = [spelled(tokens) for tokens in (of or kind).arguments(self.scope)]
+            fillers = dict(enumerate(arguments, 1)) | {0: "".join(arguments[-1:])}
+            text = re.sub(
+                r"#(\d)?", lambda m: fillers.get(int(m[1]), "") if m[1] else str(name), condition
+            )
+            self.printed[entry] = text + r"\text{, no class empty}" * nonempty
+        return entry
+
+    def _quantity(
+        self,
+        of: types.Written | None,
+        nonempty: bool,
+        kind: types.Written,
+        source: Excerpt,
+        entry: Entry,
+    ) -> Symbol:
+        shape, domain = types.resolve(kind, self.scope, of)
+        slots = () if kind.word == "index" else slots_of(entry, self.scope)
+        if (kind.word == "size" and slots) or (kind.word == "partition" and len(slots) != 1):
+            remedy = "A size has no index (use `integer`), and a partition has one."
+            raise Diagnostic(entry.span, f"{entry.pattern.name} cannot be a {kind.word}", remedy)
+        reader = Reader(self.scope, source)
+        inside = [s for tokens in entry.pattern.name.arguments for s in _mentioned(reader, tokens)]
+        return Symbol(
+            str(entry.pattern.name),
+            entry.span,
+            shape,
+            replace(domain, nonempty=nonempty),
+            slots=slots,
+            mentions=frozenset(inside),
+        )
+
+    def _function(self, kind: types.Written, source: Excerpt, entry: Entry) -> Symbol:
+        name = entry.pattern.name
+        arrow = re.search(r"->|→|\\to\b", kind.inside.text) if kind.inside else None
+        if not kind.inside or bool(arrow) == bool(name.bracket):
+            remedy = "Write `f : function(real -> real)` or `f(x) : function(real)`."
+            raise Diagnostic(kind.source.span(), "this `function` cannot be read", remedy)
+        result = types.written(stripped(kind.inside, arrow.end() if arrow else 0))
+        shape, domain = types.resolve(result, self.scope)
+        if domain.kind not in ("real", "positive", "interval"):
+            raise Diagnostic(result.source.span(), f"a function cannot take `{result.word}` values")
+        parameters = parameters_of(entry, self.scope)
+        typed = kind.inside.text[: arrow.start()] if arrow else ""
+        for piece in re.finditer(r"(?:\([^()]*\)|[^,])+", typed):
+            given = types.resolve(types.written(stripped(kind.inside, *piece.span())), self.scope)
+            parameters += (Symbol("its argument", entry.span, *given, hidden=True),)
+        slots = slots_of(entry, self.scope)
+        members = [ref for _, ref in self._members(name, source) if ref.indices]
+        inputs = (*map(algebra.ref, slots + parameters), *members)
+        body = arbitrary_function(str(name), entry.span, inputs, domain, shape)
+        return Symbol(str(name), entry.span, shape, None, body, slots, parameters)
+
+    def _members(self, name: Name, source: Excerpt) -> Iterator[tuple[int, Ref]]:
+        """The arguments that are declared names, or else the indices inside them."""
+        reader = Reader(self.scope, source)
+        for at, tokens in enumerate(name.arguments):
+            use = Name.of(tokens)
+            if use and calls.candidates(reader, use):
+                value = reader.read(tokens)
+                if not isinstance(value, Ref):
+                    raise reader.error(tokens[0], f"{use} must be a whole name or a member here")
+                yield at, value
+            elif use and self.scope.vocabulary.is_index(use.sub):
+                index = reader.read(use.sub)
+                assert isinstance(index, Ref)
+                yield at, index
+
+    def _density(self, kind: types.Written, source: Excerpt, entry: Entry) -> Symbol:
+        name = entry.pattern.name
+        separators = arguments_of(name.bracket.inner)[1] if name.bracket else ()
+        count = separators.index(r"\mid") + 1 if r"\mid" in separators else len(name.arguments)
+        members = list(self._members(name, source))
+        variables = tuple(ref for at, ref in members if at < count)
+        if not count or len(variables) < count or kind.inside:
+            remedy = "Write it like `p(x) : density`, and declare `x`."
+            raise Diagnostic(entry.span, f"{name} is not a density of declared symbols", remedy)
+        slots = slots_of(entry, self.scope)
+        given = [ref for at, ref in members if at >= count]
+        given += [ref for ref in map(algebra.ref, slots) if ref not in (*variables, *given)]
+        body = arbitrary_density(str(name), entry.span, variables, tuple(given))
+        return Symbol(
+            str(name), entry.span, SCALAR, None, body, slots, parameters_of(entry, self.scope)
+        )
+
+    def _name_part(self, whole: Entry, name: Name, span: Span, keyword: str) -> None:
+        def make(entry: Entry) -> Symbol:
+            array = whole.meaning.value
+            row, column = axes_of(entry, array.slots, array.shape, self.scope)
+            places: list[Expr | None] = [algebra.ref(i) if i else None for i in (row, column)]
+            if keyword == "parts" and array.shape.columns == ONE:
+                places[1] = algebra.UNIT
+            view = algebra.entry(algebra.ref(array), *places)
+            return Symbol(str(name), span, view.shape, None, view, slots_of(entry, self.scope))
+
+        part = self._add(name, span, "part", make)
+        part.axes = keyword
+        self.wholes[part] = whole
+
+    def _distribute(self, line: Line) -> None:
+        macros, span = self.scope.macros, line.names.span()
+        reader, names = Reader(self.scope, line.names), fragment(line.names, macros)
+
+        def variables() -> tuple[Symbol, ...]:
+            found = tuple(averages.variable(reader, name, names[0]) for name in listed(names))
+            if not all(symbol.domain and symbol.kind != "size" for symbol in found):
+                raise Diagnostic(span, "only a declared symbol can have a distribution")
+            return found
+
+        symbols = Lazy(variables, span, line.names.text)
+        law = Lazy(
+            lambda: self._law(symbols.value, line.head), span, f"the law of {line.names.text}"
+        )
+        under = next((fragment(source, macros) for _, source in line.clause("under")), ())
+        if any(d.names == names and d.under == under for d in self.scope.distributions):
+            raise Diagnostic(
+                span, f"{line.names.text} already has a distribution", "Add `under q`."
+            )
+        self.scope.distributions.append(Distribution(names, symbols, law, under))
+        self.meanings.append(law)
+        word, inside = call_of(line.head)
+        text = spelled(fragment(line.head, macros))
+        if word in LAWS and inside:
+            text = rf"\operatorname{{{word}}}({spelled(fragment(inside, macros))})"
+        self.printed[span] = rf"{spelled(names)} \sim {text}" + (
+            rf" \text{{ under }} {spelled(under)}" if under else ""
+        )
+
+    def _law(self, variables: tuple[Symbol, ...], source: Excerpt) -> Law:
+        word, inside = call_of(source)
+        word = "normal" if word == r"\mathcal{N}" else word
+        named = word in LAWS and inside is not None
+        source = inside if inside and named else source
+        reader, tokens = Reader(self.scope, source), fragment(source, self.scope.macros)
+        if named:
+            pieces, separators = arguments_of(tokens)
+            values = [reader.read(piece) for piece in pieces[separators[:1] == (r"\mid",) :]]
+            kinds, shapes = LAWS[word]
+            wanted = shapes(variables[0].shape)
+            if len(variables) > 1 or variables[0].kind not in kinds:
+                raise Diagnostic(
+                    source.span(), f"`{word}` is the law of one symbol of type {kinds[0]}"
+                )
+        else:
+            word, values, wanted = "density", [reader.read(tokens)], [SCALAR]
+            if not values[0].free.issuperset(variables):
+                raise Diagnostic(source.span(), "this density is not written in its variables")
+        values = [
+            algebra.like(v, Expr(shape=s)) for v, s in zip(values, wanted, strict=False)
+        ] + values[len(wanted) :]
+        if len(values) != len(wanted) or not all(
+            map(Shape.unify, wanted, (v.shape for v in values))
+        ):
+            raise Diagnostic(source.span(), f"this law takes {' and '.join(map(str, wanted))}")
+        law = Law(variables, word, tuple(values))
+        if loose := set(law.free_indices) - set(variables):
+            raise Diagnostic(source.span(), f"the index {loose.pop()} is not one of the variable's")
+        return law
+
+
+def _symbols(names: list[Tokens], scope: Scope) -> tuple[Symbol, ...]:
+    return tuple(entry.meaning.value for name in names if (entry := scope.plain(name)))
+
+
+def slots_of(entry: Entry, scope: Scope) -> tuple[Symbol, ...]:
+    return _symbols(list(dict.fromkeys(slot for slot, _ in entry.own_match.indices)), scope)
+
+
+def parameters_of(entry: Entry, scope: Scope) -> tuple[Symbol, ...]:
+    parameters = _symbols([parameter for parameter, _ in entry.own_match.arguments], scope)
+    if len(set(parameters)) < len(parameters):
+        raise Diagnostic(entry.span, f"{entry.pattern.name} has the same parameter twice")
+    return parameters
+
+
+def axes_of(
+    part: Entry, family: tuple[Symbol, ...], shape: Shape, scope: Scope
+) -> tuple[Symbol | None, Symbol | None]:
+    """The indices of a part that run down the rows and along the columns of its whole."""
+    slots = slots_of(part, scope)
+    extra = [slot for slot in slots if slot not in family]
+    along = {"rows": [0], "columns": [1], "parts": [0] if shape.columns == ONE else [0, 1]}
+    axes = dict(zip(along[part.axes], extra, strict=False))
+    if [index.extent for index in extra] != [shape[axis] for axis in along[part.axes]] or not set(
+        family
+    ).issubset(slots):
+        message = f"the indices of {part.pattern.name} do not fit {shape}"
+        raise Diagnostic(part.span, message, "Keep the array's indices, and add one for each axis.")
+    return axes.get(0), axes.get(1)
+
+
+def _mentioned(reader: Reader, tokens: Tokens) -> Iterator[Symbol]:
+    """The symbols printed inside an opaque name, and those that they are defined from."""
+    for at, token in enumerate(tokens):
+        if token.kind == "letter":
+            use = Name.at(tokens, at)[0]
+            known = [found.entry for found in calls.candidates(reader, use) if not found.layer]
+            for entry in known or reader.scope.entries.get(token.text, ()):
+                if entry.kind != "index" and not entry.pattern.name.bracket:
+                    yield from algebra.ref(entry.meaning.value).free
+        for part in token.parts if token.kind != "sub" else ():
+            yield from _mentioned(reader, part)

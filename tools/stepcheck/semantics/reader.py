@@ -1,0 +1,307 @@
+"""Reads tokens as a typed expression, by recursive descent.
+
+expression = [sign] term {sign term}
+term       = factor {[\\cdot | \\times | /] factor}
+factor     = primary {superscript | subscript | !}
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from stepcheck.semantics import algebra, builtins, calculus, calls, dots, sums
+from stepcheck.semantics.algebra import Misfit, ShapeClash
+from stepcheck.semantics.expressions import Entry, Expr, Ref, Relation, Symbol, Target
+from stepcheck.semantics.names import index_units
+from stepcheck.semantics.scope import Scope
+from stepcheck.semantics.shapes import ONE
+from stepcheck.semantics.tokens import GROUPING, Token, Tokens, listed, split, word
+from stepcheck.source import Diagnostic, Excerpt
+
+SIGNS = ("+", "-", r"\pm", r"\mp")
+TRANSPOSES = ("T", word("T"), r"\mathsf{T}", r"\mathbf{T}", r"\top")
+CONDITION_SIGNS = ("=", r"\ne", "<", r"\le", ">", r"\ge", r"\succ", r"\succeq")
+MIRRORED = {r"\prec": r"\succ", r"\preceq": r"\succeq"}
+MAX_DIGITS = 200
+END = Token("end")
+
+
+class ShapeError(Diagnostic):
+    """A formula that reads well but whose shapes clash, which refutes it."""
+
+
+@dataclass
+class Reader:
+    scope: Scope
+    source: Excerpt
+    tokens: Tokens = ()
+    at: int = 0
+    # The bar that would close the innermost absolute value, and how many integrals are open.
+    closing_bar: str = ""
+    integrals: int = 0
+    # Indices under a sum with printed limits, which may leave their declared range.
+    limited: frozenset[Symbol] = frozenset()
+    # Arguments already read, so that trying several functions stays linear.
+    memo: dict[tuple[Tokens, int], Expr] = field(default_factory=dict)
+
+    def peek(self, ahead: int = 0) -> Token:
+        at = self.at + ahead
+        return self.tokens[at] if at < len(self.tokens) else END
+
+    def take(self) -> Token:
+        self.at += 1
+        return self.peek(-1)
+
+    def script(self, kind: str) -> Tokens:
+        return self.take().inner if self.peek().kind == kind else ()
+
+    def error(self, token: Token, message: str, remedy: str = "") -> Diagnostic:
+        offset = token.start if token is not END else self.tokens[-1].end if self.tokens else 0
+        return Diagnostic(self.source.span(offset), message, remedy)
+
+    @contextmanager
+    def located(self, token: Token) -> Iterator[None]:
+        try:
+            yield
+        except Misfit as misfit:
+            kind = ShapeError if isinstance(misfit, ShapeClash) else Diagnostic
+            remedy = "Check the order of the factors, the transposes and the declarations."
+            raise kind(
+                self.source.span(token.start), str(misfit), remedy * (kind is ShapeError)
+            ) from None
+
+    def over(self, tokens: Tokens) -> Reader:
+        return Reader(self.scope, self.source, tokens, limited=self.limited, memo=self.memo)
+
+    def read(self, tokens: Tokens, near: Token = END) -> Expr:
+        """These tokens, all of them, as one expression."""
+        if not tokens:
+            raise self.error(near, "something is missing here", "Complete the expression.")
+        key = (tokens, tokens[0].start)
+        if key not in self.memo:
+            inner = self.over(tokens)
+            value = inner.expression()
+            inner.finish()
+            self.memo[key] = value
+        return self.memo[key]
+
+    def finish(self) -> None:
+        if (token := self.peek()) is not END:
+            unpaired = token.kind in ("open", "close", "bar")
+            message = "has no partner" if unpaired else "cannot be read here"
+            remedy = (
+                "Pair the brackets."
+                if unpaired
+                else "Rewrite it, or note the step `say` or `skip`."
+            )
+            raise self.error(token, f"`{token}` {message}", remedy)
+
+    def relations(self, tokens: Tokens) -> tuple[Relation, ...]:
+        """Conditions such as `0 < a < b, j \\ne k`."""
+        found: list[Relation] = []
+        for piece in filter(None, split(tokens, lambda t: t.text in (",", "and"))):
+            signs = [token for token in piece if token.kind == "relation"]
+            sides = split(piece, lambda token: token.kind == "relation")
+            if not signs or any(sign.text not in CONDITION_SIGNS for sign in signs):
+                remedy = f"Write comparisons with {', '.join(CONDITION_SIGNS)}."
+                raise self.error(piece[0], "this is not a condition", remedy)
+            for sign, left, right in zip(signs, sides, sides[1:], strict=False):
+                found.append(self.relation(sign, self.read(left, sign), self.read(right, sign)))
+        return tuple(found)
+
+    def relation(self, sign: Token, left: Expr, right: Expr) -> Relation:
+        with self.located(sign):
+            if sign.text in MIRRORED:
+                return algebra.relation(MIRRORED[sign.text], right, left)
+            return algebra.relation(sign.text, left, right)
+
+    def target(self, tokens: Tokens, near: Token) -> Target:
+        value = self.read(tokens, near)
+        if isinstance(value, Ref) or (isinstance(value, Entry) and isinstance(value.base, Ref)):
+            return value
+        raise self.error(
+            tokens[0], "a variable is needed here", "Use one declared or defined name."
+        )
+
+    def expression(self) -> Expr:
+        if any(token.text in dots.DOTS for token in self.tokens[self.at :]):
+            return dots.elided_sum(self)
+        terms = [self.signed(self.term)]
+        while (sign := self.peek()).text in SIGNS:
+            term = self.signed(self.term)
+            with self.located(sign):
+                terms = [algebra.like(earlier, term) for earlier in terms]
+                terms.append(algebra.like(term, terms[0]))
+                algebra.add(terms[0], terms[-1])
+        return algebra.add(*terms)
+
+    def signed(self, read: Callable[[], Expr]) -> Expr:
+        signs = []
+        while self.peek().text in SIGNS:
+            signs.append(self.take().text)
+        value = read()
+        if sum(sign in (r"\pm", r"\mp") for sign in signs) % 2:
+            value = algebra.multiply(builtins.PLUS_MINUS, value)
+        return algebra.negate(value) if sum(s in ("-", r"\mp") for s in signs) % 2 else value
+
+    def term(self, stops: Callable[[], bool] = lambda: False) -> Expr:
+        """`stops` ends the product early, as a second function ends the argument of `\\ln`."""
+        first = self.peek()
+        factors = [self.factor()]
+        while not stops():
+            token = self.peek()
+            with self.located(token):
+                if token.text == "/":
+                    factors = [self._quotient(algebra.multiply(*factors))]
+                elif token.text in (r"\cdot", r"\times", "*"):
+                    self.take()
+                    right = self.signed(lambda: self.term(lambda: stops() or self._at_operator()))
+                    join = algebra.dot if token.text == r"\cdot" else algebra.multiply
+                    factors = [join(algebra.multiply(*factors), right)]
+                elif calculus.at_evaluation_bar(self):
+                    self.take()
+                    factors = [calculus.evaluated(self, algebra.multiply(*factors))]
+                elif self.at_factor():
+                    if token.kind == "number" and self.peek(-1).kind == "number":
+                        raise self.error(
+                            token, "two numbers stand together", r"Put `\times` between."
+                        )
+                    factors.append(self.factor())
+                else:
+                    break
+        with self.located(first):
+            return algebra.multiply(*factors)
+
+    def _at_operator(self) -> bool:
+        return self.peek().kind == "binary"
+
+    def _quotient(self, numerator: Expr) -> Expr:
+        slash = self.take()
+        start = self.peek()
+        denominator = self.factor()
+        if self.at_factor() and not calculus.at_evaluation_bar(self):
+            after = self.peek()
+            self.factor()
+            a = self.source.text[start.start : after.start].strip()
+            b = self.source.text[after.start : self.peek(-1).end].strip()
+            raise self.error(
+                slash,
+                f"`/{a} {b}` is ambiguous",
+                f"Write `.../({a} {b})` or `(.../{a}) {b}`.",
+            )
+        return algebra.divide(numerator, denominator)
+
+    def at_factor(self) -> bool:
+        token = self.peek()
+        if token.kind == "bar":
+            return token.text not in (self.closing_bar, r"\mid")
+        if token.kind == "symbol":
+            return token.text in (r"\infty", r"\partial", r"\nabla")
+        if self.integrals and calculus.at_differential(self):
+            return False
+        return token.kind in _PRIMARIES
+
+    def factor(self) -> Expr:
+        token = self.peek()
+        if not self.at_factor() and token.text != self.closing_bar or token is END:
+            self.finish()
+            raise self.error(token, "something is missing here", "Complete the expression.")
+        with self.located(token):
+            value = _PRIMARIES[token.kind](self)
+            while True:
+                if self.peek().kind == "sup":
+                    value = self.raised(value, self.take())
+                elif self.peek().text == "!":
+                    self.take()
+                    if self.peek().text == "!":
+                        raise self.error(self.peek(), "a double factorial cannot be read")
+                    value = algebra.scalar("factorial", value)
+                else:
+                    return value
+
+    def raised(self, base: Expr, sup: Token) -> Expr:
+        match sup.inner:
+            case [*sign, Token(text=letter)] if letter in TRANSPOSES and (
+                [token.text for token in sign] in ([], ["-"])
+                and not (base.shape.is_scalar and self.scope.plain(sup.inner[-1:]))
+            ):
+                flipped = algebra.transpose(base)
+                return algebra.power(flipped, algebra.number(-1)) if sign else flipped
+        return algebra.power(base, self.read(sup.inner, sup))
+
+    def _number(self) -> Expr:
+        token = self.take()
+        if len(token.text) > MAX_DIGITS:
+            raise self.error(token, f"a number may have at most {MAX_DIGITS} digits")
+        return algebra.number(Fraction(token.text))
+
+    def _fraction(self) -> Expr:
+        if derivative := calculus.fraction(self):
+            return derivative
+        token = self.take()
+        return algebra.divide(*(self.read(part, token) for part in token.parts))
+
+    def _binomial(self) -> Expr:
+        token = self.take()
+        return algebra.scalar("binomial", *(self.read(part, token) for part in token.parts))
+
+    def _root(self) -> Expr:
+        token = self.take()
+        body, *degree = (self.read(part, token) for part in token.parts)
+        if degree:
+            return algebra.scalar("power", body, algebra.divide(algebra.UNIT, degree[0]))
+        return algebra.scalar("sqrt", body)
+
+    def _bar(self) -> Expr:
+        bar = self.take()
+        inner = replace(self, closing_bar=bar.text, integrals=0)
+        value = inner.expression()
+        self.at = inner.at
+        if self.take().text != bar.text:
+            raise self.error(bar, f"`{bar}` has no partner", r"Pair the bars, or use `\lvert`.")
+        return builtins.enclosed(self, r"\lvert" if bar.text == "|" else r"\lVert", value)
+
+    def _bracket(self) -> Expr:
+        token = self.take()
+        members = listed(token.inner)
+        if len(members) > 1 and token.text in ("(", "["):
+            return dots.row_of(self, members, token)
+        if len(members) == 2 and token.text == r"\langle":
+            left, right = (self.read(member, token) for member in members)
+            return algebra.multiply(algebra.transpose(left), right)
+        value = self.read(token.inner, token)
+        if token.text == r"\left." or calculus.at_evaluation_point(self):
+            return calculus.evaluated(self, value)
+        if token.text not in GROUPING:
+            return builtins.enclosed(self, token.text, value)
+        return self._entry(value) if self.peek().kind == "sub" else value
+
+    def _entry(self, array: Expr) -> Expr:
+        sub = self.take()
+        lengths = [length for length in array.shape if length != ONE]
+        places = [self.read(place, sub) for place in index_units(sub.inner, len(lengths))]
+        algebra.require(len(places) == len(lengths), f"these indices do not fit {array.shape}")
+        counted = iter(map(lambda p, n: calls.place(self, p, n), places, lengths))  # noqa: C417
+        row, column = (algebra.UNIT if length == ONE else next(counted) for length in array.shape)
+        return algebra.entry(array, row, column)
+
+    def _letter(self) -> Expr:
+        return calculus.slashed(self) or calls.named(self) or builtins.named(self)
+
+
+_PRIMARIES: dict[str, Callable[[Reader], Expr]] = {
+    "number": Reader._number,
+    "letter": Reader._letter,
+    "function": builtins.named,
+    "symbol": calculus.symbol,
+    "fraction": Reader._fraction,
+    "binomial": Reader._binomial,
+    "root": Reader._root,
+    "bracket": Reader._bracket,
+    "bar": Reader._bar,
+    "table": builtins.table,
+    "large": sums.large,
+}

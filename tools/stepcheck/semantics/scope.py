@@ -1,0 +1,157 @@
+"""The names that a file can see. Each gets its meaning when first used, so order is free."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from stepcheck.semantics.expressions import Law, Symbol
+from stepcheck.semantics.names import Match, Name, Pattern, Vocabulary
+from stepcheck.semantics.tokens import Token, Tokens
+from stepcheck.source import Diagnostic, Span
+from stepcheck.tex import Macros
+
+T = TypeVar("T", covariant=True)
+
+
+class Lazy(Generic[T]):
+    """A meaning worked out on demand, which must not depend on itself."""
+
+    def __init__(self, make: Callable[[], T], span: Span, name: str) -> None:
+        self._make, self._span, self._name = make, span, name
+        self._started = False
+
+    @cached_property
+    def value(self) -> T:
+        if self._started:
+            message = f"{self._name} is defined in terms of itself"
+            raise Diagnostic(self._span, message, "Declare one name of the circle instead.")
+        self._started = True
+        try:
+            return self._make()
+        finally:
+            self._started = False
+
+
+@dataclass(eq=False)
+class Entry:
+    pattern: Pattern
+    span: Span
+    # The declared type, "defined", or "part" for the entries, rows or columns of an array.
+    kind: str
+    meaning: Lazy[Symbol]
+    # For a part: "parts", "rows" or "columns".
+    axes: str = ""
+
+    @cached_property
+    def own_match(self) -> Match:
+        match = self.pattern.match(self.pattern.name, self.pattern.home)
+        if match is None:
+            raise Diagnostic(self.span, f"{self.pattern.name} cannot be used as a name")
+        return match
+
+
+@dataclass(eq=False)
+class Distribution:
+    """A `~` line."""
+
+    names: Tokens
+    variables: Lazy[tuple[Symbol, ...]]
+    law: Lazy[Law]
+    under: Tokens
+
+
+@dataclass(eq=False)
+class Scope:
+    macros: Macros
+    notation: Scope | None = None
+    # Its own entries and those of the files that it uses, by their first letter.
+    entries: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
+    distributions: list[Distribution] = field(default_factory=list)
+    # The range of each index, as it was typed.
+    ranges: dict[Name, Tokens] = field(default_factory=dict)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._is_index, self._is_whole, lambda t: self.plain(t) is not None)
+
+    def _is_index(self, tokens: Tokens) -> bool:
+        return len(tokens) <= 3 and Name.of(tokens) in self.ranges
+
+    def _is_whole(self, token: Token) -> bool:
+        if token.kind == "letter":
+            kinds = ("size", "index", "integer", "binary")
+            return any(entry.kind in kinds for entry in self.entries.get(token.text, ()))
+        if token.kind in ("sub", "sup"):
+            return True
+        return token.text.isdigit() or token.text in ("+", "-")
+
+    def plain(self, tokens: Tokens) -> Entry | None:
+        """The entry for a name that is neither a family nor a function."""
+        name = Name.of(tokens)
+        if name is None or name.bracket:
+            return None
+        for entry in self.entries.get(name.head.text, ()):
+            if entry.pattern.name == name and entry.kind not in ("part", "function"):
+                return entry if entry.kind == "index" or not entry.own_match.indices else None
+        return None
+
+    def include(self, used: Scope) -> None:
+        for letter, entries in used.entries.items():
+            self.entries[letter] += [e for e in entries if e not in self.entries[letter]]
+        self.distributions += [d for d in used.distributions if d not in self.distributions]
+        self.ranges.update(used.ranges)
+
+    def twin(self, entry: Entry) -> Entry | None:
+        """The entry that already has this name, whatever letters the two use for their indices."""
+        name = entry.pattern.name
+        for other in self.entries.get(name.head.text, ()):
+            match = other.pattern.match(name, self.vocabulary)
+            if not match or match.exponent or match.takes_bracket != bool(name.bracket):
+                continue
+            if any(parameter != argument for parameter, argument in match.arguments):
+                continue
+            if all(self._same_index(name, *pair) for pair in match.indices):
+                return other
+        return None
+
+    def _same_index(self, name: Name, slot: Tokens, given: Tokens) -> bool:
+        if given in name.arguments:
+            return slot == given  # p(x) and p(y) are two tables
+        first, second = Name.of(slot), Name.of(given)
+        return (
+            first in self.ranges
+            and second in self.ranges
+            and (self.ranges[first] == self.ranges[second])
+        )
+
+    def add(self, entry: Entry) -> None:
+        name = entry.pattern.name
+        if twin := self.twin(entry):
+            verb = "defined" if twin.kind == "defined" else "declared"
+            raise Diagnostic(
+                entry.span,
+                f"{name} is already {verb}, at {twin.span}",
+                "A name has one meaning in a file. Choose another, or make this a claim with `=`.",
+            )
+        self.entries[name.head.text].append(entry)
+
+    def candidates(self, letter: str) -> Iterator[tuple[int, Entry]]:
+        """Entries that start with this letter, each with its layer: 1 is the book's notation."""
+        for entry in self.entries.get(letter, ()):
+            yield 0, entry
+        for entry in self.notation.entries.get(letter, ()) if self.notation else ():
+            if entry.kind == "defined":
+                yield 1, entry
+
+    def near(self, name: Name) -> str:
+        known = [str(entry.pattern.name) for entries in self.entries.values() for entry in entries]
+        same_letter = [str(entry.pattern.name) for _, entry in self.candidates(name.head.text)]
+        bare = name.head.text.rpartition("{")[2].rstrip("}")
+        other_font = [other for other in known if other == bare or f"{{{bare}}}" in other]
+        close = get_close_matches(str(name), same_letter or other_font, 1, cutoff=0)
+        return "".join(close)

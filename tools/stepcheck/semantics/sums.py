@@ -1,0 +1,110 @@
+"""Reads sums, products and extremes, with whatever stands under the sign."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from stepcheck.semantics import algebra, calculus
+from stepcheck.semantics.algebra import Misfit
+from stepcheck.semantics.expressions import Expr, Ref, Relation, Target, varied
+from stepcheck.semantics.names import units
+from stepcheck.semantics.tokens import GROUPING, Token, Tokens, has_relation, listed, split
+
+if TYPE_CHECKING:
+    from stepcheck.semantics.reader import Reader
+
+OPERATIONS = {r"\sum": "add", r"\prod": "multiply", r"\max": "Max", r"\min": "Min"}
+
+
+@dataclass
+class _Range:
+    target: Target
+    limits: tuple[Expr, Expr] | None = None
+    conditions: tuple[Relation, ...] = ()
+    members: tuple[Expr, ...] = ()
+
+
+def large(reader: Reader) -> Expr:
+    sign = reader.peek()
+    if sign.text in (r"\int", r"\iint", r"\iiint"):
+        return calculus.integral(reader)
+    if sign.text not in OPERATIONS:
+        remedy = "A limit must be a whole side of a step." if sign.text == r"\lim" else ""
+        raise reader.error(
+            sign, f"`{sign}` cannot be checked here", remedy or "Note the step `skip`."
+        )
+    operation = OPERATIONS[reader.take().text]
+    below, above = reader.script("sub"), reader.script("sup")
+    if not below:
+        bracket = reader.take()
+        if operation in ("add", "multiply") or bracket.text not in GROUPING:
+            raise reader.error(sign, f"`{sign}` has no index", f"Write it as `{sign}_n`.")
+        return algebra.scalar(operation, *(reader.read(m, bracket) for m in listed(bracket.inner)))
+    ranges = _ranges(reader, below, above)
+    outer = reader.limited
+    reader.limited |= {varied(span.target).symbol for span in ranges if span.limits}
+    body = reader.signed(reader.term)
+    reader.limited = outer
+    for span in reversed(ranges):
+        body = _over(span, body, operation)
+    return body
+
+
+def _over(span: _Range, body: Expr, operation: str) -> Expr:
+    if span.members:
+        terms = [calculus.substituted(body, span.target, member) for member in span.members]
+        combine = {"add": algebra.add, "multiply": algebra.multiply}.get(operation)
+        return combine(*terms) if combine else algebra.scalar(operation, *terms)
+    symbol = varied(span.target).symbol
+    discrete = symbol.domain is not None and symbol.domain.is_discrete
+    if not (discrete and (span.limits or symbol.kind not in ("size", "partition"))):
+        raise Misfit(f"{symbol} has no list of values to run over: declare it as an index")
+    return algebra.total(body, span.target, span.limits, operation, span.conditions)
+
+
+def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
+    if [token.text for token in below] == ["substack"]:
+        clauses = [piece for row in below[0].parts for piece in listed(row[0].inner)]
+    else:
+        clauses = listed(below)
+    ranges: list[_Range] = []
+    upper = reader.read(above) if above else None
+    for clause in clauses:
+        if not has_relation(clause):
+            ranges += [_Range(reader.target(name, below[0])) for name in units(clause) or [()]]
+            continue
+        name, *rest = split(clause, lambda token: token.kind == "relation")
+        sign = clause[len(name)]
+        if len(rest) == 2 and not reader.scope.vocabulary.is_index(name):
+            name = rest[0]  # as in 1 \le i < j
+        target = reader.target(name, sign)
+        fresh = all(span.target != target for span in ranges)
+        ranges += [_Range(target)] * fresh
+        if sign.text == "=" and fresh and upper and len(rest) == 1:
+            for span in ranges:
+                span.limits = span.limits or (reader.read(rest[0], sign), upper)
+        elif sign.text in (r"\in", r"\notin") and len(rest) == 1:
+            _membership(reader, ranges[-1], sign, rest[0])
+        else:
+            ranges[-1].conditions += reader.relations(clause)
+    for span in ranges if upper else ():
+        symbol = varied(span.target).symbol
+        if not span.limits and upper and symbol.domain and symbol.domain.low:
+            span.limits = (symbol.domain.low, upper)
+        algebra.require(span.limits is not None, f"{symbol} has an upper limit but no lower one")
+        algebra.require(
+            all(limit.shape.is_scalar for limit in span.limits or ()), "a limit is a scalar"
+        )
+    return ranges
+
+
+def _membership(reader: Reader, span: _Range, sign: Token, collection: Tokens) -> None:
+    if [token.text for token in collection] == [r"\{"] and sign.text == r"\in":
+        span.members = tuple(reader.read(member, sign) for member in listed(collection[0].inner))
+        return
+    indicator = reader.read(collection, sign)
+    if not (isinstance(indicator, Ref) and indicator.symbol.kind == "partition"):
+        raise Misfit("a sum runs over a list in braces, or over a class of a `partition`")
+    inside = algebra.entry(indicator, span.target, algebra.UNIT)
+    span.conditions += (Relation("=", inside, algebra.number(sign.text == r"\in")),)

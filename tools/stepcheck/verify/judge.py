@@ -1,0 +1,109 @@
+"""Decides single steps of one document: what each rests on, and whether it holds there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+import numpy as np
+
+from stepcheck.evaluate import Unevaluable
+from stepcheck.semantics.chains import Link
+from stepcheck.semantics.claims import Claim, assertable
+from stepcheck.semantics.document import Document
+from stepcheck.semantics.expressions import Expr, Relation
+from stepcheck.semantics.reader import CONDITION_SIGNS
+from stepcheck.source import Diagnostic
+from stepcheck.verify.comparison import Refuted
+from stepcheck.verify.constants import check_constant
+from stepcheck.verify.limits import check_limit
+from stepcheck.verify.python_checks import PythonChecks
+from stepcheck.verify.relations import check_relation, require_symmetric
+from stepcheck.verify.situation import Situation
+
+
+@dataclass(frozen=True)
+class Premise:
+    """A step that is taken as given: an assumption, a goal, or a skipped or Python-checked step."""
+
+    document: Document
+    link: Link
+
+    @property
+    def claim(self) -> Claim:
+        claim = self.document.claim(self.link)
+        if claim.relation.sign not in CONDITION_SIGNS or claim.varying or claim.limit:
+            message = "only an equation or an inequality can serve as a hypothesis"
+            raise Diagnostic(self.link.span, message, "Write the constant or the limit out.")
+        return assertable(claim, self.link)
+
+
+def check(situation: Situation) -> str:
+    """How the claim was checked. Raises `Refuted`, `Undecided` or `Unevaluable`."""
+    claim = situation.claim
+    with np.errstate(all="ignore"):
+        if claim.limit:
+            return check_limit(situation)
+        if claim.varying or claim.relation.sign == r"\propto":
+            return check_constant(situation)
+        if claim.relation.sign in (r"\succ", r"\succeq"):
+            require_symmetric(situation)
+        return check_relation(situation)
+
+
+class Judge:
+    def __init__(self, document: Document, seed: int = 0, python: bool = False) -> None:
+        self.document, self.seed = document, seed
+        self.python = PythonChecks(document, python)
+
+    def premises(self, links: Iterable[Link]) -> tuple[Premise, ...]:
+        """What the steps rest on. A cited claim holds wherever its own premises do."""
+        found: dict[Link, Premise] = {}
+        done: set[Link] = set()
+
+        def follow(document: Document, link: Link, path: tuple[Link, ...]) -> None:
+            for label in link.named("from"):
+                home, cited = document.cited(label, link.span)
+                if cited in (*path, link):
+                    raise Diagnostic(
+                        link.span, f"{label} rests on this very step", "Break the circle."
+                    )
+                if cited.role == "say":
+                    message = f"{label} is only said, so nothing can follow from it"
+                    raise Diagnostic(link.span, message, "Note it `assume`.")
+                if cited.role in ("assume", "goal", "skip"):
+                    found[cited] = Premise(home, cited)
+                if cited not in done:
+                    done.add(cited)
+                    follow(home, cited, (*path, link))
+
+        for link in links:
+            follow(self.document, link, ())
+        return tuple(found.values())
+
+    def assumed(self, links: Iterable[Link]) -> tuple[Premise, ...]:
+        return tuple(Premise(self.document, link) for link in links)
+
+    def situation(self, claim: Claim, premises: Sequence[Premise], name: str) -> Situation:
+        """`name` seeds the points, so that no verdict depends on what else is checked."""
+        digest = sha256(f"{self.seed} {self.document.exercise.name} {name}".encode()).digest()
+        hypotheses = tuple(premise.claim for premise in premises)
+        return Situation(claim, hypotheses, self.document.restrictions, int.from_bytes(digest[:8]))
+
+    def situation_of(self, link: Link) -> Situation:
+        claim = assertable(self.document.claim(link), link)
+        return self.situation(claim, self.premises([link]), link.tex)
+
+    def same(self, a: Expr, b: Expr, like: Claim | None = None) -> bool:
+        """Whether two expressions are equal with no hypothesis; up to a constant if `like` is."""
+        if a == b:
+            return True
+        if a.shape != b.shape:
+            return False
+        claim = Claim(Relation("=", a, b, shape=a.shape))
+        if like:
+            claim = replace(claim, varying=like.varying, cases=like.cases)
+        try:
+            check(self.situation(claim, (), "same"))
+        except (Refuted, Unevaluable):
+            return False
+        return True

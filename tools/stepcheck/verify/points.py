@@ -1,0 +1,149 @@
+"""Finds the points at which a step is tried, at each choice of sizes."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from stepcheck.evaluate import Unevaluable
+from stepcheck.evaluate.environment import TooLarge
+from stepcheck.evaluate.numbers import Array
+from stepcheck.semantics.claims import Claim
+from stepcheck.semantics.expressions import Average, Integral, Reduce
+from stepcheck.verify.comparison import Undecided
+from stepcheck.verify.situation import Situation, is_continuous, symbols_of
+from stepcheck.verify.solver import is_equation, satisfied, solve
+from stepcheck.verify.space import Sample, Sizes, Space
+
+POINTS = 4
+POINTS_WITHOUT_SIZES = 16
+STARTS = 24
+POOL = 1024
+_SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
+
+
+def find(
+    situation: Situation,
+    space: Space,
+    rng: np.random.Generator,
+    extra: Sequence[Claim] = (),
+    margin: float = 0.05,
+) -> Sample:
+    """Points that satisfy the conditions; none if the search fails."""
+    count = POINTS if space.sizes or situation.is_rough else POINTS_WITHOUT_SIZES
+    count *= 2 if situation.is_rough and not space.sizes else 1
+    conditions = (*situation.conditions, *extra)
+    if not conditions:
+        return Sample(space, space.draw(rng, count))
+    equations = list(filter(is_equation, conditions))
+    others = [condition for condition in conditions if not is_equation(condition)]
+    pool = space.draw(rng, STARTS if situation.is_rough or not others else POOL)
+    pool[len(pool) // 2 :] *= np.where(space.continuous & (not situation.is_rough), 2, 1)
+    env = space.at(pool, exact=False)
+    met = satisfied(others, env)
+    if not equations and met.sum() >= 2 * count:
+        return solve(
+            Sample(space, pool[met][: 2 * count]),
+            others,
+            np.zeros((2 * count, space.width), bool),
+            2 * count,
+        )[0]
+    possible = satisfied([c for c in others if not is_continuous(c.relation)], env)
+    starts = pool[possible][np.argsort(~met[possible], kind="stable")][:STARTS]
+    if not len(starts):
+        return Sample(space, starts)
+    movable = _movable(conditions, space, len(starts), rng)
+    return solve(Sample(space, starts), conditions, movable, max(8, count), margin)[0]
+
+
+def _movable(
+    conditions: Sequence[Claim], space: Space, count: int, rng: np.random.Generator
+) -> Array:
+    """Every other start holds one symbol still, so as to land on other branches of solutions."""
+    unknowns = frozenset().union(*(c.unknowns or symbols_of(c) for c in conditions))
+    movable = np.tile(space.columns(unknowns.__contains__) & space.continuous, (count, 1))
+    candidates = [columns for columns, _ in space.layout.values() if movable[0, columns].any()]
+    if len(candidates) > 1 and not any(condition.unknowns for condition in conditions):
+        for row, at in zip(
+            movable[1::2], np.resize(rng.permutation(len(candidates)), count), strict=False
+        ):
+            row[candidates[at]] = False
+    return movable
+
+
+def assignments(situation: Situation, cap: int, edges: bool) -> Iterator[Sizes]:
+    choices = situation.size_choices
+    usual = choices.assignments(cap, edges)
+    yield from usual
+    counts = frozenset(choices.sizes).difference(*(d.sizes for d in situation.lengths))
+    if counts and not situation.is_rough and not situation.claim.limit:
+        summed = len(counts) > 2 or any(isinstance(node, Reduce) for node in situation.nodes)
+        if edges or not summed:
+            values = range(4, 8) if summed else range(4, 41, 1 if edges else 12)
+            yield from choices.enlarged(counts, usual[0], values)
+
+
+def at_every_size(
+    situation: Situation, check: Callable[[Sample], None], edges: bool = False
+) -> list[Sample]:
+    """Runs `check` from the smallest sizes up, and returns the samples that it passed."""
+    costly = any(
+        isinstance(n, Integral | Average)
+        or (isinstance(n, Reduce) and not n.target.shape.is_scalar)
+        for n in situation.nodes
+    )
+    caps = (1000, 4, 3, 2) if costly else (1000, 4, 3)
+    for cap in caps[:-1]:
+        try:
+            return _checked(situation, check, assignments(situation, cap, edges))
+        except TooLarge:
+            continue
+    return _checked(situation, check, assignments(situation, caps[-1], edges))
+
+
+def _checked(
+    situation: Situation, check: Callable[[Sample], None], choices: Iterator[Sizes]
+) -> list[Sample]:
+    samples, missed, doubts = [], [], []
+    for number, sizes in enumerate(choices):
+        space = Space(situation.symbols, sizes)
+        sample = find(situation, space, situation.rng(number))
+        if len(sample) < 2:
+            sample = max(sample, find(situation, space, situation.rng(number, 1)), key=len)
+        if not len(sample):
+            missed.append(sizes)
+            continue
+        samples.append(sample)
+        try:
+            check(sample)
+        except Undecided as doubt:
+            doubts.append(doubt)  # a counter-example at larger sizes says more
+    if doubts:
+        raise doubts[0]
+    _require_enough(samples, missed)
+    return samples
+
+
+def _require_enough(samples: list[Sample], missed: list[Sizes]) -> None:
+    if sum(map(len, samples)) < 3:
+        raise Unevaluable(
+            f"no points were found that satisfy the conditions of this step\n{_SOLVING_REMEDY}"
+        )
+    for size, length in (pair for sizes in missed for pair in sizes.items()):
+        if length > 1 and all(sample.space.sizes[size] == 1 for sample in samples):
+            message = f"the conditions of this step were met only for {size} = 1"
+            raise Unevaluable(f"{message}\n{_SOLVING_REMEDY} Or restrict the sizes with `where`.")
+
+
+def require_satisfiable(situation: Situation) -> None:
+    with np.errstate(all="ignore"):
+        for number, sizes in enumerate(situation.size_choices.assignments() * 2):
+            if len(find(situation, Space(situation.symbols, sizes), situation.rng(number))):
+                return
+    raise Unevaluable(f"no point was found that satisfies this assumption\n{_SOLVING_REMEDY}")
+
+
+def described(samples: list[Sample]) -> str:
+    count = sum(map(len, samples))
+    sizes = [", ".join(f"{s} = {n}" for s, n in sample.space.sizes.items()) for sample in samples]
+    shown = "; ".join(sizes if len(sizes) <= 5 else [*sizes[:4], "..."])
+    return f"at {count} random points" + (f", with {shown}" if any(sizes) else "")

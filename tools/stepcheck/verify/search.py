@@ -1,0 +1,119 @@
+"""Looks for a violation that random points would miss. Floats search; only balls convict."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stepcheck.evaluate.core import ALLOWED_SIGNS
+from stepcheck.evaluate.numbers import Array
+from stepcheck.semantics import algebra
+from stepcheck.semantics.claims import Claim
+from stepcheck.semantics.expressions import Relation
+from stepcheck.verify.comparison import Refuted, compare, printed_sides
+from stepcheck.verify.points import find
+from stepcheck.verify.situation import Situation, over_indices
+from stepcheck.verify.solver import is_equation, satisfied
+from stepcheck.verify.space import Sample, Space
+
+STRICT_SIGNS = ("<", ">", r"\succ", r"\ne")
+SUSPECTS = 6
+
+
+def search(situation: Situation, sample: Sample) -> None:
+    space, sign = sample.space, situation.claim.relation.sign
+    if not space.width:
+        return
+    rng = situation.rng(space.width, 2)
+    if any(map(is_equation, situation.conditions)):
+        for opposite, margin in _opposites(situation.claim):
+            _convict(situation, find(situation, space, rng, [opposite], margin), ties=False)
+    else:
+        ends = _climb(situation, sample, rng)
+        _convict(situation, _allowed(situation, space, ends), ties=False)
+        if sign in STRICT_SIGNS:
+            round_numbers = np.round(ends[(abs(ends) < 4).all(1)], 1)
+            _convict(situation, _allowed(situation, space, round_numbers), ties=True)
+    if sign in STRICT_SIGNS:
+        # A strict inequality most often fails at zeros, at equal values, or on a condition's edge.
+        lattice = rng.integers(-1, 2, (16, space.width)).astype(float)
+        lattice[:3] = [[0], [1], [-1]]
+        _convict(situation, _allowed(situation, space, lattice), ties=True)
+        for condition in situation.conditions:
+            if condition.relation.sign in (r"\le", r"\ge"):
+                edge = replace(condition, relation=replace(condition.relation, sign="="))
+                _convict(situation, find(situation, space, rng, [edge], margin=0), ties=True)
+
+
+def _allowed(situation: Situation, space: Space, raw: Array) -> Sample:
+    if len(raw) and situation.conditions:
+        raw = raw[satisfied(situation.conditions, space.at(raw, exact=False))]
+        raw = raw[satisfied(situation.conditions, space.at(raw, exact=True))] if len(raw) else raw
+    return Sample(space, raw)
+
+
+def _convict(situation: Situation, sample: Sample, ties: bool) -> None:
+    """Far out, sides that differ may seem to tie, so ties count only at moderate points."""
+    if len(sample):
+        ties = ties and not situation.is_rough
+        comparison = compare(situation, sample, strict=ties)
+        wrong = comparison.violations(situation.claim.relation.sign) & (
+            ties | (comparison.signs != 0)
+        )
+        if wrong.any():
+            raise Refuted(comparison, wrong)
+
+
+def _opposites(claim: Claim) -> list[tuple[Claim, float]]:
+    """Conditions which say that an ordering of scalars fails for some value of its indices."""
+    relation = claim.relation
+    if relation.sign not in ("<", ">", r"\le", r"\ge"):
+        return []
+    large, small = relation.children[:: sum(ALLOWED_SIGNS[relation.sign])]
+    slack = algebra.subtract(large, small)
+    for at, index in enumerate(claim.indices):
+        slack = algebra.total(slack, algebra.ref(index), None, "Min", () if at else claim.cases)
+    return [(Claim(Relation("<", slack, algebra.ZERO)), 1e-5)]
+
+
+def _slack(situation: Situation, space: Space, raw: Array) -> Array:
+    """How far each point is from a violation: absolutely in row 0 and relatively in row 1."""
+    outer = space.at(raw, exact=False)
+    env = over_indices(situation.claim, outer)
+    left, right, included = printed_sides(situation)(env)
+    sign, gap, scale = situation.claim.relation.sign, left - right, abs(left) + abs(right)
+    if sign == r"\ne":
+        gap, scale = abs(gap).sum((-2, -1), keepdims=True), scale.sum((-2, -1), keepdims=True)
+    else:
+        gap = -abs(gap) if sign == "=" else gap * sum(ALLOWED_SIGNS[sign])
+    gap = np.where(abs(gap) < 1e-12 * scale, 0, gap)  # rounding would lead the search astray
+    shape = (2, *reversed(env.axes), len(raw), *gap.shape[-2:])
+    both = np.stack([np.broadcast_to(g, shape[1:]) for g in (gap, gap / (scale + 1e-9))])
+    both = np.moveaxis(np.where(included & np.isfinite(both), both, np.inf), -3, 1)
+    worst = both.reshape(2, len(raw), -1).min(2)
+    return np.where(satisfied(situation.conditions, outer), worst, np.inf)
+
+
+def _climb(situation: Situation, sample: Sample, rng: np.random.Generator) -> Array:
+    """The best ends of many independent random walks, each of which only ever goes downhill."""
+    space = sample.space
+    walkers, rounds, reach = (12, 4, 3.5) if situation.is_rough else (128, 24, 300)
+    if situation.claim.relation.sign == "=":
+        rounds //= 6
+    spreads = np.resize([0.5, 1, 1, 2, 3, 10, 30, 100], walkers)[:, None]
+    raw = np.clip(rng.standard_normal((walkers, space.width)) * spreads, -reach, reach)
+    raw[: min(len(sample), walkers // 2)] = sample.raw[: walkers // 2]
+    goal, everyone = rng.integers(0, 2, walkers), np.arange(walkers)
+    steps, slack = np.minimum(spreads / 2, reach), _slack(situation, space, raw)
+    for _ in range(rounds):
+        moving = rng.random(raw.shape) < rng.uniform(0.2, 1.4, (walkers, 1))
+        trial = np.clip(raw + steps * moving * rng.standard_normal(raw.shape), -reach, reach)
+        new = _slack(situation, space, trial)
+        better = new[goal, everyone] < slack[goal, everyone]
+        raw[better], slack[:, better] = trial[better], new[:, better]
+        steps *= np.where(better, 1.6, 0.8)[:, None]
+    # Far points are the likeliest to be mere rounding, so the near ones get places of their own.
+    near = np.where(abs(raw).max(1) < 4, slack[0], np.inf)
+    ranked = [np.argsort(row)[: SUSPECTS // 2] for row in (near, *slack)]
+    suspects = np.array(list(dict.fromkeys(np.concatenate(ranked))))
+    tight = situation.claim.relation.sign in STRICT_SIGNS
+    return raw[suspects[slack[0, suspects] < (0.01 if tight else 0)]]

@@ -1,0 +1,221 @@
+"""A claim together with everything that restricts where it must hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from math import prod
+
+import numpy as np
+
+from stepcheck.evaluate import Environment
+from stepcheck.evaluate.arrays import over
+from stepcheck.evaluate.operations import PIECEWISE
+from stepcheck.semantics import algebra
+from stepcheck.semantics.claims import Claim
+from stepcheck.semantics.expressions import (
+    Apply,
+    Average,
+    Cases,
+    Count,
+    Expr,
+    Integral,
+    Number,
+    Reduce,
+    Ref,
+    Relation,
+    Symbol,
+    varied,
+    walk,
+)
+from stepcheck.semantics.shapes import ONE, Dim
+from stepcheck.verify.sizes import SizeChoices
+
+MAX_INTEGRATED = 3
+
+
+def symbols_of(claim: Claim) -> frozenset[Symbol]:
+    return frozenset[Symbol]().union(*(part.free for part in claim.parts))
+
+
+def drawn(symbols: frozenset[Symbol]) -> frozenset[Symbol]:
+    return frozenset(s for s in symbols if s.domain and s.kind not in ("size", "index"))
+
+
+def is_continuous(relation: Relation) -> bool:
+    return any(s.domain and not s.domain.is_discrete for s in relation.free)
+
+
+def over_indices(claim: Claim, env: Environment) -> Environment:
+    for index in claim.indices:
+        env = over(index, env)
+    return env
+
+
+def is_rough(node: Expr) -> bool:
+    """Whether a node is computed to a tolerance, and not in ball arithmetic."""
+    endless = isinstance(node, Reduce) and algebra.INFINITY in node.outside
+    return endless or isinstance(node, Integral | Average)
+
+
+@dataclass(frozen=True)
+class Situation:
+    claim: Claim
+    hypotheses: tuple[Claim, ...]
+    restrictions: tuple[Relation, ...]
+    seed: int
+
+    def rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *stream])
+
+    @cached_property
+    def imposed_cases(self) -> tuple[Relation, ...]:
+        """A `when` picks out some values of the free indices, or else restricts the points."""
+        return tuple(
+            case
+            for case in self.claim.cases
+            if not case.free_indices or (case.sign == "=" and is_continuous(case))
+        )
+
+    @cached_property
+    def filters(self) -> tuple[Relation, ...]:
+        return tuple(case for case in self.claim.cases if case not in self.imposed_cases)
+
+    @cached_property
+    def _closure(self) -> tuple[frozenset[Symbol], tuple[Claim, ...]]:
+        conditions = [*self.hypotheses, *map(Claim, self.imposed_cases)]
+        symbols = symbols_of(self.claim).union(self.claim.varying, *map(symbols_of, conditions))
+        others = [Claim(relation) for relation in self.restrictions if drawn(relation.free)]
+        while True:
+            limits = [e for s in symbols if s.domain for e in (s.domain.low, s.domain.high) if e]
+            linked = [other for other in others if drawn(other.relation.free) & symbols]
+            larger = symbols.union(*(e.free for e in limits), *map(symbols_of, linked))
+            if larger == symbols:
+                return symbols, (*conditions, *linked)
+            symbols = larger
+
+    @cached_property
+    def conditions(self) -> tuple[Claim, ...]:
+        """What the points must satisfy, each for all its own free indices."""
+        return tuple(c for c in self._closure[1] if not _on_sizes(c))
+
+    @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """Those to draw, in an order that is the same in every run."""
+
+        def depth(symbol: Symbol) -> int:
+            limits = filter(None, (symbol.domain.low, symbol.domain.high) if symbol.domain else ())
+            return 1 + max((depth(s) for limit in limits for s in drawn(limit.free)), default=0)
+
+        first_use = {
+            n.symbol: at for at, n in reversed(list(enumerate(self.nodes))) if isinstance(n, Ref)
+        }
+        return tuple(
+            sorted(drawn(self._closure[0]), key=lambda s: (depth(s), first_use.get(s, -1), s.name))
+        )
+
+    @cached_property
+    def nodes(self) -> tuple[Expr, ...]:
+        return tuple(walk(*(part for c in (self.claim, *self._closure[1]) for part in c.parts)))
+
+    @cached_property
+    def is_rough(self) -> bool:
+        return any(map(is_rough, self.nodes))
+
+    @cached_property
+    def is_piecewise(self) -> bool:
+        return any(map(_is_piecewise, walk(self.claim.relation)))
+
+    @cached_property
+    def lengths(self) -> list[Dim]:
+        """The length of every axis of every array and family."""
+        symbols = {*self.symbols, *(n.symbol for n in self.nodes if isinstance(n, Ref))}
+        found = {length for node in self.nodes if not node.shape.is_scalar for length in node.shape}
+        for symbol in symbols:
+            if symbol.domain:
+                found.update(symbol.shape, (slot.extent for slot in symbol.slots))
+        return [length for length in found if length.sizes and not length.sizes & self._rebound]
+
+    @cached_property
+    def _rebound(self) -> frozenset[Symbol]:
+        return frozenset(s for n in self.nodes if isinstance(n, Ref) for s, _ in n.sizes)
+
+    @cached_property
+    def ranges(self) -> list[Dim]:
+        indices = {n.symbol for n in self.nodes if isinstance(n, Ref) and n.symbol.kind == "index"}
+        extents = (index.extent for index in indices if index.extent.sizes)
+        return [extent for extent in extents if not extent.sizes & self._rebound]
+
+    @cached_property
+    def size_choices(self) -> SizeChoices:
+        dims = self.lengths + self.ranges
+        sizes = {s for s in self._closure[0] if s.kind == "size"}.union(*(d.sizes for d in dims))
+        conditions = [c.relation for c in self._closure[1] if _on_sizes(c)]
+        conditions += [_at_least(dim, ONE) for dim in dims if len(dim.terms) > 1]
+        for symbol in self.symbols:
+            if symbol.domain and symbol.domain.nonempty:
+                conditions.append(_at_least(*_members_and_classes(symbol)))
+        declared = [relation for relation in self.restrictions if _on_sizes(Claim(relation))]
+        for _ in declared:
+            sizes = sizes.union(*(r.free for r in declared if r.free & sizes))
+        conditions += [relation for relation in declared if relation.free & sizes]
+        integrated = [_integrated(node) for node in self.nodes if isinstance(node, Integral)]
+        preferences = [
+            _at_least(Dim.of(2 * MAX_INTEGRATED), twice)
+            for twice in integrated
+            if twice.sizes and twice.sizes <= sizes
+        ]
+        ordered = tuple(sorted(sizes, key=lambda size: (size.name, size.span)))
+        return _size_choices(ordered, tuple(conditions), tuple(preferences), self.seed % 4)
+
+
+_size_choices = lru_cache(maxsize=256)(SizeChoices)
+
+
+def _on_sizes(condition: Claim) -> bool:
+    symbols = symbols_of(condition)
+    return bool(symbols) and not condition.cases and all(s.kind == "size" for s in symbols)
+
+
+def _polynomial(dim: Dim) -> Expr:
+    terms = (
+        algebra.multiply(algebra.number(count), *map(algebra.ref, sizes))
+        for sizes, count in dim.terms.items()
+    )
+    return algebra.add(algebra.ZERO, *terms)
+
+
+def _at_least(large: Dim, small: Dim) -> Relation:
+    return Relation(r"\ge", _polynomial(large), _polynomial(small))
+
+
+def _members_and_classes(symbol: Symbol) -> tuple[Dim, Dim]:
+    family = prod((slot.extent for slot in symbol.slots), start=ONE)
+    rows, columns = symbol.shape
+    if symbol.kind == "partition":
+        return rows, family
+    return (family, rows) if columns == ONE else (family * rows, columns)
+
+
+def _integrated(node: Expr) -> Dim:
+    """Twice the number of dimensions of a multiple integral."""
+    if not isinstance(node, Integral):
+        return Dim.of(0)
+    rows, columns = node.target.shape
+    kind = varied(node.target).symbol.kind
+    own = rows * (rows + ONE) if kind in ("spd", "symmetric") else Dim.of(2) * rows * columns
+    return own - Dim.of(2 * (kind == "simplex" and rows != ONE)) + _integrated(node.body)
+
+
+def _is_piecewise(node: Expr) -> bool:
+    match node:
+        case Apply("power", [base, exponent]):
+            whole = isinstance(exponent, Number) and exponent.value.denominator == 1
+            return not whole and isinstance(base, Apply) and base.operation in ("power", "multiply")
+        case Apply("sqrt", [Ref() | Number() | Count() | Apply("squared_norm")]):
+            return False
+        case Apply(operation):
+            return operation in PIECEWISE
+        case Reduce(operation="Max" | "Min") | Cases():
+            return True
+    return False

@@ -1,0 +1,147 @@
+"""Moves points onto their conditions: Levenberg-Marquardt in floats, then Newton in balls."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from flint import arb, ctx
+
+from stepcheck.evaluate import Environment
+from stepcheck.evaluate.core import ALLOWED_SIGNS, all_hold, compared, holds
+from stepcheck.evaluate.numbers import Array, each, lift, with_radius
+from stepcheck.semantics.claims import Claim
+from stepcheck.semantics.expressions import walk
+from stepcheck.verify.comparison import PRECISIONS
+from stepcheck.verify.situation import is_continuous, is_rough, over_indices
+from stepcheck.verify.space import Sample, Space
+
+MAX_ITERATIONS = 80
+SOLVED = 1e-12
+POLISHED = 1e-50
+RADIUS = 1e-40
+ROUGH_RADIUS = 1e-11
+# A solution further out than this is a saturated fit on its way to infinity.
+MAX_RAW = 40.0
+
+
+def is_equation(condition: Claim) -> bool:
+    return condition.relation.sign == "=" and is_continuous(condition.relation)
+
+
+def _by_point(array: Array, env: Environment) -> Array:
+    whole = np.broadcast_to(array, (*reversed(env.axes), env.points, *array.shape[-2:]))
+    return np.moveaxis(whole, -3, 0).reshape(env.points, -1)
+
+
+def satisfied(conditions: Sequence[Claim], env: Environment) -> Array:
+    """The points at which the conditions hold for all their free indices."""
+    met = np.ones(env.points, dtype=bool)
+    for condition in conditions:
+        inner = over_indices(condition, env)
+        entries = holds(condition.relation, inner) | ~all_hold(condition.cases, inner)
+        met &= _by_point(entries, inner).all(1)
+    return met
+
+
+def _residuals(conditions: Sequence[Claim], env: Environment, margin: float = 0) -> Array:
+    """Zero where the equations hold and the inequalities do so with room to spare."""
+    found = [env.lift(np.zeros((env.points, 1)))]
+    for condition in conditions:
+        inner = over_indices(condition, env)
+        left, right = compared(condition.relation, inner)
+        gap = left - right
+        if condition.relation.sign != "=":
+            gap = np.minimum(gap * sum(ALLOWED_SIGNS[condition.relation.sign]) - margin, 0)
+        found.append(_by_point(np.where(all_hold(condition.cases, inner), gap, 0), inner))
+    return np.concatenate(found, axis=1)
+
+
+def _jacobian(
+    residuals: Callable[[Array], Array], raw: Array, movable: Array, here: Array | None = None
+) -> Array:
+    """By forward differences from the residuals `here`, or else by central ones."""
+    columns = np.flatnonzero(movable.any(0))
+    step = 1e-5 if here is None else 1e-7
+    steps = np.eye(raw.shape[1])[columns] * step
+
+    def shifted(by: Array) -> Array:
+        values = residuals((raw[:, None] + by).reshape(-1, raw.shape[1]))
+        return values.reshape(len(raw), len(columns), -1)
+
+    rise = (
+        (shifted(steps) - shifted(-steps)) / 2 if here is None else shifted(steps) - here[:, None]
+    )
+    slopes = np.zeros((len(raw), rise.shape[2], raw.shape[1]))
+    slopes[:, :, columns] = np.nan_to_num(rise.swapaxes(1, 2) / step, nan=0, posinf=0, neginf=0)
+    return np.clip(slopes * movable[:, None], -1e100, 1e100)
+
+
+def _descend(residuals: Callable[[Array], Array], raw: Array, movable: Array) -> Array:
+    """Updates `raw`, and returns which points were solved."""
+    errors = residuals(raw)
+    cost = np.linalg.norm(errors, axis=1)
+    damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
+    for iteration in range(MAX_ITERATIONS):
+        solved = cost < SOLVED
+        live = np.flatnonzero(np.isfinite(cost) & ~solved & (stalls < 7) & movable.any(1))
+        if not len(live) or (solved.mean() >= 0.5 and iteration > 20):
+            break
+        slopes = _jacobian(residuals, raw[live], movable[live], errors[live])
+        u, singular, v = np.linalg.svd(slopes, full_matrices=False)
+        floor = (damping * np.minimum(cost, 1))[live, None] + 1e-14 * singular[:, :1] ** 2 + 1e-300
+        weights = np.einsum("pri,pr->pi", u, errors[live]) * singular / (singular**2 + floor)
+        step = np.einsum("pi,pic->pc", weights, v) * movable[live]
+        trial = raw[live] - step / np.maximum(1, abs(step).max(1, keepdims=True) / 1.5)
+        new_errors = residuals(trial)
+        new_cost = np.linalg.norm(new_errors, axis=1)
+        better = new_cost < cost[live]
+        stalls[live] = np.where(new_cost < 0.97 * cost[live], 0, stalls[live] + 1)
+        damping[live] *= np.where(better, 0.3, 8)
+        moved = live[better]
+        raw[moved], errors[moved], cost[moved] = trial[better], new_errors[better], new_cost[better]
+    return (cost < 1e3 * SOLVED) & (abs(np.where(movable, raw, 0)).max(1, initial=0) < MAX_RAW)
+
+
+def _polish(
+    space: Space, equations: Sequence[Claim], raw: Array, movable: Array
+) -> tuple[Array, Array]:
+    """Balls round the exact solutions, and which of them converged."""
+    if any(map(is_rough, walk(*(equation.relation for equation in equations)))):
+        return lift(raw, True) + with_radius(0 * movable, ROUGH_RADIUS * movable), np.ones(
+            len(raw), bool
+        )
+    slopes = _jacobian(
+        lambda rows: _residuals(equations, space.at(rows, False)), lift(raw, False), movable
+    )
+    inverse = np.linalg.pinv(slopes, rcond=1e-7) * movable[:, :, None]
+    raw = lift(raw, exact=True)
+    for _ in range(9):
+        errors = lift(_residuals(equations, space.at(raw, exact=True)), exact=False)
+        converged = abs(errors).max(1) < POLISHED
+        if converged.all():
+            break
+        step = np.einsum("pcr,pr->pc", inverse, np.nan_to_num(errors, nan=0, posinf=0, neginf=0))
+        raw = np.where(movable, each(arb.mid)(raw - step), raw)
+    return raw + with_radius(0 * movable, RADIUS * movable), converged
+
+
+def solve(
+    start: Sample, conditions: Sequence[Claim], movable: Array, most: int, margin: float = 0.05
+) -> tuple[Sample, Array]:
+    """Up to `most` of the points, moved so that they satisfy the conditions, and which they were."""
+    space, raw = start.space, lift(start.raw, exact=False).copy()
+    smooth = [c for c in conditions if is_continuous(c.relation) and c.relation.sign != r"\ne"]
+    equations = list(filter(is_equation, conditions))
+    others = [condition for condition in conditions if not is_equation(condition)]
+    solved = _descend(lambda rows: _residuals(smooth, space.at(rows, False), margin), raw, movable)
+    kept = np.flatnonzero((solved | (not equations)) & satisfied(others, space.at(raw, False)))[
+        :most
+    ]
+    raw = np.where(movable, lift(raw, start.is_solved), start.raw)[kept]
+    if not len(kept):
+        return Sample(space, raw), kept
+    with ctx.workprec(PRECISIONS[0]):
+        good = np.ones(len(kept), dtype=bool)
+        if equations and movable[kept].any():
+            raw, good = _polish(space, equations, raw, movable[kept])
+        good &= satisfied(others, space.at(raw, exact=True))
+    return Sample(space, raw[good]), kept[good]
