@@ -43,7 +43,8 @@ def run(arguments: Namespace) -> int:
         raise Diagnostic(Span(arguments.book), "there is no book here", remedy)
     original = manuscript.read_book(root)
     book = manuscript.edition(original, arguments.edition or original.language)
-    reports = {one.path: one for one in verify.verify_files(_selection(book, arguments.only))}
+    paths = _selection(book, arguments.only)
+    reports = {report.path: report for report in verify.verify_files(paths, prove=True)}
     failures = [failure for report in reports.values() for failure in report.failures]
     for failure in failures:
         print(describe(failure), end="\n\n", file=sys.stderr)
