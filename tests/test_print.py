@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 from pypdf import PdfReader
+
 from stepcheck.cli import main
 from stepcheck.manuscript import read_exercise, stamp
 
@@ -272,6 +273,21 @@ def test_text_comes_out_as_typed_in_the_pdf(book):
 def test_the_latex_compiles_with_text_as_typed(book, engine):
     phrases = write_odd_text(book)
     assert prints(book.compiled(engine), *phrases, "(1.5)", "(S1)", "A straight line")
+
+
+@needs_tex
+@pytest.mark.parametrize("engine", ["pdflatex", "lualatex"])
+def test_the_preamble_keeps_each_font_apart(book, engine):
+    letters = [r"\Sigma", r"\mathbf{\Sigma}", r"\mu", r"\bm{\mu}", r"\mathsf t", r"\bm{\mathsf t}"]
+    book.write("01-algebra/1.2.md", "\n\n".join(f"$${letter}$$" for letter in letters))
+    printed = set()
+
+    def note(text, _matrix, _text_matrix, font, _size):
+        if text.strip() in ("Σ", "µ", "μ", "t"):
+            printed.add((text.strip(), font["/BaseFont"]))
+
+    book.compiled(engine).pages[2].extract_text(visitor_text=note)
+    assert len(printed) == len(letters)
 
 
 @needs_fonts
