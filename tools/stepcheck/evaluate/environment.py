@@ -6,7 +6,7 @@ up values from different depths by itself.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -64,6 +64,16 @@ class Edit:
     tag: int = 0
     # For a functional derivative, the arguments at which the function is pushed.
     arguments: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True)
+class Members:
+    """In place of a table, while a variable is averaged: what stands in for each member."""
+
+    places: Sequence[tuple[Array, ...]] = ()
+    stand_ins: Sequence[Expr] = ()
+    # While a list, it collects the indices that are read, and every member is a placeholder.
+    seen: list[tuple[Array, ...]] | None = None
 
 
 @dataclass(frozen=True)
@@ -159,6 +169,8 @@ class Environment:
 
 def to_floats(value: Value) -> Value:
     """Balls become floats, and whole numbers stay as they are."""
+    if isinstance(value, Members):
+        return value
     return linear(lambda array: array.astype(float) if array.dtype == object else array, value)
 
 

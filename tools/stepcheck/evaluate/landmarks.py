@@ -68,22 +68,32 @@ class Probe:
         return [value for kind, value in self.moving if kind in kinds]
 
 
-def probe(integrand: Integrand, coordinates: Sequence[Value], inner: Environment) -> Probe:
-    """What stays still here may move with an outer integral, so it is passed on."""
+def observed(compute: Callable[[], Value], inner: Environment) -> tuple[Value, list[Landmark]]:
+    """A value, and the landmarks that move along the newest axis. The rest are passed outwards."""
     seen: list[Landmark] = []
-    with watching(inner, seen, rough=True):
-        result = plain(integrand(coordinates, inner))
+    with watching(inner, seen, rough=False):
+        result = compute()
     moving = []
     for kind, value in seen:
         model = plain(value)
-        if model.ndim >= inner.ndim and model.shape[-inner.ndim] > 1:
-            moving.append((kind, linear(partial(_listed, inner.ndim, model.shape), value)))
+        if kind == "integral" or (model.ndim >= inner.ndim and model.shape[-inner.ndim] > 1):
+            moving.append((kind, value))
         else:
             inner.notice(kind, linear(partial(_without, inner.ndim), value))
-    nested = any(kind == "integral" for kind, _ in seen)
     inner.notice("integral", np.zeros((1, 1)))
-    cells = int(np.prod(result.shape[1 - inner.ndim : -2]))
-    return Probe(moving, nested, cells, len(coordinates))
+    return result, moving
+
+
+def probe(integrand: Integrand, coordinates: Sequence[Value], inner: Environment) -> Probe:
+    with watching(inner, inner.meter.landmarks, rough=True):
+        result, seen = observed(partial(integrand, coordinates, inner), inner)
+    moving = [
+        (kind, linear(partial(_listed, inner.ndim, plain(value).shape), value))
+        for kind, value in seen
+        if kind != "integral"
+    ]
+    cells = int(np.prod(plain(result).shape[1 - inner.ndim : -2]))
+    return Probe(moving, len(moving) < len(seen), cells, len(coordinates))
 
 
 def _without(ndim: int, array: Array) -> Array:

@@ -1,13 +1,13 @@
 """Reading a name, giving it another value, and differentiating by it."""
 
 from functools import partial, reduce
-from operator import itemgetter, mul
+from operator import and_, itemgetter, mul
 
 import numpy as np
 
 from stepcheck.evaluate.core import evaluate, rule, undefined, whole
 from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, plain, split, where, zeros_like
-from stepcheck.evaluate.environment import Edit, Environment
+from stepcheck.evaluate.environment import Edit, Environment, Members
 from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
 from stepcheck.semantics.expressions import (
@@ -33,6 +33,8 @@ def _read(node: Ref, env: Environment) -> Value:
     arguments = tuple(evaluate(argument, env) for argument in node.arguments)
     if symbol not in env.values:
         value = _defined(node, indices, arguments, env)
+    elif isinstance(members := env.values[symbol], Members):
+        value = _stand_in(members, node, indices, env)
     elif indices:
         value = _member(symbol, indices, env)
     else:
@@ -80,6 +82,20 @@ def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Val
         places.append(place[..., 0, 0] % length)
     members = env.lift(table[(*places, np.arange(table.shape[-3]))])
     return members if inside.all() else np.where(inside, members, undefined(env))
+
+
+def _stand_in(members: Members, node: Ref, indices: tuple[Array, ...], env: Environment) -> Value:
+    if members.seen is not None:
+        members.seen.append(indices)
+        return env.lift(np.eye(*env.lengths(node.shape)))
+    if not indices:
+        return evaluate(members.stand_ins[0], env)
+    value = env.lift(np.full(env.lengths(node.shape), np.nan))
+    for place, stand_in in zip(members.places, members.stand_ins, strict=True):
+        hit = reduce(and_, map(np.equal, place, indices))
+        if hit.any():
+            value = where(hit, evaluate(stand_in, env), value)
+    return value
 
 
 def _edited(

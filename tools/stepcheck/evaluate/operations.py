@@ -180,6 +180,7 @@ OPERATIONS: dict[str, Operation] = {
     "atanh": _function(arb.atanh, np.arctanh, lambda x, _: 1 / (1 - x * x)),
     "atan2": atan2,
     "erf": _function(arb.erf, _special("erf"), lambda x, _: 2 * exp(-x * x) / sqrt(pi_like(x))),
+    "erfc": _function(arb.erfc, _special("erfc"), lambda x, _: -2 * exp(-x * x) / sqrt(pi_like(x))),
     "gamma": gamma,
     "loggamma": loggamma,
     "factorial": lambda n: gamma(n + 1),

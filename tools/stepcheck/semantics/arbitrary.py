@@ -10,11 +10,9 @@ from stepcheck.semantics.algebra import (
     divide,
     entry,
     multiply,
-    negate,
     normal,
     number,
     of_matrix,
-    power,
     ref,
     scalar,
     stack,
@@ -22,8 +20,8 @@ from stepcheck.semantics.algebra import (
     total,
     transpose,
 )
+from stepcheck.semantics.densities import counter, density
 from stepcheck.semantics.expressions import (
-    Constant,
     Count,
     Domain,
     Entry,
@@ -53,8 +51,7 @@ class _Coefficients:
     inputs: tuple[Expr, ...]
 
     def index(self, role: str, length: Dim) -> Symbol:
-        domain = Domain("index", Count(ONE), Count(length))
-        return Symbol(f"{self.name}:{role}", self.span, domain=domain, hidden=True)
+        return counter(f"{self.name}:{role}", self.span, length)
 
     def part(self, role: str, *indices: Symbol | None) -> "_Coefficients":
         inputs = (*self.inputs, *(ref(index) for index in indices if index))
@@ -146,63 +143,33 @@ def _normalised(weight: Expr, variables: tuple[Expr, ...]) -> Expr:
 
 def _component(hidden: _Coefficients, x: Expr, component: Expr) -> Expr:
     domain = _domain(x)
+    row = hidden.index("row", x.shape.rows)
     if domain.kind == "simplex" and x.shape.columns == ONE:
-        return _dirichlet(hidden, x)
+        counts = stack(hidden.part("row", row).near("count", "3", "1"), row, None)
+        return density("dirichlet", x, (counts,), hidden.span)
     if domain.kind == "spd":
-        return _wishart(hidden, x)
+        tilt = stack(hidden.part("row", row).near("tilt", "0", "0.6"), row, None)
+        scale = add(Filled("identity", shape=x.shape), multiply(tilt, transpose(tilt)))
+        freedom = add(Count(x.shape.rows), hidden.near("freedom", "7", "1"))
+        return density("wishart", x, (divide(scale, number(8)), freedom), hidden.span)
     if domain.kind not in ("real", "positive", "interval"):
         raise Misfit(f"an arbitrary density cannot range over {_symbol(x)}, of type {domain.kind}")
     if x.shape.is_scalar:
         return _scalar_component(hidden, x, domain, component)
-    row = hidden.index("row", x.shape.rows)
     column = hidden.index("column", x.shape.columns)
-    each = _scalar_component(
-        hidden.part("entry", row, column), entry(x, ref(row), ref(column)), domain, component
-    )
+    place = entry(x, ref(row), ref(column))
+    each = _scalar_component(hidden.part("entry", row, column), place, domain, component)
     return total(total(each, ref(row), operation="multiply"), ref(column), operation="multiply")
 
 
 def _scalar_component(hidden: _Coefficients, x: Expr, domain: Domain, component: Expr) -> Expr:
     if domain.kind == "real":
         # One variance for all components keeps the logarithm of the mixture gentle in its tails.
-        shared = replace(hidden, inputs=tuple(i for i in hidden.inputs if i != component))
+        shared = replace(hidden, inputs=tuple(each for each in hidden.inputs if each != component))
         return normal(x, hidden.near("mean", "0", "1"), shared.near("variance", "1.2", "0.4"))
-    a = hidden.near("shape", "4", "1")
+    shape = hidden.near("shape", "4", "1")
     if domain.low and domain.high:
-        b, width = hidden.near("other shape", "4", "1"), subtract(domain.high, domain.low)
-        left, right = subtract(x, domain.low), subtract(domain.high, x)
-        kernel = multiply(_kernel(divide(left, width), a), _kernel(divide(right, width), b))
-        return divide(multiply(scalar("gamma", add(a, b)), kernel), width)
-    rate = hidden.near("rate", "3", "0.7")
-    scaled = multiply(rate, x)
-    return multiply(rate, _kernel(scaled, a), scalar("exp", negate(scaled)))
-
-
-def _kernel(x: Expr, a: Expr) -> Expr:
-    return divide(power(x, subtract(a, UNIT)), scalar("gamma", a))
-
-
-def _dirichlet(hidden: _Coefficients, x: Expr) -> Expr:
-    index = hidden.index("class", x.shape.rows)
-    count = hidden.part("class", index).near("count", "3", "1")
-    kernel = total(_kernel(entry(x, ref(index), UNIT), count), ref(index), operation="multiply")
-    return multiply(scalar("gamma", total(count, ref(index))), kernel)
-
-
-def _wishart(hidden: _Coefficients, x: Expr) -> Expr:
-    """Proportional to |X|^(a - (D + 1)/2) exp(-Tr(R X)), with R = 3 I + v vᵀ."""
-    side, half = Count(x.shape.rows), number(Fraction(1, 2))
-    index = hidden.index("row", x.shape.rows)
-    tilt = stack(hidden.part("row", index).near("tilt", "0", "1"), index, None)
-    identity = Filled("identity", shape=x.shape)
-    rate = add(multiply(number(3), identity), multiply(tilt, transpose(tilt)))
-    a = add(side, hidden.near("shape", "3", "1"))
-    gammas = scalar("gamma", add(a, multiply(half, subtract(UNIT, ref(index)))))
-    pairs = multiply(half, half, side, subtract(side, UNIT))
-    volume = multiply(power(Constant("pi"), pairs), total(gammas, ref(index), operation="multiply"))
-    kernel = multiply(
-        power(of_matrix("determinant", rate), a),
-        power(of_matrix("determinant", x), subtract(a, multiply(half, add(side, UNIT)))),
-        scalar("exp", negate(of_matrix("trace", multiply(rate, x)))),
-    )
-    return divide(kernel, volume)
+        width = subtract(domain.high, domain.low)
+        share, shapes = divide(subtract(x, domain.low), width), (shape, hidden.near("b", "4", "1"))
+        return divide(density("beta", share, shapes, hidden.span), width)
+    return density("gamma", x, (shape, hidden.near("rate", "3", "0.7")), hidden.span)

@@ -1,0 +1,85 @@
+"""Moves an average inside sums and independent factors, where it has few variables left."""
+
+from dataclasses import replace
+
+from stepcheck.semantics import algebra
+from stepcheck.semantics.expressions import (
+    Apply,
+    Average,
+    Entry,
+    Expr,
+    Law,
+    Number,
+    Reduce,
+    Ref,
+    Stack,
+    Substitute,
+    Symbol,
+)
+
+
+def needed(laws: tuple[Law, ...], node: Expr) -> tuple[Law, ...]:
+    """The laws of the variables that the node reaches, and of their parents."""
+    reached, kept = set(node.free), []
+    for law in reversed(laws):
+        if reached.intersection(law.variables):
+            kept.append(law)
+            reached |= law.free
+    return tuple(reversed(kept))
+
+
+def average(body: Expr, laws: tuple[Law, ...]) -> Expr:
+    laws = needed(laws, body)
+    return Average(body, laws, shape=body.shape) if laws else body
+
+
+def known_to(laws: tuple[Law, ...]) -> frozenset[Symbol]:
+    """The symbols that must keep their meaning if these laws move inside a binder."""
+    return frozenset[Symbol]().union(*(law.free.union(law.variables) for law in laws))
+
+
+def moved_inside(body: Expr, laws: tuple[Law, ...]) -> Expr | None:
+    """The average of the body, written in the averages of its parts, if it can be."""
+
+    def fixed(*nodes: Expr | None) -> bool:
+        return not any(needed(laws, node) for node in nodes if node)
+
+    match body:
+        case Apply("log", (operand,)):
+            expanded = _expanded_logarithm(operand)
+            return expanded and average(expanded, laws)
+        case Apply("multiply" | "matmul", (left, right)):
+            splits = set(map(id, needed(laws, left))).isdisjoint(map(id, needed(laws, right)))
+        case Apply("divide", (_, denominator)):
+            splits = fixed(denominator)
+        case Apply(operation):
+            splits = operation in ("add", "negate", "transpose", "trace")
+        case Entry(base, row, column) if fixed(row, column):
+            return replace(body, base=average(base, laws))
+        case Reduce(inner, Ref(_, ()), _, "add", conditions) if fixed(*body.outside, *conditions):
+            return None if body.bound & known_to(laws) else replace(body, body=average(inner, laws))
+        case Stack(inner) | Substitute(inner, Ref(_, ())) if fixed(*body.outside):
+            return None if body.bound & known_to(laws) else replace(body, body=average(inner, laws))
+        case _:
+            return None
+    operands = tuple(average(operand, laws) for operand in body.operands)
+    return replace(body, operands=operands) if splits else None
+
+
+def _log(node: Expr) -> Expr:
+    return algebra.scalar("log", node)
+
+
+def _expanded_logarithm(node: Expr) -> Expr | None:
+    match node:
+        case Apply("exp", (exponent,)):
+            return exponent
+        case Apply("multiply", (left, right)):
+            return algebra.add(_log(left), _log(right))
+        case Apply("divide", (left, right)):
+            return algebra.subtract(_log(left), _log(right))
+        case Apply("power", (base, exponent)) if not isinstance(exponent, Number):
+            return algebra.multiply(exponent, _log(base))
+        case Reduce(body, operation="multiply"):
+            return replace(node, body=_log(body), operation="add")
+    return None
