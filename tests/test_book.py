@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from stepcheck import manuscript as m
 from stepcheck.source import Diagnostic, Span
 from stepcheck.tex.table import SYMBOLS, SYNONYMS

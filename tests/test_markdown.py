@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from stepcheck.manuscript import parse_exercise, read_exercise, walk
 from stepcheck.manuscript.limits import MAX_FILE_BYTES, MAX_PROBLEMS
 

@@ -64,7 +64,8 @@ def _opens_pair(column: int) -> bool:
 
 
 def _remarks(remarks: tuple[Remark, ...]) -> Html:
-    return join((join([r.text, maths(r.maths) if r.maths else ""], " ") for r in remarks), "; ")
+    parts = (join([r.text, maths(r.maths)], " ") if r.maths else r.text for r in remarks)
+    return join(parts, "; ")
 
 
 class Formulas:
@@ -74,7 +75,7 @@ class Formulas:
         """A step's hypotheses are looked for in `pages`, in order."""
         self.words = words
         self.labelled = {
-            label: equation
+            label: (step, equation)
             for page in reversed(pages)
             for equation in page.body.equations
             for line in equation.lines
@@ -141,9 +142,16 @@ class Formulas:
         if step.proves:
             parts.append(tag("p", words["delivers"].format(label=f"({step.proves})")))
         if step.cites:
-            parts.append(tag("p.label", words["given"]))
-            parts += (
-                picture(self.labelled[label]) if label in self.labelled else tag("p", f"({label})")
-                for label in step.cites
-            )
+            parts += [tag("p.label", words["given"]), *dict.fromkeys(self.hypotheses(step))]
         return tag("section", *parts)
+
+    def hypotheses(self, step: Outcome) -> Iterator[Html]:
+        """The steps that this one cites, and then those that they bring with them."""
+        labels = list(step.cites)
+        for label in labels:
+            if label in self.labelled:
+                cited, equation = self.labelled[label]
+                labels += [further for further in cited.cites if further not in labels]
+                yield picture(equation)
+            else:
+                yield tag("p", f"({label})")

@@ -1,0 +1,31 @@
+"""The specimen of every supported command, as MathJax draws it."""
+
+import runpy
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image
+
+SPECIMENS = runpy.run_path(str(Path(__file__).parents[1] / "test_specimen.py"))
+CELL, COLUMNS = 150, 20
+
+
+def test_the_site_prints_different_formulas_differently(reader, publish, tmp_path):
+    formulas = SPECIMENS["SPECIMEN"]
+    (tmp_path / "book.toml").write_text('title = "Specimen"', encoding="utf-8")
+    text = "\n\n".join(f"$${formula}$$" for formula in formulas)
+    (tmp_path / "specimen.md").write_text(text, encoding="utf-8")
+    # A draft, because these formulas mean nothing.
+    page = reader.open(publish(tmp_path, "--draft") / "en/specimen.html")
+    assert reader.faults() == []
+    page.evaluate("document.body.replaceChildren(...document.querySelectorAll('.cells > .tex'))")
+    page.add_style_tag(
+        content=f"body {{ display: grid; grid: auto-flow {CELL}px / repeat({COLUMNS}, {CELL}px) }}"
+        ".tex { grid-area: auto !important; padding: 20px }"
+    )
+    page.evaluate("document.fonts.ready")
+    assert page.locator(".tex").count() == len(formulas)
+    sheet = Image.open(BytesIO(page.screenshot(full_page=True)))
+    corners = ((n % COLUMNS * CELL, n // COLUMNS * CELL) for n in range(len(formulas)))
+    pictures = (sheet.crop((x, y, x + CELL, y + CELL)).tobytes() for x, y in corners)
+    assert SPECIMENS["look_alikes"](pictures) == []

@@ -1,0 +1,98 @@
+"""`stepcheck build html`, as far as it can be seen without a browser."""
+
+from html import unescape
+from html.parser import HTMLParser
+
+import pytest
+
+from stepcheck.cli import main
+
+ODD = r"# $ < > & \ @ _ * ${lang} <!-- next page --> </title><script>"
+TRUE = "```check\na : real\n```\n\nTwice is $a + a = 2a$.\n"
+
+
+class Document(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.source, self.elements = path.read_text(encoding="utf-8"), []
+        self.feed(self.source)
+
+    def handle_starttag(self, name, attributes):
+        self.elements.append((name, dict(attributes)))
+
+    def values(self, *keys):
+        return [found[key] for _, found in self.elements for key in keys if key in found]
+
+
+@pytest.fixture
+def build(tmp_path):
+    def build(files, *options, status=0):
+        for name, text in {"book.toml": 'title = "Notes"', **files}.items():
+            (tmp_path / "book" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "book" / name).write_text(text, encoding="utf-8")
+        folders = [str(tmp_path / "book"), "--output", str(tmp_path / "out")]
+        assert main(["build", "html", *folders, *options]) == status
+        return tmp_path / "out/html/en"
+
+    return build
+
+
+def contents(site):
+    return {path: path.read_bytes() for path in site.rglob("*") if path.is_file()}
+
+
+def test_titles_and_prose_come_out_as_typed(build):
+    prose = "".join("\\" + c if not c.isalnum() and c != " " else c for c in ODD)
+    page = f"---\ntitle: '{ODD}'\n---\n{TRUE}\n{prose}"
+    site = build({"book.toml": f"title = '{ODD}'", "1.1.md": page})
+    document = Document(site / "1.1.html")
+    for place in ("<title>1.1 {0} · {0}</title>", "<h1>{0}</h1>", "<p>{0}</p>"):
+        assert place.format(ODD) in unescape(document.source)
+    assert all("src" in found for name, found in document.elements if name == "script")
+
+
+def test_footnotes_stay_on_their_own_page(build):
+    pages = {f"{name}.md": f"{TRUE}[^n]\n\n[^n]: Note on {name}." for name in ("one", "two")}
+    first, second = (Document(build(pages) / f"{name}.html") for name in ("one", "two"))
+    assert "Note on one" in first.source and "Note on one" not in second.source
+    assert "#note-1" in second.values("href") and "note-1" in second.values("id")
+
+
+def test_a_repository_gives_links_to_edit_and_to_report(build):
+    files = {"01 start/1.1.md": TRUE}
+    links = Document(build(files) / "1.1.html").values("href", "src")
+    assert not [link for link in links if "//" in link]
+    toml = 'title = "N"\nrepository = "https://example.org/a/b.git"\nedit_path = "main/notes"'
+    links = Document(build({"book.toml": toml}) / "1.1.html").values("href")
+    assert [link for link in links if "//" in link] == [
+        "https://example.org/a/b/edit/main/notes/01%20start/1.1.md",
+        "https://example.org/a/b/issues/new?title=1.1",
+    ]
+
+
+def test_every_link_leads_somewhere_even_if_one_edition_was_asked_for(build):
+    site = build({"book.toml": 'title = "N"\n[editions.ja]', "index.md": TRUE, "1-a/1.1.md": TRUE})
+    links = {link for page in site.glob("*.html") for link in Document(page).values("href", "src")}
+    assert "../ja/1.1.html" in links
+    assert [link for link in links if not (site / link.partition("#")[0]).exists()] == []
+
+
+def test_two_builds_are_identical_and_a_failed_one_changes_nothing(build):
+    before = contents(build({"a.md": TRUE}))
+    assert contents(build({})) == before
+    assert contents(build({"a.md": TRUE.replace("2a", "3a")}, status=1)) == before
+    assert contents(build({"a.md": TRUE + r"\eqref{nowhere}"}, status=2)) == before
+
+
+def test_a_draft_marks_what_fails_in_place(build):
+    page = "## Solution\n\n" + TRUE.replace("2a", "3a") + "\n$\\nosuch$ and a lone $"
+    document = Document(build({"a.md": page}, "--draft") / "a.html")
+    assert {"mark failed", "failed", "failure"} <= set(document.values("class"))
+    assert "never closed" in document.source
+    assert document.values("open")
+
+
+def test_an_excerpt_does_not_link_to_the_pages_left_out(build):
+    site = build({"1.1.md": TRUE, "1.2.md": TRUE + "[Before](1.1.md)"}, "--only", "1.2")
+    document = Document(site / "1.2.html")
+    assert "Before" in document.source and "1.1.html" not in document.values("href")
