@@ -164,6 +164,13 @@ def test_only_a_cited_name_gets_a_number(book):
     assert r"\xref{1.2:eq-S1}{(S1)}" in source
 
 
+def test_a_long_step_has_its_number_and_small_print_at_its_end(book):
+    rows = "|a| + b &= a % #long; when a > 0\n\\\\ &\\quad + b"
+    display = rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$"
+    book.write("01-algebra/1.2.md", DECLARE + display + r" is \eqref{long}.")
+    assert re.search(r"rowmark.*\n.*\+ b \\tag\{S1\}.*\n.*when", book.tex())
+
+
 def test_a_tag_is_cited_locally_or_else_where_it_is_proved(book):
     book.write("01-algebra/1.1.md", USER)
     book.write("01-algebra/1.3.md", r"Recall \eqref{1.5}.")
@@ -288,6 +295,13 @@ def test_the_preamble_keeps_each_font_apart(book, engine):
 
     book.compiled(engine).pages[2].extract_text(visitor_text=note)
     assert len(printed) == len(letters)
+
+
+@needs_tex
+def test_a_marked_row_does_not_inherit_a_tag(book):
+    rows = r"a + a &= 2a \\ &= a \cdot 2 \tag{1.7} \\ &= 3a - a"
+    book.write("01-algebra/1.2.md", DECLARE + rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$")
+    assert book.compiled("pdflatex").pages[2].extract_text().count("(1.7)") == 1
 
 
 @needs_fonts

@@ -84,7 +84,7 @@
     set text(font: bold-font, weight: "semibold") if chapter
     set par(justify: false)
     let leader = if chapter { h(1fr) } else { box(width: 1fr, inset: (x: 0.5em), it.fill) }
-    block(above: if chapter { 1.5em } else { 0.62em }, below: 0.62em, link(it.element.location(), grid(
+    block(above: if chapter { 1.5em } else { 0.62em }, below: 0.62em, sticky: chapter, link(it.element.location(), grid(
       columns: (3.2em, 1fr, 2em),
       align: (top, top, bottom + right),
       label-of(it.element), it.element.body + leader, it.page(),
@@ -191,6 +191,8 @@
 #let cover(title, subtitle, author, draft) = page(header: none, footer: none, {
   set par(justify: false)
   set text(hyphenate: false)
+  // A Japanese title breaks between its words.
+  show regex("\\p{Han}{2,6}"): box
   v(2fr)
   text(font: bold-font, size: 30pt, weight: "semibold", fill: tint, title)
   block(spacing: 0.9cm, line(length: 100%, stroke: 1.2pt + tint))

@@ -45,8 +45,9 @@ class Compositor:
         placed: list[list[Outcome]] = [[] for _ in rows]
         for step in steps if rows else ():
             placed[bisect_right(starts, step.offset)].append(step)
-        labels = _labels(rows, placed)
-        lines = tuple(map(self._line, rows, placed, labels))
+        endings = _endings(rows, placed)
+        labels = _labels(rows, endings)
+        lines = tuple(map(self._line, rows, placed, endings, labels))
         equation = Equation(formula.source, formula.display, lines)
         for line, names in zip(lines, labels, strict=True):
             for name in names if line.number else ():
@@ -76,7 +77,9 @@ class Compositor:
         items = tuple(item for row in rows for cell in row.cells for item in cell)
         return (replace(rows[-1], cells=(items,)),)
 
-    def _line(self, row: Row, steps: list[Outcome], labels: set[str]) -> Line:
+    def _line(
+        self, row: Row, steps: list[Outcome], ending: list[Outcome], labels: set[str]
+    ) -> Line:
         number = row.tag
         if number:
             self.tags.add(number)
@@ -84,7 +87,7 @@ class Compositor:
             # A letter keeps our own numbers apart from those of the book.
             number = f"S{next(self._serials)}"
         anchor = safe(f"eq-{number}", self._anchors) if number else ""
-        return Line(row.cells, tuple(steps), tuple(self._remarks(steps)), number, anchor)
+        return Line(row.cells, tuple(steps), tuple(self._remarks(ending)), number, anchor)
 
     def _remarks(self, steps: Iterable[Outcome]) -> Iterator[Remark]:
         for step in steps:
@@ -96,14 +99,16 @@ class Compositor:
                 yield Remark(step.detail.partition("\n")[0])
 
 
-def _labels(rows: Sequence[Row], placed: Sequence[Sequence[Outcome]]) -> list[set[str]]:
-    """Each row's labels. A step that runs over several rows is numbered where it ends."""
-    labels = [{row.tag, row.label} - {""} for row in rows]
-    written = set().union(*labels)
+def _endings(rows: Sequence[Row], placed: Sequence[Sequence[Outcome]]) -> list[list[Outcome]]:
+    """The steps that end on each row. One that runs over several rows is numbered on its last."""
+    endings: list[list[Outcome]] = []
     for position, steps in enumerate(placed):
-        end = position
-        while steps and not rows[end].tag and end + 1 < len(rows) and not placed[end + 1]:
-            end += 1
-        for step in steps:
-            labels[end if step is steps[-1] else position] |= set(step.labels) - written
-    return labels
+        continues = position and not steps and not rows[position - 1].tag and endings[-1]
+        endings.append([endings[-1].pop()] if continues else list(steps))
+    return endings
+
+
+def _labels(rows: Sequence[Row], endings: Sequence[Sequence[Outcome]]) -> list[set[str]]:
+    written = {label for row in rows for label in (row.tag, row.label)}
+    named = ({label for step in steps for label in step.labels} - written for steps in endings)
+    return [{row.tag, row.label, *names} - {""} for row, names in zip(rows, named, strict=True)]

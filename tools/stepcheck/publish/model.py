@@ -48,7 +48,7 @@ class Line:
 
     cells: tuple[Items, ...]
     steps: tuple[Outcome, ...] = ()
-    # The steps' qualifiers, and the reasons for skips and failures. Every format prints them.
+    # For the steps that end here: qualifiers, and the reasons for skips and failures.
     remarks: tuple[Remark, ...] = ()
     # Printed in round brackets: a tag such as 4.91, or S1 for a name that the prose cites.
     number: str = ""
