@@ -11,7 +11,7 @@ from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe_problem
 
 # Each is a module of `stepcheck.commands`, with `add_arguments` and `run`.
-COMMANDS = ("check", "build")
+COMMANDS = ("check", "build", "mutate")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = arguments.run(arguments)
     except Diagnostic as problem:
         print(describe_problem(problem), file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # as when the output is piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
     except KeyboardInterrupt:
         return 130

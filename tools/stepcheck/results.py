@@ -67,6 +67,8 @@ class Report:
     conditions: tuple[str, ...] = ()
     # The files named by `use`.
     uses: tuple[Path, ...] = ()
+    # The role that each step's note gives it, for the book's ceilings on `say` and `skip`.
+    roles: tuple[str, ...] = ()
 
     @property
     def failures(self) -> tuple[Outcome, ...]:

@@ -26,13 +26,23 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 
 def run(arguments: Namespace) -> int:
     from stepcheck.verify import verify_files
+    from stepcheck.verify.ceilings import above_ceilings
 
     outcomes: list[Outcome] = []
+    roles: dict[Path, tuple[str, ...]] = {}
+
+    def record(found: Sequence[Outcome]) -> None:
+        outcomes.extend(found)
+        for failure in () if arguments.json else distinct(o for o in found if o.verdict.failed):
+            print(describe(failure), end="\n\n", flush=True)
+
     try:
         for report in verify_files(files_in(arguments.paths), arguments.seed, arguments.prove):
-            outcomes += report.outcomes
-            for failure in () if arguments.json else distinct(report.failures):
-                print(describe(failure), end="\n\n", flush=True)
+            record(report.outcomes)
+            roles[report.path] = report.roles
+        for root in (path for path in arguments.paths if (path / "book.toml").is_file()):
+            noted = (role for path in files_in([root]) for role in roles[path])
+            record(list(above_ceilings(root, noted)))
         if not outcomes:
             remedy = "Write a formula with a relation sign between `$` or `$$`, in a .md file."
             raise Diagnostic(Span(arguments.paths[0]), "no formula was found", remedy)

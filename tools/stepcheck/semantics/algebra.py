@@ -244,6 +244,13 @@ def total(
 
 def integral(body: Expr, target: Target, limits: tuple[Expr, Expr] | None = None) -> Expr:
     require_visible(body, varied(target).symbol)
+    match body, limits:
+        # The Gaussian distribution function is exact in erfc, where quadrature would lose 1 - Φ.
+        case Apply("exp", [Apply("log_normal", [Apply("add", [x, shift]), variance])]), [low, high]:
+            fixed = varied(target).symbol not in shift.free | variance.free
+            if fixed and x == target and low == negate(INFINITY) and high != INFINITY:
+                width = scalar("sqrt", multiply(number(2), variance))
+                return divide(scalar("erfc", negate(divide(add(high, shift), width))), number(2))
     return Integral(body, target, limits, shape=body.shape)
 
 

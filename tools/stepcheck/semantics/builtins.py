@@ -35,7 +35,8 @@ PLUS_MINUS = algebra.power(algebra.number(-1), algebra.ref(SIGN_CHOICE))
 
 _CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _SCALAR_FUNCTIONS = (
-    {name: name for name in ["exp", "log", "erf", "sign", "cot", "sec", "csc", "coth", "sech", "csch"]}
+    {name: name for name in ("exp", "log", "erf", "erfc", "sign")}
+    | {name: name for name in ("cot", "sec", "csc", "coth", "sech", "csch")}
     | {name: name for name in _CIRCULAR}
     | {prefix + name: "a" + name for name in _CIRCULAR for prefix in ("a", "ar", "arc")}
     | {"ln": "log", "sgn": "sign", "Gamma": "gamma"}

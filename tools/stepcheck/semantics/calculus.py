@@ -97,7 +97,7 @@ def _by(body: Expr, variable: Expr, functional: bool) -> Expr:
         case Apply("transpose", [column]):
             result = _by(body, column, functional)
             return algebra.transpose(result) if body.shape.is_scalar else result
-    inner = {n for n in _outer_names(variable) if not varied(n).symbol.kind == "size"}
+    inner = {n for n in _outer_names(variable) if varied(n).symbol.kind != "size"}
     if len(inner) != 1 or not variable.shape.is_scalar or not next(iter(inner)).shape.is_scalar:
         raise Misfit("differentiate by one name, or by a scalar function of one scalar name")
     target = inner.pop()

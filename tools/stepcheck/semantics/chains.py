@@ -209,7 +209,7 @@ class _Cutter:
             link.obstacle = Diagnostic(
                 self.source.span(strays[0][0].start),
                 f"`{Side(strays[0], self.source).text}` stands beside a relation but is in no step",
-                "Write one relation for each claim, with words outside the formula, or note it `say`.",
+                "Give each claim its own relation and put words outside, or note it `say`.",
             )
 
     def _range(self, pieces: list[Tokens]) -> int:

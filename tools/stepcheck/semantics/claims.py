@@ -94,14 +94,13 @@ def read_claim(link: Link, scope: Scope) -> Claim:
     settled(relation, link.span)
     cases = [Reader(scope, case.source).relations(case.tokens) for case in link.cases]
     cases += [Reader(scope, s).relations(fragment(s, scope.macros)) for s in link.noted("when")]
-    claim = Claim(
+    return Claim(
         relation,
         tuple(case for found in cases for case in found if settled(case, link.span)),
         _symbols(link.noted("const"), scope),
         limit,
         _symbols([source for source in link.noted("assume") if source.text], scope),
     )
-    return claim
 
 
 def qualifiers(link: Link, scope: Scope) -> tuple[tuple[str, str], ...]:

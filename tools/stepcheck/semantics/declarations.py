@@ -48,7 +48,8 @@ class Declarations:
             if keyword not in allowed[line.kind]:
                 raise Diagnostic(argument.span(), f"`{keyword}` has no meaning on this line")
         if line.kind == "~":
-            return self._distribute(line)
+            self._distribute(line)
+            return
         kind = types.written(line.head)
         entries = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
         for keyword, source in line.clause("parts", "rows", "columns"):

@@ -21,6 +21,10 @@ def _reciprocal(body: Expr) -> Expr:
     return algebra.power(body, algebra.number(-1))
 
 
+def _root(body: Expr) -> Expr:
+    return algebra.scalar("sqrt", body)
+
+
 def defined_name(link: Link) -> tuple[Name, Undo]:
     """The name on the left, and what turns the right side into its value."""
     tokens: Tokens = link.left.tokens
@@ -35,7 +39,9 @@ def defined_name(link: Link) -> tuple[Name, Undo]:
         case [*base, Token("sup", _, [[Token(text="-"), Token(text="1")]])]:
             tokens, undo = _unbracketed(tuple(base)), _reciprocal
         case [*base, Token("sup", _, [[Token(text="2")]])]:
-            tokens, undo = _unbracketed(tuple(base)), lambda body: algebra.scalar("sqrt", body)
+            tokens, undo = _unbracketed(tuple(base)), _root
+        case [*base, Token("sup", _, [[Token(text="2")]]), Token("bracket") as arguments]:
+            tokens, undo = (*base, arguments), _root
     name = Name.of(tokens)
     power = name and name.sup and (name.sup[0].kind == "number" or name.sup[0].text in TRANSPOSES)
     if name is None or power:
@@ -157,6 +163,6 @@ def require_new(link: Link, entry: Entry, scope: Scope) -> None:
         if taken:
             raise Diagnostic(
                 link.span,
-                f"{name} already has a meaning, from {other.entry.pattern.name} at {other.entry.span}",
+                f"{name} already has a meaning, from {other.entry.span}",
                 "Choose another name, or make this a claim with `=`.",
             )

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -17,7 +19,7 @@ from stepcheck.semantics.lines import Line, call_of, read_line, rows_of
 from stepcheck.semantics.notes import ROLES
 from stepcheck.semantics.scope import Entry, Scope
 from stepcheck.source import Diagnostic, Excerpt, Span
-from stepcheck.tex import collect_macros, parse
+from stepcheck.tex import Macros, collect_macros, parse
 from stepcheck.tex.tree import Layout
 
 
@@ -35,19 +37,26 @@ class Document:
         self.problems: list[tuple[Diagnostic, int | None]] = [
             (problem, None) for problem in (*exercise.problems, *problems)
         ]
-        macros = collect_macros(formula.source for formula in exercise.formulas)
-        self.scope = Scope(macros, notation.scope if notation else None)
-        self.declarations = Declarations(self.scope)
         self.layouts: dict[int, Layout] = {}
-        self.links: list[Link] = []
-        self.definitions: dict[Link, Entry] = {}
-        self.labels: dict[str, Link] = {}
-        self._claims: dict[Link, Claim] = {}
-        for document in self.used:
-            self.scope.include(document.scope)
-        self._declare()
-        self._cut()
-        self._define()
+        self._declare(collect_macros(formula.source for formula in exercise.formulas))
+        self._adopt(list(self._cut()))
+
+    def revised(
+        self,
+        change: Callable[[Link], Link] = lambda link: link,
+        used: Sequence[Document] | None = None,
+    ) -> Document:
+        """This document with changed steps, or on other files, without parsing it again."""
+        other = copy(self)
+        for cached in ("sources", "restrictions", "relied_on"):
+            vars(other).pop(cached, None)
+        other.used, other.problems = self.used if used is None else tuple(used), []
+        other._declare(self.scope.macros)
+        links: dict[Link | None, Link] = {}
+        for link in self.links:
+            links[link] = replace(change(link), previous=links.get(link.previous))
+        other._adopt(list(links.values()))
+        return other
 
     @contextmanager
     def _keeping_errors(self, formula: int | None = None) -> Iterator[None]:
@@ -56,7 +65,11 @@ class Document:
         except Diagnostic as problem:
             self.problems.append((problem, formula))
 
-    def _declare(self) -> None:
+    def _declare(self, macros: Macros) -> None:
+        self.scope = Scope(macros, self.notation.scope if self.notation else None)
+        self.declarations = Declarations(self.scope)
+        for document in self.used:
+            self.scope.include(document.scope)
         lines: list[Line] = []
         for row in (row for block in self.exercise.check_blocks for row in rows_of(block)):
             with self._keeping_errors():
@@ -68,7 +81,7 @@ class Document:
                 with self._keeping_errors():
                     self.declarations.enter(line)
 
-    def _cut(self) -> None:
+    def _cut(self) -> Iterator[Link]:
         before: Link | None = None
         for number, formula in enumerate(self.exercise.formulas):
             links: list[Link] = []
@@ -76,12 +89,21 @@ class Document:
                 layout = parse(formula.source, self.scope.macros)
                 links = self.cut(layout, number, before if formula.display else None)
                 self.layouts[number] = layout
-            self.links += links
+            yield from links
             if formula.display:
                 before = links[-1] if links else None
-        for link in self.links:
+
+    def _adopt(self, links: list[Link]) -> None:
+        self.links = links
+        self.links_by_formula: dict[int, list[Link]] = {}
+        self.definitions: dict[Link, Entry] = {}
+        self.labels: dict[str, Link] = {}
+        self._claims: dict[Link, Claim] = {}
+        for link in links:
+            self.links_by_formula.setdefault(link.formula, []).append(link)
             with self._keeping_errors(link.formula):
                 self._label(link)
+        self._define()
 
     def cut(self, layout: Layout, number: int, before: Link | None = None) -> list[Link]:
         return links_of(layout, number, before, frozenset(map(str, self.scope.ranges)))
@@ -103,12 +125,15 @@ class Document:
             with self._keeping_errors(link.formula):
                 self.definitions[link] = define(link, self.declarations)
 
-    def declaration_problems(self) -> Iterator[Diagnostic]:
+    def file_problems(self) -> list[Diagnostic]:
+        """What is wrong outside the formulas."""
+        problems = [problem for problem, formula in self.problems if formula is None]
         for meaning in (*self.declarations.meanings, *self.declarations.restrictions):
             try:
                 _ = meaning.value
             except Diagnostic as problem:
-                yield problem
+                problems.append(problem)
+        return list({str(problem): problem for problem in problems}.values())
 
     @cached_property
     def sources(self) -> tuple[Document, ...]:

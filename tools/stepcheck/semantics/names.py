@@ -30,7 +30,7 @@ class Name:
 
     @staticmethod
     def at(tokens: Tokens, start: int = 0) -> tuple[Name, int]:
-        """The letter at `start` with its scripts and any bracket after them, and where that ends."""
+        """The letter at `start` with its scripts and any bracket, and where that ends."""
         at, scripts = start + 1, dict[str, Tokens]()
         while at < len(tokens) and tokens[at].kind in {"sub", "sup"} - scripts.keys():
             scripts[tokens[at].kind] = tokens[at].inner

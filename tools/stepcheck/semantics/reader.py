@@ -105,6 +105,11 @@ class Reader:
         for piece in filter(None, split(tokens, lambda t: t.text in (",", "and"))):
             signs = [token for token in piece if token.kind == "relation"]
             sides = split(piece, lambda token: token.kind == "relation")
+            if [sign.text for sign in signs] in ([r"\in"], [r"\notin"]):
+                found.append(
+                    sums.membership(self, self.read(sides[0], signs[0]), signs[0], sides[1])
+                )
+                continue
             if not signs or any(sign.text not in CONDITION_SIGNS for sign in signs):
                 remedy = f"Write comparisons with {', '.join(CONDITION_SIGNS)}."
                 raise self.error(piece[0], "this is not a condition", remedy)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from stepcheck.semantics import algebra, calculus
+from stepcheck.semantics import algebra, calculus, calls
 from stepcheck.semantics.algebra import Misfit
 from stepcheck.semantics.expressions import Expr, Ref, Relation, Target, varied
 from stepcheck.semantics.names import units
@@ -84,8 +84,8 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
         if sign.text == "=" and fresh and upper and len(rest) == 1:
             for span in ranges:
                 span.limits = span.limits or (reader.read(rest[0], sign), upper)
-        elif sign.text in (r"\in", r"\notin") and len(rest) == 1:
-            _membership(reader, ranges[-1], sign, rest[0])
+        elif sign.text == r"\in" and [token.text for token in rest[0]] == [r"\{"]:
+            ranges[-1].members = tuple(reader.read(m, sign) for m in listed(rest[0][0].inner))
         else:
             ranges[-1].conditions += reader.relations(clause)
     for span in ranges if upper else ():
@@ -99,12 +99,12 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
     return ranges
 
 
-def _membership(reader: Reader, span: _Range, sign: Token, collection: Tokens) -> None:
-    if [token.text for token in collection] == [r"\{"] and sign.text == r"\in":
-        span.members = tuple(reader.read(member, sign) for member in listed(collection[0].inner))
-        return
+def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) -> Relation:
+    """`n \\in \\mathcal{C}_k`, as a condition on the class's indicator."""
     indicator = reader.read(collection, sign)
     if not (isinstance(indicator, Ref) and indicator.symbol.kind == "partition"):
-        raise Misfit("a sum runs over a list in braces, or over a class of a `partition`")
-    inside = algebra.entry(indicator, span.target, algebra.UNIT)
-    span.conditions += (Relation("=", inside, algebra.number(sign.text == r"\in")),)
+        raise reader.error(sign, "only a class of a `partition` can be tested for a member")
+    with reader.located(sign):
+        place = calls.place(reader, member, indicator.shape.rows)
+    inside = algebra.entry(indicator, place, algebra.UNIT)
+    return Relation("=", inside, algebra.number(sign.text == r"\in"))

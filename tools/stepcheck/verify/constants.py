@@ -65,9 +65,9 @@ def check_constant(situation: Situation) -> str:
     relation = claim.relation
     by_factor = relation.sign == r"\propto" or any(map(_has_const_factor, relation.children))
     names = ", ".join(map(str, claim.varying))
-    if claim.varying and not relation.free.intersection(claim.varying):
-        if not any(map(_is_const, relation.children)):
-            raise Unevaluable(f"neither side depends on {names}\nName what varies in `const in`.")
+    is_constant = any(map(_is_const, relation.children))
+    if claim.varying and not (is_constant or relation.free.intersection(claim.varying)):
+        raise Unevaluable(f"neither side depends on {names}\nName what varies in `const in`.")
     telling = False
 
     def check(sample: Sample) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 from stepcheck.evaluate import Unevaluable
 from stepcheck.manuscript import Erratum
@@ -21,6 +21,7 @@ from stepcheck.verify.failures import explain_failure
 from stepcheck.verify.goals import goal_of, require_delivered
 from stepcheck.verify.judge import Judge, Premise, check
 from stepcheck.verify.points import require_satisfiable
+from stepcheck.verify.proofs import proves
 from stepcheck.verify.python_checks import Rejected
 from stepcheck.verify.tags import require_consistent
 
@@ -35,30 +36,33 @@ _IDLE_NOTES = {
 
 
 class Examination:
-    def __init__(self, document: Document, library: Library, seed: int = 0) -> None:
-        self.document, self.library = document, library
+    def __init__(
+        self, document: Document, library: Library, seed: int = 0, prove: bool = False
+    ) -> None:
+        self.document, self.library, self.prove = document, library, prove
         self.judge = Judge(document, seed, library.settings.python)
         self._outcomes: dict[Link, Outcome] = {}
+        self._errata: dict[Span, Outcome] = {}
 
     def report(self) -> Report:
         document = self.document
         numbers = range(len(document.exercise.formulas))
-        outcomes = [*self.of_file(), *(o for number in numbers for o in self.of_formula(number))]
+        outcomes = [
+            *map(Outcome.of, document.file_problems()),
+            *(o for number in numbers for o in self.of_formula(number)),
+        ]
         outcomes += map(self.of_erratum, (e for e in document.exercise.errata if e.wrong))
         uses = tuple(used.exercise.path for used in document.used)
+        roles = tuple(link.role for link in document.links)
         ordered = sorted(outcomes, key=lambda outcome: outcome.span)
-        return Report(document.exercise.path, tuple(ordered), document.conditions, uses)
-
-    def of_file(self) -> Iterator[Outcome]:
-        """What is wrong outside the formulas."""
-        document = self.document
-        problems = [problem for problem, formula in document.problems if formula is None]
-        for problem in {str(p): p for p in (*problems, *document.declaration_problems())}.values():
-            yield Outcome.of(problem)
+        return Report(document.exercise.path, tuple(ordered), document.conditions, uses, roles)
 
     def of_formula(self, number: int) -> list[Outcome]:
         document = self.document
-        formula, links = document.exercise.formulas[number], self._links.get(number, [])
+        formula, links = (
+            document.exercise.formulas[number],
+            document.links_by_formula.get(number, []),
+        )
         text = " ".join(formula.source.text.split())
         if problems := [problem for problem, at in document.problems if at == number]:
             return [Outcome.of(problem, number, text) for problem in problems]
@@ -66,13 +70,6 @@ class Examination:
             start = len(formula.source.text) - len(formula.source.text.lstrip())
             return [Outcome(formula.source.span(start), Verdict.SAID, text, formula=number)]
         return list(map(self.of_step, links))
-
-    @cached_property
-    def _links(self) -> dict[int, list[Link]]:
-        by_formula: dict[int, list[Link]] = {}
-        for link in self.document.links:
-            by_formula.setdefault(link.formula, []).append(link)
-        return by_formula
 
     def of_step(self, link: Link) -> Outcome:
         if link not in self._outcomes:
@@ -91,8 +88,11 @@ class Examination:
         return self._outcomes[link]
 
     def of_erratum(self, erratum: Erratum) -> Outcome:
-        outcome = _outcome(lambda: (Verdict.CHECKED, refute(self.judge, erratum)), erratum.span)
-        return replace(outcome, tex=erratum.wrong.text if erratum.wrong else "", erratum=erratum.id)
+        if erratum.span not in self._errata:
+            outcome = _outcome(lambda: (Verdict.CHECKED, refute(self.judge, erratum)), erratum.span)
+            tex = erratum.wrong.text if erratum.wrong else ""
+            self._errata[erratum.span] = replace(outcome, tex=tex, erratum=erratum.id)
+        return self._errata[erratum.span]
 
     def examine(self, link: Link) -> Finding:
         """The verdict of a step that passes. One that does not raises."""
@@ -122,7 +122,7 @@ class Examination:
                 self.judge.python.check(link.noted("by")[0].text, claim, link.span),
             )
         else:
-            finding = Verdict.CHECKED, check(self.judge.situation_of(link))
+            finding = self._numerically(link)
         for label in link.named("proves"):
             self._deliver(goal_of(self.judge, link, label), link)
         for premise in premises:
@@ -132,6 +132,19 @@ class Examination:
                     f"it rests on the unverified step at line {premise.link.span.line}",
                 )
         return finding
+
+    def _numerically(self, link: Link) -> Finding:
+        situation = self.judge.situation_of(link)
+        try:
+            how = check(situation)
+        except Refuted as found:
+            if self.prove and not isinstance(found, Undecided) and proves(situation.claim):
+                message = "SymPy proves this step, but the numbers refute it: stepcheck is at fault"
+                raise Diagnostic(link.span, message, explain_failure(found)) from None
+            raise
+        if self.prove and proves(situation.claim):
+            return Verdict.PROVED, f"by SymPy, and checked {how}"
+        return Verdict.CHECKED, how
 
     def _deliver(self, goal: Link, link: Link) -> None:
         try:

@@ -194,9 +194,9 @@ def _vanishes(*errors: arb) -> float:
 
 
 def _stays_bounded(*ratios: arb) -> float:
-    if all(ratio.is_finite() and ratio.abs_upper() < QUADRATURE_TOLERANCE for ratio in ratios[-2:]):
-        if ratios[-1].contains(0) or abs(ratios[-1]) <= abs(ratios[-2]):
-            return 0
+    tiny = all(r.is_finite() and r.abs_upper() < QUADRATURE_TOLERANCE for r in ratios[-2:])
+    if tiny and (ratios[-1].contains(0) or abs(ratios[-1]) <= abs(ratios[-2])):
+        return 0
     if not all(map(_is_resolved, ratios[-3:])):
         settled = ratios[-1].is_finite() and ratios[-1].abs_upper() < ratios[0].abs_lower()
         return 0 if settled and ratios[-1].contains(0) else np.nan

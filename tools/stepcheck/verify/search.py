@@ -3,20 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
+from flint import ctx
 
 from stepcheck.evaluate.core import ALLOWED_SIGNS
 from stepcheck.evaluate.numbers import Array
 from stepcheck.semantics import algebra
 from stepcheck.semantics.claims import Claim
 from stepcheck.semantics.expressions import Relation
-from stepcheck.verify.comparison import Refuted, compare, printed_sides
+from stepcheck.verify.comparison import PRECISIONS, Refuted, compare, printed_sides
 from stepcheck.verify.points import find
-from stepcheck.verify.situation import Situation, over_indices
+from stepcheck.verify.situation import Situation, is_continuous, over_indices
 from stepcheck.verify.solver import is_equation, satisfied
 from stepcheck.verify.space import Sample, Space
 
 STRICT_SIGNS = ("<", ">", r"\succ", r"\ne")
 SUSPECTS = 6
+MODERATE = 4
 
 
 def search(situation: Situation, sample: Sample) -> None:
@@ -31,7 +33,7 @@ def search(situation: Situation, sample: Sample) -> None:
         ends = _climb(situation, sample, rng)
         _convict(situation, _allowed(situation, space, ends), ties=False)
         if sign in STRICT_SIGNS:
-            round_numbers = np.round(ends[(abs(ends) < 4).all(1)], 1)
+            round_numbers = np.round(ends[(abs(ends) < MODERATE).all(1)], 1)
             _convict(situation, _allowed(situation, space, round_numbers), ties=True)
     if sign in STRICT_SIGNS:
         # A strict inequality most often fails at zeros, at equal values, or on a condition's edge.
@@ -45,10 +47,24 @@ def search(situation: Situation, sample: Sample) -> None:
 
 
 def _allowed(situation: Situation, space: Space, raw: Array) -> Sample:
-    if len(raw) and situation.conditions:
-        raw = raw[satisfied(situation.conditions, space.at(raw, exact=False))]
-        raw = raw[satisfied(situation.conditions, space.at(raw, exact=True))] if len(raw) else raw
+    """Far out, a condition may seem to tie when it fails, so there it must hold strictly."""
+    conditions = situation.conditions
+    if len(raw) and conditions:
+        raw = raw[satisfied(conditions, space.at(raw, exact=False))]
+    if len(raw) and conditions:
+        with ctx.workprec(PRECISIONS[-1]):
+            env = space.at(raw, exact=True)
+            clearly = satisfied(list(map(_strict, conditions)), env)
+            raw = raw[clearly | (satisfied(conditions, env) & (abs(raw) < MODERATE).all(1))]
     return Sample(space, raw)
+
+
+def _strict(condition: Claim) -> Claim:
+    sign = condition.relation.sign
+    strict = {r"\le": "<", r"\ge": ">", r"\succeq": r"\succ"}.get(sign, sign)
+    if not is_continuous(condition.relation):
+        return condition
+    return replace(condition, relation=replace(condition.relation, sign=strict))
 
 
 def _convict(situation: Situation, sample: Sample, ties: bool) -> None:
@@ -112,7 +128,7 @@ def _climb(situation: Situation, sample: Sample, rng: np.random.Generator) -> Ar
         raw[better], slack[:, better] = trial[better], new[:, better]
         steps *= np.where(better, 1.6, 0.8)[:, None]
     # Far points are the likeliest to be mere rounding, so the near ones get places of their own.
-    near = np.where(abs(raw).max(1) < 4, slack[0], np.inf)
+    near = np.where(abs(raw).max(1) < MODERATE, slack[0], np.inf)
     ranked = [np.argsort(row)[: SUSPECTS // 2] for row in (near, *slack)]
     suspects = np.array(list(dict.fromkeys(np.concatenate(ranked))))
     tight = situation.claim.relation.sign in STRICT_SIGNS

@@ -18,7 +18,7 @@ MAX_ITERATIONS = 80
 SOLVED = 1e-12
 POLISHED = 1e-50
 RADIUS = 1e-40
-ROUGH_RADIUS = 1e-11
+MAX_RADIUS = 1e-9
 # A solution further out than this is a saturated fit on its way to infinity.
 MAX_RAW = 40.0
 
@@ -105,29 +105,30 @@ def _polish(
     space: Space, equations: Sequence[Claim], raw: Array, movable: Array
 ) -> tuple[Array, Array]:
     """Balls round the exact solutions, and which of them converged."""
-    if any(map(is_rough, walk(*(equation.relation for equation in equations)))):
-        return lift(raw, True) + with_radius(0 * movable, ROUGH_RADIUS * movable), np.ones(
-            len(raw), bool
-        )
+    rough = any(map(is_rough, walk(*(equation.relation for equation in equations))))
     slopes = _jacobian(
         lambda rows: _residuals(equations, space.at(rows, False)), lift(raw, False), movable
     )
     inverse = np.linalg.pinv(slopes, rcond=1e-7) * movable[:, :, None]
     raw = lift(raw, exact=True)
     for _ in range(9):
-        errors = lift(_residuals(equations, space.at(raw, exact=True)), exact=False)
-        converged = abs(errors).max(1) < POLISHED
+        balls = _residuals(equations, space.at(raw, exact=True))
+        errors, noise = lift(balls, exact=False), lift(each(arb.rad)(balls), exact=False)
+        converged = (abs(errors) < POLISHED + rough * noise).all(1)
         if converged.all():
             break
         step = np.einsum("pcr,pr->pc", inverse, np.nan_to_num(errors, nan=0, posinf=0, neginf=0))
         raw = np.where(movable, each(arb.mid)(raw - step), raw)
-    return raw + with_radius(0 * movable, RADIUS * movable), converged
+    # Quadrature locates a solution only as well as it computes the residuals.
+    radius = RADIUS * movable + rough * 2 * np.einsum("pcr,pr->pc", abs(inverse), noise)
+    converged &= (radius < MAX_RADIUS).all(1)
+    return raw + with_radius(0 * movable, np.nan_to_num(radius)), converged
 
 
 def solve(
     start: Sample, conditions: Sequence[Claim], movable: Array, most: int, margin: float = 0.05
 ) -> tuple[Sample, Array]:
-    """Up to `most` of the points, moved so that they satisfy the conditions, and which they were."""
+    """Up to `most` points, moved so that they satisfy the conditions, and which they were."""
     space, raw = start.space, lift(start.raw, exact=False).copy()
     smooth = [c for c in conditions if is_continuous(c.relation) and c.relation.sign != r"\ne"]
     equations = list(filter(is_equation, conditions))

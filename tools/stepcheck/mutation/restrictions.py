@@ -1,0 +1,58 @@
+"""Finds restrictions that no step needs: each is an over-claimed condition or a vacuous check."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stepcheck.mutation.trials import CHECKED_ROLES, fails
+from stepcheck.semantics.chains import Link
+from stepcheck.semantics.document import Document
+from stepcheck.semantics.library import Library
+from stepcheck.source import Span
+from stepcheck.verify.examination import Examination
+
+_RESTRICTION = re.compile(r"#.*|\bpositive\b|\bwhere\b[^#\n]*")
+
+
+@dataclass(frozen=True)
+class Idle:
+    span: Span
+    restriction: str
+
+
+def idle_restrictions(path: Path, library: Library, seed: int = 0) -> Iterator[Idle]:
+    document = library.document(path)
+    if library.users(path):
+        return  # a shared model's restrictions serve the files that use it
+
+    def holds(loosened: Document) -> bool:
+        examination = Examination(loosened, library, seed)
+        steps = (link for link in loosened.links if link.role in CHECKED_ROLES)
+        return not loosened.file_problems() and not any(fails(examination, s) for s in steps)
+
+    blocks = document.exercise.check_blocks
+    for at, block in enumerate(blocks):
+        for found in _RESTRICTION.finditer(block.text):
+            if not found[0].startswith("#"):
+                wider = ("real" if found[0] == "positive" else "").ljust(len(found[0]))
+                text = block.text[: found.start()] + wider + block.text[found.end() :]
+                changed = (*blocks[:at], replace(block, text=text), *blocks[at + 1 :])
+                if holds(library.document_of(replace(document.exercise, check_blocks=changed))):
+                    yield Idle(block.span(found.start()), found[0].strip())
+    examination = Examination(document, library, seed)
+    for link in document.links:
+        for label in link.named("from") if link.role == "claim" else ():
+            fewer = _without(link, label)
+            # Citing a plain identity adds no hypothesis; it only tells the reader where to look.
+            premises = (set(examination.judge.premises([step])) for step in (link, fewer))
+            if next(premises) != next(premises) and not fails(examination, fewer):
+                yield Idle(link.span, f"from {label}")
+
+
+def _without(link: Link, label: str) -> Link:
+    notes = [note for note in link.notes if note.keyword != "from"]
+    for note in (note for note in link.notes if note.keyword == "from"):
+        if rest := [other for other in note.labels if other != label]:
+            notes.append(replace(note, argument=replace(note.argument, text=", ".join(rest))))
+    return replace(link, notes=notes)

@@ -1,0 +1,21 @@
+"""The pytest plugin. It loads nothing until it meets Markdown under a `book.toml`."""
+
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("stepcheck")
+    group.addoption("--prove", action="store_true", help="also try SymPy proofs of the steps")
+    group.addoption("--stepcheck-seed", type=int, default=0, help="draw other random points")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix.lower() != ".md" and file_path.name != "book.toml":
+        return None
+    if not any((folder / "book.toml").is_file() for folder in file_path.parents):
+        return None
+    from stepcheck.collection import collector_for
+
+    return collector_for(file_path, parent)

@@ -1,0 +1,108 @@
+"""Keeps each file's report under a key made of everything that its verdicts depend on."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cache
+from hashlib import file_digest, sha256
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from stepcheck.results import Outcome, Report, Verdict
+from stepcheck.semantics.library import Library
+from stepcheck.source import Span
+
+VARIABLE = "STEPCHECK_CACHE"
+_LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "numpy", "python-flint", "scipy", "sympy")
+
+
+@cache
+def _tool() -> str:
+    code = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return " ".join([sys.version, *map(version, _LIBRARIES), *map(_digest, code)])
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+
+
+def _inputs(library: Library, path: Path) -> Iterator[Path]:
+    """The file, those that use it or print its tags first, and all that any of them uses."""
+    tags = [name for kind, name in library.mentions(path) if kind == "tag"]
+    found = [path, *library.users(path), *(p for tag in tags for p in library.printing(tag))]
+    found += filter(None, [library.notation, library.root and library.root / "book.toml"])
+    seen = set[Path]()
+    for file in found:
+        if file not in seen:
+            seen.add(file)
+            yield file
+            uses = (name for kind, name in library.mentions(file) if kind == "use")
+            found += (used for name in uses for used in library.named(name))
+
+
+def fingerprint_in(library: Library, path: Path) -> str:
+    files = [f"{file} {_digest(file)}" for file in _inputs(library, path)]
+    return sha256(json.dumps([_tool(), *files]).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The place of one file's report. The key is taken before the file is read."""
+
+    file: Path
+    key: str
+
+    @staticmethod
+    def of(folder: Path, library: Library, path: Path, *options: object) -> "Slot":
+        name = sha256(json.dumps([str(path.resolve()), str(path), *options]).encode()).hexdigest()
+        return Slot(folder / f"{name[:32]}.json", fingerprint_in(library, path))
+
+    def _seal(self, body: bytes) -> bytes:
+        return sha256(self.file.name.encode() + self.key.encode() + body).hexdigest().encode()
+
+    def load(self) -> Report | None:
+        """A stale, damaged or half-written entry fails its seal, and so is a miss."""
+        with suppress(OSError):
+            seal, _, body = self.file.read_bytes().partition(b"\n")
+            if seal == self._seal(body):
+                return _report(json.loads(body))
+        return None
+
+    def store(self, report: Report) -> None:
+        body = json.dumps(asdict(report), default=str).encode()
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with NamedTemporaryFile(dir=self.file.parent, delete=False) as draft:
+                draft.write(self._seal(body) + b"\n" + body)
+            Path(draft.name).replace(self.file)
+
+
+def default_folder() -> Path | None:
+    return Path(folder) if (folder := os.environ.get(VARIABLE)) else None
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _report(saved: dict[str, Any]) -> Report:
+    def outcome(fields: dict[str, Any]) -> Outcome:
+        span = Span(**fields["span"] | {"path": Path(fields["span"]["path"])})
+        plain = {name: _tuples(value) for name, value in fields.items()}
+        return Outcome(**plain | {"span": span, "verdict": Verdict(fields["verdict"])})
+
+    rebuilt = {
+        "path": Path(saved["path"]),
+        "outcomes": tuple(map(outcome, saved["outcomes"])),
+        "uses": tuple(map(Path, saved["uses"])),
+    }
+    return Report(**{name: _tuples(value) for name, value in saved.items()} | rebuilt)
