@@ -2,17 +2,22 @@ PYTHON ?= python3
 EDITION ?= en
 BIN := .venv/bin
 READY := .venv/.ready
-BUILD = $(BIN)/stepcheck build $@ manuscript --output build --edition $(EDITION) $(if $(filter 1,$(DRAFT)),--draft)
+export STEPCHECK_CACHE ?= $(CURDIR)/build/.stepcheck-cache
 
-.PHONY: help test pdf html tex
+BUILD = $(BIN)/stepcheck build $@ manuscript --output build --edition $(EDITION) \
+	$(if $(filter 1,$(DRAFT)),--draft) $(if $(PAPER),--paper $(PAPER)) $(if $(ONLY),--only $(ONLY))
+
+.PHONY: help setup test pdf html tex serve status mutate lint
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
 
-test: $(READY) ## Check every formula, and test the checker
-	$(BIN)/pytest
+setup: $(READY) ## Only create .venv, which the other targets do when they need it
 
-pdf: $(READY) ## Write build/manual-en.pdf
+test: $(READY) ## Check every formula, and test the checker
+	$(BIN)/pytest --prove --numprocesses auto --maxprocesses 4 --dist loadfile
+
+pdf: $(READY) ## Write build/manual-en.pdf; takes EDITION=ja, DRAFT=1, PAPER=letter and ONLY=4.9
 	$(BUILD)
 
 html: $(READY) ## Write build/html/en/index.html
@@ -20,6 +25,20 @@ html: $(READY) ## Write build/html/en/index.html
 
 tex: $(READY) ## Write build/manual-en.tex
 	$(BUILD)
+
+serve: $(READY) ## Re-check on every save, with a preview on localhost
+	$(BIN)/stepcheck watch manuscript
+
+status: $(READY) ## Count exercises and verdicts, and list skips and stale translations
+	$(BIN)/stepcheck status manuscript
+
+mutate: $(READY) ## Plant typos and list those that survive; takes FILES=... and SAMPLE=30
+	$(BIN)/stepcheck mutate $(or $(FILES),manuscript) $(if $(SAMPLE),--sample $(SAMPLE))
+
+lint: $(READY) ## Run ruff on all code and mypy on the source
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
 
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -80,9 +80,7 @@ def _order(reader: Reader, sup: Token) -> int:
 
 
 def _differentiated(body: Expr, variables: list[Expr], functional: bool = False) -> Expr:
-    """The first variable of a Hessian gives its rows."""
-    if body.shape.is_scalar and [variable.shape.is_column for variable in variables] == [True] * 2:
-        variables = variables[::-1]
+    """Taken from left to right, so that the first variable of a Hessian gives its rows."""
     for variable in variables:
         body = _by(body, variable, functional)
     return body

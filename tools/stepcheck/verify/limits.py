@@ -30,7 +30,7 @@ from stepcheck.verify.space import Sample
 # The variable comes within 2^-k of its limit. A later ladder serves where an earlier one
 # cannot be computed: quadrature resolves no tiny errors, and a long sum costs too much.
 LONG, MIDDLE, SHORT = (10, 20, 40, 80, 160), (4, 8, 12, 16, 20), (2, 4, 6, 8, 10)
-SHORTEST = (1, 2, 3, 4, 5)
+SHORTEST, SUMMED = (1, 2, 3, 4, 5), (4, 6, 8, 10, 12)
 INFINITIES = {algebra.INFINITY: 1, algebra.negate(algebra.INFINITY): -1}
 
 
@@ -55,7 +55,7 @@ def check_limit(situation: Situation) -> str:
         isinstance(n, Reduce) and any(symbol in e.free for e in n.outside) for n in situation.nodes
     )
     ladders = (
-        [SHORT]
+        [SUMMED]
         if summed
         else [MIDDLE, SHORT, SHORTEST]
         if situation.is_rough
@@ -188,9 +188,13 @@ def _vanishes(*errors: arb) -> float:
     if not (abs(c) < 0.62 * abs(b) and abs(b) < 0.62 * abs(a)):
         return 1 if _is_resolved(c) else np.nan
     # Errors that fall steadily but head for another value than zero give themselves away here.
-    heading_for = (a * c - b * b) / (a - 2 * b + c)
-    slowing = abs(c / b) > 1.25 * abs(b / a)
-    return 1 if slowing and abs(heading_for) > 0.2 * abs(c) else 0
+    earlier, later = _heading_for(*errors[-4:-1]), _heading_for(a, b, c)
+    return 1 if abs(later - earlier) < 0.5 * abs(later) else 0
+
+
+def _heading_for(a: arb, b: arb, c: arb) -> arb:
+    """Aitken's estimate of the limit of a sequence."""
+    return (a * c - b * b) / (a - 2 * b + c)
 
 
 def _stays_bounded(*ratios: arb) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from flint import ctx
 
 from stepcheck.evaluate.core import ALLOWED_SIGNS
-from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.semantics import algebra
 from stepcheck.semantics.claims import Claim
 from stepcheck.semantics.expressions import Relation
@@ -26,15 +26,16 @@ def search(situation: Situation, sample: Sample) -> None:
     if not space.width:
         return
     rng = situation.rng(space.width, 2)
-    if any(map(is_equation, situation.conditions)):
-        for opposite, margin in _opposites(situation.claim):
-            _convict(situation, find(situation, space, rng, [opposite], margin), ties=False)
-    else:
+    if any(is_continuous(condition.relation) for condition in situation.conditions):
+        for opposite in _opposites(situation.claim):
+            _convict(situation, find(situation, space, rng, [opposite], margin=1e-5), ties=False)
+    if not any(map(is_equation, situation.conditions)):
         ends = _climb(situation, sample, rng)
         _convict(situation, _allowed(situation, space, ends), ties=False)
         if sign in STRICT_SIGNS:
-            round_numbers = np.round(ends[(abs(ends) < MODERATE).all(1)], 1)
-            _convict(situation, _allowed(situation, space, round_numbers), ties=True)
+            with ctx.workprec(PRECISIONS[-1]):
+                tenths = lift(np.rint(10 * ends[(abs(ends) < MODERATE).all(1)]), exact=True) / 10
+            _convict(situation, _allowed(situation, space, tenths), ties=True)
     if sign in STRICT_SIGNS:
         # A strict inequality most often fails at zeros, at equal values, or on a condition's edge.
         lattice = rng.integers(-1, 2, (16, space.width)).astype(float)
@@ -79,7 +80,7 @@ def _convict(situation: Situation, sample: Sample, ties: bool) -> None:
             raise Refuted(comparison, wrong)
 
 
-def _opposites(claim: Claim) -> list[tuple[Claim, float]]:
+def _opposites(claim: Claim) -> list[Claim]:
     """Conditions which say that an ordering of scalars fails for some value of its indices."""
     relation = claim.relation
     if relation.sign not in ("<", ">", r"\le", r"\ge"):
@@ -88,7 +89,7 @@ def _opposites(claim: Claim) -> list[tuple[Claim, float]]:
     slack = algebra.subtract(large, small)
     for at, index in enumerate(claim.indices):
         slack = algebra.total(slack, algebra.ref(index), None, "Min", () if at else claim.cases)
-    return [(Claim(Relation("<", slack, algebra.ZERO)), 1e-5)]
+    return [Claim(Relation("<", slack, algebra.ZERO))]
 
 
 def _slack(situation: Situation, space: Space, raw: Array) -> Array:
