@@ -11,7 +11,7 @@ from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe_problem
 
 # Each is a module of `stepcheck.commands`, with `add_arguments` and `run`.
-COMMANDS = ("check", "build", "mutate")
+COMMANDS = ("check", "build", "explain", "mutate", "erratum")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

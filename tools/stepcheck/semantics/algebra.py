@@ -276,7 +276,7 @@ def as_dim(length: Expr) -> Dim | None:
         case Ref(symbol) if symbol.kind == "size":
             return Dim.of(symbol)
         case Apply("add" | "multiply" | "negate" as operation, operands):
-            dims = [dim for operand in operands if (dim := as_dim(operand))]
+            dims = list(filter(None, map(as_dim, operands)))
             if len(dims) == len(operands):
                 if operation == "negate":
                     return Dim.of(-1) * dims[0]

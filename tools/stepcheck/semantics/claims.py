@@ -8,6 +8,7 @@ from stepcheck.semantics.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.semantics.chains import DEFINING_SIGNS, Link
 from stepcheck.semantics.definitions import read_side, settled
 from stepcheck.semantics.expressions import (
+    Apply,
     Expr,
     Ref,
     Relation,
@@ -71,7 +72,7 @@ def read_claim(link: Link, scope: Scope) -> Claim:
         raise Diagnostic(
             link.span, message, "Note it `% say`, or `% skip: REASON` if it is a claim."
         )
-    sign, sides, limit = replace(link.sign, text=sign_of(link)), [], None
+    sign, sides, limit = replace(link.sign, text=sign_of(link)), list[Expr](), None
     for side in (link.left, link.right):
         if [token.kind for token in side.tokens[:2]] == ["large", "sub"] and side.tokens[
             0
@@ -163,7 +164,7 @@ def _either_sign(relation: Relation) -> Relation:
         SIGN_CHOICE in relation.right.free
     ):
         return relation
-    gap = algebra.Apply("squared_norm", (algebra.subtract(relation.left, relation.right),))
+    gap = Apply("squared_norm", (algebra.subtract(relation.left, relation.right),))
     nearest = algebra.total(algebra.scalar("sqrt", gap), algebra.ref(SIGN_CHOICE), operation="Min")
     return Relation("=", nearest, algebra.ZERO)
 

@@ -291,7 +291,7 @@ def _mentioned(reader: Reader, tokens: Tokens) -> Iterator[Symbol]:
         if token.kind == "letter":
             use = Name.at(tokens, at)[0]
             known = [found.entry for found in calls.candidates(reader, use) if not found.layer]
-            for entry in known or reader.scope.entries.get(token.text, ()):
+            for entry in known or reader.scope.entries.get(token.text, []):
                 if entry.kind != "index" and not entry.pattern.name.bracket:
                     yield from algebra.ref(entry.meaning.value).free
         for part in token.parts if token.kind != "sub" else ():

@@ -66,7 +66,7 @@ class Document:
             self.problems.append((problem, formula))
 
     def _declare(self, macros: Macros) -> None:
-        self.scope = Scope(macros, self.notation.scope if self.notation else None)
+        self.scope: Scope = Scope(macros, self.notation.scope if self.notation else None)
         self.declarations = Declarations(self.scope)
         for document in self.used:
             self.scope.include(document.scope)

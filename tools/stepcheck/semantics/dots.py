@@ -79,7 +79,7 @@ def _generalised(first: Tokens, last: Tokens) -> tuple[Tokens, set[tuple[Tokens,
         a.text != b.text for a, b in zip(first, last, strict=True)
     ):
         return _differing(first, last)
-    template, ends = [], set()
+    template, ends = [], set[tuple[Tokens, Tokens]]()
     for a, b in zip(first, last, strict=True):
         parts = [_generalised(*pair) for pair in zip(a.parts, b.parts, strict=True)]
         template.append(replace(a, parts=tuple(part for part, _ in parts)))

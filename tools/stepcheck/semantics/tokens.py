@@ -175,9 +175,9 @@ def _node(node: tree.Node, source: Excerpt) -> Iterator[Token]:
             yield from _flat(items, source)
         case tree.Scripted(base, sub, sup):
             yield from _node(base, source)
-            for kind, mark, script in (("sub", "_", sub), ("sup", "^", sup)):
+            for place, mark, script in (("sub", "_", sub), ("sup", "^", sup)):
                 if script is not None:
-                    yield token(kind, mark, script)
+                    yield token(place, mark, script)
         case tree.Fraction(numerator, denominator):
             yield token("fraction", r"\frac", numerator, denominator)
         case tree.Binomial(top, bottom):

@@ -95,7 +95,8 @@ def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tupl
         return SCALAR, Domain(word, *([algebra.ZERO, algebra.UNIT] if word == "binary" else values))
     lengths = list(map(_length(kind), values))
     if word == "index":
-        return SCALAR, Domain(word, *map(Count, [ONE, *lengths][-2:]))
+        first, last = [ONE, *lengths][-2:]
+        return SCALAR, Domain(word, Count(first), Count(last))
     shape = Shape(*[*lengths, lengths[0] if word in _SQUARE_TYPES else ONE][:2])
     if word not in ("vector", "matrix"):
         return shape, Domain(word)

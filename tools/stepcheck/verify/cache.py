@@ -94,15 +94,16 @@ def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
-def _report(saved: dict[str, Any]) -> Report:
-    def outcome(fields: dict[str, Any]) -> Outcome:
-        span = Span(**fields["span"] | {"path": Path(fields["span"]["path"])})
-        plain = {name: _tuples(value) for name, value in fields.items()}
-        return Outcome(**plain | {"span": span, "verdict": Verdict(fields["verdict"])})
+def _outcome(saved: dict[str, Any]) -> Outcome:
+    fields = {name: _tuples(value) for name, value in saved.items()}
+    span = saved["span"]
+    fields["span"] = Span(Path(span["path"]), span["line"], span["column"])
+    fields["verdict"] = Verdict(saved["verdict"])
+    return Outcome(**fields)
 
-    rebuilt = {
-        "path": Path(saved["path"]),
-        "outcomes": tuple(map(outcome, saved["outcomes"])),
-        "uses": tuple(map(Path, saved["uses"])),
-    }
-    return Report(**{name: _tuples(value) for name, value in saved.items()} | rebuilt)
+
+def _report(saved: dict[str, Any]) -> Report:
+    fields = {name: _tuples(value) for name, value in saved.items()}
+    fields["path"], fields["uses"] = Path(saved["path"]), tuple(map(Path, saved["uses"]))
+    fields["outcomes"] = tuple(map(_outcome, saved["outcomes"]))
+    return Report(**fields)

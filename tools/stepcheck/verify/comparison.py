@@ -34,8 +34,10 @@ class Comparison:
 
     def violations(self, sign: str) -> Array:
         if sign == r"\ne":
-            return self.included & (self.signs == 0).all((-2, -1), keepdims=True)
-        return self.included & ~np.isnan(self.signs) & ~np.isin(self.signs, ALLOWED_SIGNS[sign])
+            wrong: Array = np.asarray((self.signs == 0).all((-2, -1), keepdims=True))
+        else:
+            wrong = ~np.isnan(self.signs) & ~np.isin(self.signs, ALLOWED_SIGNS[sign])
+        return self.included & wrong
 
     @property
     def undecided(self) -> Array:

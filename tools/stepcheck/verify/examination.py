@@ -69,7 +69,30 @@ class Examination:
         if not links and formula.display and document.layouts[number].rows:
             start = len(formula.source.text) - len(formula.source.text.lstrip())
             return [Outcome(formula.source.span(start), Verdict.SAID, text, formula=number)]
-        return list(map(self.of_step, links))
+        return list(map(self._blamed, links))
+
+    def _blamed(self, link: Link) -> Outcome:
+        """One mistyped line of a chain breaks the steps on both its sides."""
+        outcome = self.of_step(link)
+        if outcome.verdict != Verdict.FALSE:
+            return outcome
+        if link.previous and self._is_lone_slip(link.previous, link):
+            detail = f"this step fails only because of the slip at line {link.previous.span.line}"
+            return replace(outcome, detail=detail)
+        if any(
+            self._is_lone_slip(link, step) for step in self.document.links if step.previous is link
+        ):
+            hint = "the slip is on the right of this sign: the members before and after it agree"
+            return replace(outcome, detail=f"{outcome.detail}\n{hint}")
+        return outcome
+
+    def _is_lone_slip(self, first: Link, second: Link) -> bool:
+        both_false = all(self.of_step(step).verdict == Verdict.FALSE for step in (first, second))
+        if not both_false or {sign_of(first), sign_of(second)} != {"="}:
+            return False
+        notes = [note for note in first.notes + second.notes if note.keyword != "proves"]
+        skipping = replace(second, left=first.left, previous=first.previous, notes=notes, tags=[])
+        return _outcome(partial(self._claim, skipping), second.span).verdict.verified
 
     def of_step(self, link: Link) -> Outcome:
         if link not in self._outcomes:
@@ -106,7 +129,7 @@ class Examination:
             "assume": self._assumption,
             "goal": self._goal,
             "say": self._said,
-            "skip": lambda link: (Verdict.SKIPPED, link.noted("skip")[0].text),
+            "skip": self._skipped,
         }.get(link.role, self._claim)(link)
         require_consistent(self.judge, link, self.library)
         return finding
@@ -195,6 +218,9 @@ class Examination:
             remedy = "Label it, and note the step that derives it with `proves LABEL`."
             raise Diagnostic(link.span, "no verified step delivers this goal", remedy)
         return Verdict.GOAL, ""
+
+    def _skipped(self, link: Link) -> Finding:
+        return Verdict.SKIPPED, link.noted("skip")[0].text
 
     def _said(self, link: Link) -> Finding:
         if sign_of(link) in JUDGED_SIGNS and link.left.tokens and link.right.tokens:

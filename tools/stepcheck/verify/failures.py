@@ -1,18 +1,27 @@
 """Tells the story of a counter-example."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 
+from stepcheck.evaluate import Unevaluable
 from stepcheck.evaluate.numbers import Array, lift
-from stepcheck.semantics.expressions import Symbol
+from stepcheck.semantics.expressions import Ref, Symbol
 from stepcheck.semantics.shapes import Shape
-from stepcheck.verify.comparison import Refuted, Undecided
+from stepcheck.verify.comparison import Comparison, Refuted, Undecided, compare
+from stepcheck.verify.situation import Situation
+from stepcheck.verify.slips import likely_slip
+
+Place = tuple[int, ...]
 
 
-def rounded(array: Array, digits: int = 4) -> str:
+def _rounded(array: Array, digits: int = 4) -> str:
+    formatter: Any = {"float_kind": lambda x: f"{x + 0:.{digits}g}"}
     values = lift(np.asarray(array), exact=False)
-    formatter = {"float_kind": lambda x: f"{x:.{digits}g}"}
-    text = np.array2string(values, separator=", ", threshold=40, formatter=formatter)  # type: ignore[arg-type]
-    return " ".join(text.split())
+    return " ".join(
+        np.array2string(values, separator=", ", threshold=40, formatter=formatter).split()
+    )
 
 
 def _without_unit_axes(array: Array, shape: Shape) -> Array:
@@ -20,32 +29,50 @@ def _without_unit_axes(array: Array, shape: Shape) -> Array:
     return array.reshape((*array.shape[:-2], *kept))
 
 
-def values_at(found: Refuted) -> list[str]:
-    situation, sample = found.comparison.situation, found.comparison.sample
-    env = sample.space.at(lift(sample.raw[found.place[-3]][None], exact=False), exact=False)
-    indices = zip(situation.claim.indices, reversed(found.place[:-3]), strict=True)
+def definitions_used(situation: Situation) -> list[Symbol]:
+    symbols = (node.symbol for node in situation.nodes if isinstance(node, Ref))
+    return list(dict.fromkeys(symbol for symbol in symbols if symbol.body))
+
+
+def values_at(comparison: Comparison, place: Place) -> list[str]:
+    """The sizes, indices, symbols and sides at one entry of a comparison."""
+    situation, sample = comparison.situation, comparison.sample
+    env = sample.space.at(lift(sample.raw[place[-3]][None], exact=False), exact=False)
+    indices = zip(situation.claim.indices, reversed(place[:-3]), strict=True)
     whole: list[tuple[Symbol, int]] = [*sample.space.sizes.items()]
     whole += [(index, env.length(index.range[0]) + at) for index, at in indices]
     lines = [", ".join(f"{symbol} = {value}" for symbol, value in whole)] if whole else []
-    return lines + [
-        f"{symbol} = {rounded(_without_unit_axes(env.values[symbol][..., 0, :, :], symbol.shape))}"
-        for symbol in situation.symbols
-        if not symbol.hidden
+    for symbol in situation.symbols:
+        if not symbol.hidden:
+            value = _without_unit_axes(env.values[symbol][..., 0, :, :], symbol.shape)
+            lines.append(f"{symbol} = {_rounded(value)}")
+    shape = situation.claim.relation.shape
+    left, right = (
+        _without_unit_axes(s[place[:-2]], shape) for s in (comparison.left, comparison.right)
+    )
+    digits = next((n for n in (4, 8, 16) if _rounded(left, n) != _rounded(right, n)), 4)
+    return [
+        *lines,
+        f"left side:  {_rounded(left, digits)}",
+        f"right side: {_rounded(right, digits)}",
     ]
 
 
 def explain_failure(found: Refuted) -> str:
-    comparison = found.comparison
-    relation = comparison.situation.claim.relation
-    left, right = (
-        _without_unit_axes(side[found.place[:-2]], relation.shape)
-        for side in (comparison.left, comparison.right)
-    )
-    digits = next((n for n in (4, 8, 16) if rounded(left, n) != rounded(right, n)), 4)
-    headline = found.reason or "this step does not hold"
-    remedy = []
+    comparison, place, situation = found.comparison, found.place, found.comparison.situation
+    headline, advice = found.reason or "this step does not hold", ""
     if isinstance(found, Undecided):
         headline = "a side is undefined here, or could not be computed accurately"
-        remedy = ["Narrow the declarations to where both sides exist, or check the indices' range."]
-    sides = [f"left side:  {rounded(left, digits)}", f"right side: {rounded(right, digits)}"]
-    return "\n".join([headline, *values_at(found), *sides, *remedy])
+        advice = "Narrow the declarations to where both sides exist, or check the indices' range."
+    elif not found.reason:
+        with suppress(Unevaluable):
+            advice = (slip := likely_slip(situation)) and f"likely slip: {slip}"
+    if not situation.claim.limit and (
+        situation.claim.varying or situation.claim.relation.sign == r"\propto"
+    ):
+        # What was compared is a difference or a product, but the reader wants the printed sides.
+        with np.errstate(all="ignore"):
+            comparison = compare(situation, comparison.sample)
+    used = ", ".join(f"{s} ({s.span.path.name}:{s.span.line})" for s in definitions_used(situation))
+    lines = [headline, used and f"using {used}", *values_at(comparison, place), advice]
+    return "\n".join(filter(None, lines))

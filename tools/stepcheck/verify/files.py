@@ -40,7 +40,9 @@ class Verifier:
         return Examination(library.document(path), library, self.seed, self.prove)
 
     def slot(self, path: Path) -> Slot | None:
-        return self.cache and Slot.of(self.cache, self.library(path), path, self.seed, self.prove)
+        if self.cache is None:
+            return None
+        return Slot.of(self.cache, self.library(path), path, self.seed, self.prove)
 
     def keep(self, slot: Slot | None, report: Report) -> None:
         """A file that was saved while it was being checked has no entry."""

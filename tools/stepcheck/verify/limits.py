@@ -119,7 +119,7 @@ def _errors(situation: Situation, env: Environment, other: Environment | None) -
         left, right = left - other_left, right - other_right
     if relation.right in INFINITIES:
         wrong_sign = sign_of_difference(left, 0 * left) != INFINITIES[relation.right]
-        return [left, right, np.where(wrong_sign, arb(1), 1 / left)]
+        return [left, right, np.where(wrong_sign, env.lift(np.ones(1)), 1 / left)]
     error = left - right
     if limit.rate:
         error = error / sqrt(squared_norm(plain(evaluate(limit.rate, env))))

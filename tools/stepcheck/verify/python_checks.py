@@ -44,7 +44,9 @@ class PythonChecks:
         if not self._allowed:
             remedy = "They are code: if you trust it, set `python = true` in the book's book.toml."
             raise Diagnostic(span, "Python blocks are turned off", remedy)
-        sides = [partial(self._probe.value, side) for side in claim.relation.children]
+        sides: list[SideValue] = [
+            partial(self._probe.value, side) for side in claim.relation.children
+        ]
         try:
             function = self._namespace.get(name)
             if not callable(function):

@@ -47,12 +47,16 @@ def check_relation(situation: Situation) -> str:
     return described(samples) + ", and a search found no violation" * searched
 
 
-def _terms(side: Expr) -> Iterator[Expr]:
-    if isinstance(side, Apply) and side.operation in ("add", "negate"):
-        for operand in side.operands:
-            yield from _terms(operand)
-    else:
-        yield side
+def terms_of(side: Expr) -> Iterator[Expr]:
+    """The terms of a sum, each with its sign."""
+    match side:
+        case Apply("add", terms):
+            for term in terms:
+                yield from terms_of(term)
+        case Apply("negate", [inside]):
+            yield from map(algebra.negate, terms_of(inside))
+        case _:
+            yield side
 
 
 def _informative(comparison: Comparison) -> bool:
@@ -63,7 +67,7 @@ def _informative(comparison: Comparison) -> bool:
     for side in relation.children:
         if side == algebra.ZERO or side == Filled("zeros"):
             return True  # any other value in its place would fail
-    for term in (term for side in relation.children for term in _terms(side)):
+    for term in (term for side in relation.children for term in terms_of(side)):
 
         def against_zero(env: Environment, term: Expr = term) -> tuple[Array, Array, Array]:
             zero = env.lift(np.zeros((1, 1)))

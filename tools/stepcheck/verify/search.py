@@ -133,4 +133,4 @@ def _climb(situation: Situation, sample: Sample, rng: np.random.Generator) -> Ar
     ranked = [np.argsort(row)[: SUSPECTS // 2] for row in (near, *slack)]
     suspects = np.array(list(dict.fromkeys(np.concatenate(ranked))))
     tight = situation.claim.relation.sign in STRICT_SIGNS
-    return raw[suspects[slack[0, suspects] < (0.01 if tight else 0)]]
+    return np.asarray(raw[suspects[slack[0, suspects] < (0.01 if tight else 0)]])

@@ -72,7 +72,7 @@ def _jacobian(
     )
     slopes = np.zeros((len(raw), rise.shape[2], raw.shape[1]))
     slopes[:, :, columns] = np.nan_to_num(rise.swapaxes(1, 2) / step, nan=0, posinf=0, neginf=0)
-    return np.clip(slopes * movable[:, None], -1e100, 1e100)
+    return np.asarray(np.clip(slopes * movable[:, None], -1e100, 1e100))
 
 
 def _descend(residuals: Callable[[Array], Array], raw: Array, movable: Array) -> Array:
@@ -98,7 +98,8 @@ def _descend(residuals: Callable[[Array], Array], raw: Array, movable: Array) ->
         damping[live] *= np.where(better, 0.3, 8)
         moved = live[better]
         raw[moved], errors[moved], cost[moved] = trial[better], new_errors[better], new_cost[better]
-    return (cost < 1e3 * SOLVED) & (abs(np.where(movable, raw, 0)).max(1, initial=0) < MAX_RAW)
+    nearby = abs(np.where(movable, raw, 0)).max(1, initial=0) < MAX_RAW
+    return np.asarray((cost < 1e3 * SOLVED) & nearby)
 
 
 def _polish(

@@ -14,7 +14,7 @@ import numpy as np
 
 from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.core import whole
-from stepcheck.evaluate.duals import plain
+from stepcheck.evaluate.duals import Value, plain
 from stepcheck.evaluate.environment import MAX_CELLS, TooLarge
 from stepcheck.evaluate.numbers import Array, inverse, lift
 from stepcheck.evaluate.operations import exp, transpose
@@ -123,7 +123,7 @@ def _limits(symbol: Symbol, env: Environment) -> tuple[Array, Array]:
     return low, high
 
 
-def _interval(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _interval(raw: Array, symbol: Symbol, env: Environment) -> Value:
     assert symbol.domain
     low, high = _limits(symbol, env)
     open_below = symbol.domain.low == algebra.negate(algebra.INFINITY)
@@ -134,31 +134,31 @@ def _interval(raw: Array, symbol: Symbol, env: Environment) -> Array:
     return low + (high - low) / (1 + exp(raw * -_STEEPNESS))
 
 
-def _positive(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _positive(raw: Array, symbol: Symbol, env: Environment) -> Value:
     return exp(raw * 0.55)
 
 
-def _integer(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _integer(raw: Array, symbol: Symbol, env: Environment) -> Value:
     low, high = (np.rint(lift(limit, exact=False)) for limit in _limits(symbol, env))
     share = 1 / (1 + np.exp(raw * -_STEEPNESS))
     span = np.minimum(high - low, 2**30) if np.isfinite(high).all() else np.array(12)
     return (low + np.minimum(np.floor(share * (span + 1)), span)).astype(int)
 
 
-def _triangle(raw: Array, offset: int) -> Array:
+def _triangle(raw: Array, offset: int) -> Value:
     return raw * np.tri(raw.shape[-1], k=offset, dtype=int)
 
 
-def _symmetric(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _symmetric(raw: Array, symbol: Symbol, env: Environment) -> Value:
     return _triangle(raw, 0) + transpose(_triangle(raw, -1))
 
 
-def _spd(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _spd(raw: Array, symbol: Symbol, env: Environment) -> Value:
     factor = _triangle(raw, -1) * 0.35 + exp(raw * 0.25) * np.eye(raw.shape[-1], dtype=int)
     return factor @ transpose(factor)
 
 
-def _orthogonal(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _orthogonal(raw: Array, symbol: Symbol, env: Environment) -> Value:
     """A rotation by Cayley's transform, with each column then given either sign."""
     identity, skew = np.eye(raw.shape[-1], dtype=int), _triangle(raw, -1)
     skew = skew - transpose(skew)
@@ -171,12 +171,12 @@ def _class_axis(symbol: Symbol) -> int:
     return 0 if symbol.kind == "partition" else -2 if symbol.shape.columns.constant == 1 else -1
 
 
-def _simplex(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _simplex(raw: Array, symbol: Symbol, env: Environment) -> Value:
     weights = exp(raw * 0.7)
     return weights / weights.sum(_class_axis(symbol), keepdims=True)
 
 
-def _onehot(raw: Array, symbol: Symbol, env: Environment) -> Array:
+def _onehot(raw: Array, symbol: Symbol, env: Environment) -> Value:
     points = raw.ndim - 3
     scores = np.moveaxis(raw, (points, _class_axis(symbol)), (0, -1))
     flat = scores.reshape(len(scores), -1, scores.shape[-1])

@@ -43,7 +43,7 @@ def _agree(judge: Judge, link: Link, first: Link) -> bool:
             )
         except Diagnostic:
             return False
-        return judge.same(*pair.relation.children)
+        return judge.same(pair.relation.left, pair.relation.right)
 
     return same(link.right, first.right) and any(
         same(ours, theirs) for ours in _members(link) for theirs in _members(first)

@@ -1,0 +1,108 @@
+"""Record an erratum in a file whose formula has just been corrected."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stepcheck.source import Diagnostic, Span
+
+if TYPE_CHECKING:
+    from stepcheck.semantics.chains import Link
+    from stepcheck.semantics.document import Document
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--why", required=True, help="what was wrong, in a sentence")
+    parser.add_argument("--wrong", help="the wrong form (default: the step as last committed)")
+    parser.add_argument("--tag", help="the label of the right form (default: the changed step)")
+    parser.add_argument("--seen-in", default="an earlier version of this manual", metavar="WHERE")
+    parser.add_argument("--credit", help="who reported it")
+    parser.add_argument("--id", help="default: made from the file's name and the label")
+
+
+def run(arguments: Namespace) -> int:
+    from stepcheck.manuscript import parse_exercise
+    from stepcheck.manuscript.limits import read_text
+    from stepcheck.publish.outputs import replacing
+    from stepcheck.semantics.library import Library
+    from stepcheck.terminal import describe
+    from stepcheck.verify.examination import Examination
+
+    path: Path = arguments.file
+    library, text = Library(path), read_text(path)
+    document = library.document(path)
+    wrong, tag = arguments.wrong, arguments.tag
+    if not (wrong and tag):
+        old, new = _changed_step(
+            document, library.document_of(parse_exercise(_committed(path), path))
+        )
+        wrong = wrong or old.tex
+        if not (tag := tag or next(iter(new.labels), "")):
+            tag = f"corrected-{len(document.exercise.errata) + 1}"
+            text = _labelled(text, new, tag)
+    taken = {erratum.id for erratum in document.exercise.errata}
+    name = re.sub(r"[^\w.-]", "-", f"{path.stem}-{tag}")
+    fields = {
+        "id": arguments.id or (f"{name}-{len(taken) + 1}" if name in taken else name),
+        "kind": "formula",
+        "seen-in": arguments.seen_in,
+        "tag": tag,
+        "wrong": wrong,
+        "why": arguments.why,
+        "credit": arguments.credit,
+    }
+    lines = "".join(f"{key}: {' '.join(value.split())}\n" for key, value in fields.items() if value)
+    text = f"{text.rstrip()}\n\n```erratum\n{lines}```\n"
+    report = Examination(library.document_of(parse_exercise(text, path)), library).report()
+    if report.failures:
+        print(*map(describe, report.failures), "Nothing was written.", sep="\n\n")
+        return 2
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+    print(f"Added erratum {fields['id']} to {path}. Its wrong form is refuted:\n    {wrong}")
+    return 0
+
+
+def _committed(path: Path) -> str:
+    command = ["git", "-C", str(path.parent), "show", f"HEAD:./{path.name}"]
+    try:
+        return subprocess.run(command, capture_output=True, check=True, encoding="utf-8-sig").stdout
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        remedy = "Give --wrong and --tag."
+        raise Diagnostic(Span(path), "git has no earlier version of this file", remedy) from None
+
+
+def _changed_step(now: Document, before: Document) -> tuple[Link, Link]:
+    """The first step that differs. A mended line changes the step after it too."""
+    if len(now.links) == len(before.links):
+        for old, new in zip(before.links, now.links, strict=True):
+            if (old.left.tokens, old.sign, old.right.tokens) != (
+                new.left.tokens,
+                new.sign,
+                new.right.tokens,
+            ):
+                return old, new
+    message = "no single step differs from the last commit"
+    raise Diagnostic(Span(now.exercise.path), message, "Give --wrong and --tag.")
+
+
+def _labelled(text: str, link: Link, label: str) -> str:
+    """The text with a `#label` note on a line of its own, straight after the step's right side."""
+    end = link.right.source.span(max(token.end for token in link.right.tokens))
+    lines = text.split("\n")
+    line = lines[end.line - 1]
+    head, rest = line[: end.column - 1], line[end.column - 1 :]
+    closing = re.match(r"(?:[\s.,;]|\\\\|\\tag\{[^}]*\})*", rest)
+    assert closing
+    head, rest = (head + closing[0]).rstrip(), rest[closing.end() :]
+    if rest.startswith("%"):
+        rest = f"; {rest[1:].lstrip()}" if link.notes else f"\n{rest}"
+    elif rest and not (rest.startswith("$") and not rest.startswith("$$")):
+        rest = f"\n{rest}"
+    lines[end.line - 1] = f"{head} % #{label}{rest}"
+    return "\n".join(lines)
