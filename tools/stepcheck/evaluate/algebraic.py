@@ -21,9 +21,8 @@ from stepcheck.semantics.expressions import (
     varied,
 )
 
-_POLYNOMIAL = frozenset(
-    ["add", "negate", "multiply", "matmul", "transpose", "trace", "determinant", "squared_norm", "diagonal"]
-)
+LINEAR = frozenset({"add", "negate", "transpose", "trace", "diagonal"})
+_POLYNOMIAL = LINEAR | {"multiply", "matmul", "determinant", "squared_norm"}
 # These are polynomial in their first operand.
 _RATIONAL = frozenset({"divide", "log_normal", "power", "matrix_power"})
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from stepcheck.evaluate.algebraic import Algebraic
 from stepcheck.evaluate.core import evaluate, rule, whole
-from stepcheck.evaluate.duals import Value, linear, plain
+from stepcheck.evaluate.duals import Value, linear, parts, plain
 from stepcheck.evaluate.environment import Environment, Members
-from stepcheck.evaluate.estimates import Estimate, largest_entry, packed, parts
+from stepcheck.evaluate.estimates import Estimate, largest_entry, packed
+from stepcheck.evaluate.hoisting import hoisted
 from stepcheck.evaluate.landmarks import observed, watching
 from stepcheck.evaluate.laws import RULES, Rule
 from stepcheck.evaluate.linearity import average, known_to, moved_inside, needed
@@ -47,6 +48,7 @@ _SUPPORTS = {
 
 
 @rule(Average)
+@hoisted
 def _average(node: Average, env: Environment) -> Value:
     body, laws = node.body, needed(node.laws, node.body)
     if not laws:
@@ -134,7 +136,7 @@ def _places(law: Law, body: Expr, env: Environment) -> list[tuple[Array, ...]]:
     ranges = [[env.length(end) for end in slot.range] for slot in law.variables[0].slots]
     found: dict[object, tuple[Array, ...]] = {}
     for indices in seen:
-        within = [np.clip(index, *ends) for index, ends in zip(indices, ranges, strict=True)]
+        within = [index.clip(a, b) for index, (a, b) in zip(indices, ranges, strict=True)]
         table = np.stack(np.broadcast_arrays(*within, np.empty((1,) * env.ndim))[:-1], axis=-1)
         for each_read in table.reshape(-1, *table.shape[-env.ndim - 1 :]):
             found[each_read.shape, each_read.tobytes()] = tuple(np.moveaxis(each_read, -1, 0))

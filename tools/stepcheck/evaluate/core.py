@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -27,6 +28,8 @@ from stepcheck.semantics.expressions import (
 
 Rule = TypeVar("Rule", bound=Callable[[Any, Environment], Value])
 _RULES: dict[type[Expr], Callable[[Any, Environment], Value]] = {}
+
+_TWO = Number(Fraction(2))
 
 # For each relation, the signs of left minus right that satisfy it.
 ALLOWED_SIGNS = {
@@ -181,9 +184,7 @@ def _apply(node: Apply, env: Environment) -> Value:
     match node:
         case Apply("log", (Apply("exp", (exponent,)),)):
             return evaluate(exponent, env)
-        case Apply(
-            "power", (Apply("sqrt", (Apply("squared_norm") as squares,)), Number(value))
-        ) if value == 2:
+        case Apply("power", (Apply("sqrt", (Apply("squared_norm") as squares,)), n)) if n == _TWO:
             return evaluate(squares, env)  # smooth at zero, where the norm itself is not
     operands = [evaluate(operand, env) for operand in node.operands]
     if node.operation == "multiply" and any(map(_is_logarithm, node.operands)):
@@ -197,6 +198,4 @@ def _apply(node: Apply, env: Environment) -> Value:
         size = abs(plain(operands[0]))
         if not (size.min() > 1e-290 and size.max() < np.inf):
             return evaluate(WideLogarithm(node.operands[0]), env)
-    if env.meter.watched is not None:
-        env.meter.watched.append((node, result))
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -77,6 +78,11 @@ def plain(value: Value) -> Array:
     return plain(value.primal) if isinstance(value, Dual) else value
 
 
+def parts(value: Value) -> list[Array]:
+    """The arrays inside a value, the plain one first."""
+    return parts(value.primal) + parts(value.tangent) if isinstance(value, Dual) else [value]
+
+
 def zeros_like(value: Value) -> Array:
     model = plain(value)
     return lift(np.zeros(model.shape[-2:], dtype=int), is_exact(model))
@@ -122,4 +128,4 @@ def bilinear(function: Callable[[Array, Array], Array], left: Value, right: Valu
 
 
 def where(mask: Array, chosen: Value, otherwise: Value) -> Value:
-    return jointly_linear(lambda a, b: np.where(mask, a, b), (chosen, otherwise))
+    return jointly_linear(partial(np.where, mask), (chosen, otherwise))

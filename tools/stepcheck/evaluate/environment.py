@@ -22,7 +22,7 @@ FLOATS_PER_BALL = 100
 MAX_CELLS = 200_000
 MAX_WORK = 20_000_000
 
-# A sum, an exponent, or a quantity at whose zeros there is a jump, a kink or a spike.
+# A sum, an exponent, a costly node, or a quantity at whose zeros there is a jump, a kink or a spike.
 Landmark = tuple[str, Value]
 
 
@@ -45,12 +45,12 @@ class Meter:
     work: float = 0
     # The largest integral of an absolute value so far: the scale of the quadrature error.
     mass: float = 0
-    # While a list, it collects every operation evaluated, with its value.
-    watched: list[tuple[Expr, Value]] | None = None
     # While a list, it collects the quantities that tell quadrature where to look.
     landmarks: list[Landmark] | None = None
     # While set, an integral need only give its order of magnitude.
     rough: bool = False
+    # The integrals and averages computed so far, by their inputs.
+    results: dict[tuple[object, ...], tuple[Value, object]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stepcheck.evaluate.duals import Dual, Value
+from stepcheck.evaluate.duals import Dual, Value, parts
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.numbers import Array, each, is_exact, is_finite, lift, with_radius
 
@@ -19,11 +19,6 @@ NEGLIGIBLE = 1e-13
 TANGENT_SHARE = 1e-4
 # Below this, floats begin to lose digits.
 UNDERFLOW = 1e-290
-
-
-def parts(value: Value) -> list[Array]:
-    """The arrays inside a value, the plain one first."""
-    return parts(value.primal) + parts(value.tangent) if isinstance(value, Dual) else [value]
 
 
 def packed(value: Value, ndim: int) -> Array:
@@ -65,7 +60,7 @@ class Estimate:
     def settled(self) -> Array:
         settled = (self.error <= TOLERANCE * self.scale) | (self.scale < UNDERFLOW)
         result: Array = settled & np.isfinite(self.scale)
-        return result & result[0]
+        return np.asarray(result & result[0])
 
     @property
     def is_final(self) -> bool:
@@ -87,7 +82,7 @@ class Estimate:
         settled = self.settled | env.meter.rough
         total = self.total
         if env.exact:
-            radius = np.where(settled, self.error + ROUNDING * self.scale, 0)
+            radius = np.where(settled, 2 * self.error + ROUNDING * self.scale, 0)
             total = env.lift(total) + with_radius(np.zeros((1, 1)), radius) * self.unit
             masses = lift(np.where(settled, self.scale, 0) * self.unit, exact=False)
             env.meter.mass = max(env.meter.mass, masses.max())

@@ -10,16 +10,16 @@ import numpy as np
 from flint import arb, ctx
 
 from stepcheck.evaluate.core import evaluate, rule
-from stepcheck.evaluate.duals import Value, bilinear, plain, where
+from stepcheck.evaluate.duals import Value, bilinear, parts, plain, where
 from stepcheck.evaluate.environment import Environment, TooLarge
 from stepcheck.evaluate.estimates import (
     ROUNDING,
     UNDERFLOW,
     Estimate,
     largest_entry,
-    parts,
     unpacked,
 )
+from stepcheck.evaluate.hoisting import hoisted
 from stepcheck.evaluate.knots import along, find_knots, floats, probe_line
 from stepcheck.evaluate.landmarks import SHARP, Integrand, probe, probing_nodes, watching
 from stepcheck.evaluate.line import along_line
@@ -71,6 +71,7 @@ def _chain(node: Integral) -> tuple[Integral, ...]:
 
 
 @rule(Integral)
+@hoisted
 def _integral(node: Integral, env: Environment) -> Value:
     exact = _Multiple(_chain(node), env)
     if len(exact.sides) > MAX_DIMENSIONS:
@@ -84,15 +85,16 @@ def _integral(node: Integral, env: Environment) -> Value:
             return estimate.value(env)
         value, doubt = _confirmed(estimate, exact, quick)
         known = reduce(and_, map(is_finite, parts(value)), doubt < ROUNDING)
-        if known.all() or exact.sides[1:] or any(map(_is_nested, walk(node.body))):
+        if known.all() or exact.sides[1:] or _is_nested(node):
             return value
         with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
             return where(known, value, _along(exact, exact.sides[0], env).value(env))
         return value
 
 
-def _is_nested(node: object) -> bool:
-    return isinstance(node, Integral | Average)
+def _is_nested(outer: Integral) -> bool:
+    inner = (node for node in walk(outer.body) if isinstance(node, Integral | Average))
+    return any(varied(outer.target).symbol in node.free for node in inner)
 
 
 def _along(integrand: Integrand, side: Side, env: Environment) -> Estimate:
@@ -123,7 +125,9 @@ def _over_box(integrand: Integrand, sides: list[Side], env: Environment) -> Esti
         def rest(others: Sequence[Value], innermost: Environment) -> Value:
             return integrand([*first, *others], innermost)
 
-        return _over_box(rest, sides[1:], inner).value(inner)
+        value = _over_box(rest, sides[1:], inner).value(inner)
+        inner.notice("costly", value)
+        return value
 
     nodes = probing_nodes(len(sides))
     probing = env.opened(len(nodes))

@@ -6,9 +6,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from stepcheck.evaluate.duals import Dual, Value, jointly_linear, linear, plain, where
+from stepcheck.evaluate.duals import Dual, Value, jointly_linear, linear, parts, plain, where
 from stepcheck.evaluate.environment import Environment, TooLarge, Unevaluable
-from stepcheck.evaluate.estimates import parts
 from stepcheck.evaluate.landmarks import (
     SHARP,
     Integrand,

@@ -76,11 +76,10 @@ def observed(compute: Callable[[], Value], inner: Environment) -> tuple[Value, l
     moving = []
     for kind, value in seen:
         model = plain(value)
-        if kind == "integral" or (model.ndim >= inner.ndim and model.shape[-inner.ndim] > 1):
+        if model.ndim >= inner.ndim and model.shape[-inner.ndim] > 1:
             moving.append((kind, value))
         else:
             inner.notice(kind, linear(partial(_without, inner.ndim), value))
-    inner.notice("integral", np.zeros((1, 1)))
     return result, moving
 
 
@@ -90,7 +89,7 @@ def probe(integrand: Integrand, coordinates: Sequence[Value], inner: Environment
     moving = [
         (kind, linear(partial(_listed, inner.ndim, plain(value).shape), value))
         for kind, value in seen
-        if kind != "integral"
+        if kind != "costly"
     ]
     cells = int(np.prod(plain(result).shape[1 - inner.ndim : -2]))
     return Probe(moving, len(moving) < len(seen), cells, len(coordinates))

@@ -9,6 +9,7 @@ from functools import cache, partial, reduce
 from itertools import combinations, combinations_with_replacement, product
 from math import comb, factorial
 from operator import add, itemgetter, mul
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpz_poly
@@ -76,7 +77,7 @@ def _multiplicity(grid: Array, order: int, anchor_weight: Array) -> Array:
         )
         for size in range(min(order, blocks) + 1)
     ]
-    return np.concatenate(counts)[(grid > 0).sum(axis=1)]
+    return np.concatenate(counts).take((grid > 0).sum(axis=1))
 
 
 @cache
@@ -89,7 +90,8 @@ def _standard_normal(size: int, level: int, variant: int, bits: int) -> tuple[Ar
     before, last = fmpz_poly([1]), fmpz_poly([0, 1])
     for degree in range(1, count):
         before, last = last, last * fmpz_poly([0, 1]) - degree * before
-    roots = [root.real for root, _ in last.complex_roots() if not root.real.contains(0)]
+    counted_roots: list[Any] = last.complex_roots()
+    roots = [root.real for root, _ in counted_roots if not root.real.contains(0)]
     shares = [factorial(count - 1) / (count * before(root) * before(root)) for root in roots]
     nodes, weights, centre = (
         lift(np.array(each, dtype=object), bool(bits))
@@ -129,7 +131,9 @@ def _wishart_features(x: Array, level: int) -> list[Array]:
     entries, volume = [_at(x, i, j) for i, j in places], log(determinant(x))
     features = [volume * 0 + 1, volume, *entries]
     if level > 1:
-        features += [a * b for a, b in _pairs([volume, *entries])]
+        features += [a * b for a, b in _pairs(entries)]
+    if level > 2:
+        features += [volume * each for each in (volume, *entries)]
         features += [_at(inverse(x), i, j) for i, j in places]
     return features
 
@@ -142,12 +146,13 @@ def _wishart_moments(side: int, freedom: Value, level: int, variant: int) -> lis
     volume = reduce(add, map(digamma, halves)) + side * log(2 / freedom)
     moments = [one, volume, *(one * int(i == j) for i, j in places)]
     if level > 1:
-        moments.append(volume * volume + reduce(add, map(trigamma, halves)))
-        moments += [(volume + 2 / freedom) * int(i == j) for i, j in places]
         moments += [
             int(i == j and k == m) + int((i, j) == (k, m)) * (1 + int(i == j)) / freedom
             for (i, j), (k, m) in _pairs(places)
         ]
+    if level > 2:
+        moments.append(volume * volume + reduce(add, map(trigamma, halves)))
+        moments += [(volume + 2 / freedom) * int(i == j) for i, j in places]
         # Where the inverse has no mean, the variants disagree about it on purpose.
         exists = floats(freedom) > side + 1 + 1e-9
         reciprocal = where(exists, freedom / (freedom - side - 1), one * (1 + variant))
@@ -157,8 +162,11 @@ def _wishart_moments(side: int, freedom: Value, level: int, variant: int) -> lis
 
 def _dirichlet_features(x: Array, level: int) -> list[Array]:
     shares = [_at(x, k) for k in range(x.shape[-2])]
-    features = shares + list(map(log, shares))
-    return features if level == 1 else [a * b for a, b in _pairs(features)]
+    logs = list(map(log, shares))
+    if level == 1:
+        return shares + logs
+    products = [a * b for a, b in _pairs(shares + logs * (level > 2))]
+    return products + logs * (level == 2)
 
 
 def _dirichlet_moments(size: int, counts: Value, level: int, variant: int) -> list[Value]:
@@ -177,12 +185,13 @@ def _dirichlet_moments(size: int, counts: Value, level: int, variant: int) -> li
             return (each[j] * (logs[k - size] - 1 / whole) + same) / whole
         return logs[j - size] * logs[k - size] + same * trigamma(each[k - size]) - trigamma(whole)
 
-    return [second(j, k) for j, k in _pairs(range(2 * size))]
+    products = [second(j, k) for j, k in _pairs(range(size * (level - 1)))]
+    return products + logs * (level == 2)
 
 
 def _matrices(draws: Array) -> Array:
     factor = np.tril(draws - 32, -1) + (draws + 16) * np.eye(draws.shape[-1], dtype=int)
-    return factor @ transpose(factor) / 2048
+    return np.asarray(factor @ transpose(factor) / 2048)
 
 
 def _shares(draws: Array) -> Array:
@@ -221,13 +230,14 @@ def _support(span: _Span, size: int, level: int, variant: int, bits: int) -> tup
 def _fitted(
     span: _Span, size: int, shapes: list[Value], level: int, variant: int, ndim: int
 ) -> Rule | None:
-    """Members interact in pairs at the second level, and not at all at the first."""
+    """Members interact in pairs, except at the first level."""
+    order = min(level, 2)
     support, fit = _support(span, size, level, variant, _bits(shapes[0]))
-    grid = _anchored(len(shapes), len(fit), level)
+    grid = _anchored(len(shapes), len(fit), order)
     if grid is None:
         return None
     grid = grid[1:] if len(shapes) == 1 else grid
-    counted = _multiplicity(grid, level, lift(np.zeros(1), is_exact(fit)))
+    counted = _multiplicity(grid, order, lift(np.zeros(1), is_exact(fit)))
     weights = _first_axis(counted[:, None, None], ndim)
     for shape, places in zip(shapes, grid.T, strict=True):
         moments = _column(span.moments(size, shape, level, variant))
@@ -267,8 +277,8 @@ def beta(members: list[list[Value]], level: int, variant: int, ndim: int) -> Rul
 # For each law with such rules: how to make them, and how many levels there are.
 RULES = {
     "normal": (normal, 4),
-    "wishart": (wishart, 2),
-    "gamma": (gamma, 2),
-    "dirichlet": (dirichlet, 2),
-    "beta": (beta, 2),
+    "wishart": (wishart, 3),
+    "gamma": (gamma, 3),
+    "dirichlet": (dirichlet, 3),
+    "beta": (beta, 3),
 }

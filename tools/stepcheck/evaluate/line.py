@@ -20,7 +20,7 @@ from stepcheck.evaluate.estimates import (
 )
 from stepcheck.evaluate.knots import Knots, crossings, floats, rows_joined
 from stepcheck.evaluate.landmarks import SHARP, Integrand, Probe, watching
-from stepcheck.evaluate.numbers import Array, times
+from stepcheck.evaluate.numbers import Array, nodes_innermost, times
 from stepcheck.evaluate.operations import cosh, exp, sinh
 
 # Nodes lie at exp(sinh t) from a knot, for |t| up to this: nearly the whole range of the floats.
@@ -41,7 +41,7 @@ class _Line:
         return np.tile([-reach, reach], (count, 1))
 
     def nodes(self, steps: Array) -> tuple[Value, Value, Array]:
-        """For each piece and each of its t: the node, its weight, and whether it rounds to a knot."""
+        """For each piece and each t: the node, its weight, and whether it rounds to a knot."""
         knots = self.knots.in_order(self.env)
         steps = steps.reshape(*steps.shape, *(1,) * self.env.ndim)
         far = exp(sinh(self.env.lift(steps)))
@@ -75,7 +75,7 @@ class _Line:
         nodes, weights, blurred = self.nodes(steps)
         inner = self.env.opened(steps.size)
         flat, weights = (linear(rows_joined, each) for each in (nodes, weights))
-        model = bilinear(times, self.integrand([flat], inner), weights)
+        model = bilinear(times, self.integrand([linear(nodes_innermost, flat)], inner), weights)
         terms = packed(model, inner.ndim)
         inner.charge(8 * terms.size)
         terms = terms.reshape(len(terms), *steps.shape, *terms.shape[2:])

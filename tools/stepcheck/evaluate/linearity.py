@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from stepcheck.evaluate.algebraic import LINEAR
 from stepcheck.semantics import algebra
 from stepcheck.semantics.expressions import (
     Apply,
@@ -53,7 +54,7 @@ def moved_inside(body: Expr, laws: tuple[Law, ...]) -> Expr | None:
         case Apply("divide", (_, denominator)):
             splits = fixed(denominator)
         case Apply(operation):
-            splits = operation in ("add", "negate", "transpose", "trace")
+            splits = operation in LINEAR
         case Entry(base, row, column) if fixed(row, column):
             return replace(body, base=average(base, laws))
         case Reduce(inner, Ref(_, ()), _, "add", conditions) if fixed(*body.outside, *conditions):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,8 @@ MAX_SQUARED_EXPONENT = 2**20
 
 
 def each(function: Callable[..., Any], arity: int = 1) -> Callable[..., Array]:
-    return np.frompyfunc(function, arity, 1)
+    mapped: Callable[..., Array] = np.frompyfunc(function, arity, 1)
+    return mapped
 
 
 def is_exact(array: Array) -> bool:
@@ -90,9 +93,22 @@ def times(left: Array, right: Array) -> Array:
     product: Array = left * right
     if is_exact(product):
         lost = ~is_finite(product)
-        return np.where(lost & ((left == 0) | (right == 0)), arb(0), product)
+        return np.where(lost & ((left == 0) | (right == 0)), np.array(arb(0)), product)
     lost = np.isnan(product)
     return np.where(lost & ((left == 0) | (right == 0)), 0.0, product) if lost.any() else product
+
+
+def nodes_innermost(array: Array) -> Array:
+    """The same array, laid out so that NumPy's inner loops run along its long first axes."""
+    return np.asfortranarray(array)
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """For many small matrices of floats, whole-array products beat NumPy's loop over them."""
+    if is_exact(left) or max(left.size, right.size) < 4096:
+        return np.asarray(left @ right)
+    terms = (left[..., k, None] * right[..., None, k, :] for k in range(left.shape[-1]))
+    return reduce(add, terms)
 
 
 def _invert(matrix: arb_mat) -> list[list[arb]]:

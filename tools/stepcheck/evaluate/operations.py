@@ -99,6 +99,10 @@ def multiply(left: Value, right: Value) -> Value:
     return left * right if is_exact(plain(left)) else bilinear(numbers.times, left, right)
 
 
+def matmul(left: Value, right: Value) -> Value:
+    return bilinear(numbers.matmul, left, right)
+
+
 def transpose(matrix: Value) -> Value:
     return linear(lambda array: array.swapaxes(-1, -2), matrix)
 
@@ -141,7 +145,7 @@ def squared_norm(array: Value) -> Value:
 
 def log_normal(residual: Value, covariance: Value) -> Value:
     distance = linear(
-        lambda terms: terms.sum(-2, keepdims=True), residual * (inverse(covariance) @ residual)
+        lambda terms: terms.sum(-2, keepdims=True), residual * matmul(inverse(covariance), residual)
     )
     dimension = plain(residual).shape[-2]
     return (distance + log(determinant(covariance)) + dimension * log(2 * pi_like(residual))) / -2
@@ -192,7 +196,7 @@ OPERATIONS: dict[str, Operation] = {
     "Max": partial(_extreme, 1),
     "Min": partial(_extreme, -1),
     "KroneckerDelta": delta,
-    "matmul": operator.matmul,
+    "matmul": matmul,
     "transpose": transpose,
     "trace": trace,
     "inverse": inverse,

@@ -8,10 +8,11 @@ from operator import add, mul
 import numpy as np
 
 from stepcheck.evaluate.core import evaluate
-from stepcheck.evaluate.duals import Value, where
+from stepcheck.evaluate.duals import Value, linear, where
 from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.knots import floats
-from stepcheck.evaluate.operations import exp, transpose
+from stepcheck.evaluate.numbers import nodes_innermost
+from stepcheck.evaluate.operations import exp, matmul, transpose
 from stepcheck.semantics.expressions import Domain, Entry, Integral, varied
 
 # The limits of one coordinate, in order. None is infinite.
@@ -46,7 +47,8 @@ def region(node: Integral, env: Environment) -> Region:
         return Region([(None, None)] * len(triangle), partial(_cholesky, rows))
     if kind == "simplex" and scalar:
         return Region([(zero, one)], partial(_filled, entries, 1))
-    if kind == "simplex" and columns == 1 and (whole or node.target.column is None):  # type: ignore[union-attr]
+    is_row = isinstance(node.target, Entry) and node.target.column is None
+    if kind == "simplex" and columns == 1 and (whole or is_row):
         return Region([(None, None)] * (rows - 1), _broken_stick)
     raise Unevaluable(
         f"cannot integrate over this part of {symbol}, whose type is {kind}\n"
@@ -75,7 +77,7 @@ def _placed(
         mask = np.zeros((rows, columns), dtype=bool)
         mask[tuple(zip(*spots, strict=True))] = True
         array = where(mask, value, array)
-    return array
+    return linear(nodes_innermost, array)
 
 
 def _filled(
@@ -100,7 +102,7 @@ def _cholesky(side: int, values: Sequence[Value], env: Environment) -> tuple[Val
     on_diagonal = [(i == j, i, value) for [(i, j)], value in zip(places, values, strict=True)]
     factor = _placed(places, [exp(value) if on else value for on, _, value in on_diagonal], env)
     growth = reduce(add, ((side - i + 1) * value for on, i, value in on_diagonal if on))
-    return factor @ transpose(factor), 2**side * exp(growth)
+    return matmul(factor, transpose(factor)), 2**side * exp(growth)
 
 
 def unfolded(side: Side, u: Value) -> tuple[Value, Value]:

@@ -10,6 +10,8 @@ import numpy as np
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.estimates import (
     NEGLIGIBLE,
+    ROUNDING,
+    TOLERANCE,
     UNDERFLOW,
     Estimate,
     fringe,
@@ -19,7 +21,7 @@ from stepcheck.evaluate.estimates import (
     span,
 )
 from stepcheck.evaluate.landmarks import Gaussian, Integrand, Probe, product, watching
-from stepcheck.evaluate.numbers import Array, inverse, times
+from stepcheck.evaluate.numbers import Array, inverse, nodes_innermost, times
 
 HERMITE_ORDERS = (8, 11)
 TRAPEZOID_STEPS = (0.6, 0.45, 0.33, 0.24, 0.17, 0.12, 0.085)
@@ -80,9 +82,11 @@ class _Frame:
     def coordinates(self, u: Sequence[Array]) -> list[Array]:
         # Leaving out zeros keeps each coordinate on few axes, where it is cheap.
         return [
-            sum(
-                (row[..., j, None] * u[j] for j in range(i + 1) if row[..., j].any()),
-                start=self.centre[..., i, None, :],
+            nodes_innermost(
+                sum(
+                    (row[..., j, None] * u[j] for j in range(i + 1) if row[..., j].any()),
+                    start=self.centre[..., i, None, :],
+                )
             )
             for i, row in enumerate(np.moveaxis(self.root[..., None, :], -3, 0))
         ]
@@ -134,7 +138,8 @@ class _Space:
         # Beside the centre, where a polynomial factor often vanishes.
         coordinates = frames.coordinates([np.array(u) for u in (0.37, -0.23, 0.29)])
         values = packed(self.integrand(coordinates, inner), inner.ndim)[0]
-        return np.nan_to_num(largest_entry(abs(values)) * frames.volume, posinf=0)
+        heights: Array = largest_entry(abs(values)) * frames.volume
+        return np.nan_to_num(heights, posinf=0)
 
     def fitted(self, frame: _Frame) -> _Frame:
         """Move to the moments of f², which exist for the heaviest tails that can be summed."""
@@ -176,8 +181,8 @@ def _missed(peaks: _Frame, heights: Array, frame: _Frame, rules: Sequence[Rule])
     for axis, (nodes, _) in enumerate(rules):
         place = centres[..., axis, None, :]
         gap = np.interp(place, (nodes[1:] + nodes[:-1]) / 2, np.diff(nodes), np.inf, np.inf)
-        hidden = hidden | (gap * np.linalg.norm(widths[..., axis], axis=-1)[..., None, None] > 4)
-    missed: Array = (heights * hidden).sum(axis=0)
+        hidden = hidden | (gap * np.linalg.norm(widths[..., axis], axis=-1)[..., None, None] > 2.5)
+    missed: Array = (heights * hidden).sum(axis=0) * 2.5 ** len(rules)
     return missed
 
 
@@ -222,7 +227,8 @@ def over_space(integrand: Integrand, seen: Probe, env: Environment) -> Estimate 
         grids = [[_shifted_hermite(order)] * d for order in HERMITE_ORDERS]
         coarse, fine = (space.sum(frame, rules, ends=False)[0] for rules in grids)
         estimate = _compared(coarse, fine, _missed(peaks, heights, frame, grids[1]))
-        if estimate.settled.all():
+        # These rules serve where they are exact. Near misses hide small, narrow components.
+        if (estimate.error <= ROUNDING / 10 * estimate.scale + UNDERFLOW).all():
             return estimate
     highest = heights.argmax(axis=0, keepdims=True)
     start = (np.take_along_axis(each, highest, 0)[0] for each in (peaks.centre, peaks.root))
@@ -238,6 +244,9 @@ def over_space(integrand: Integrand, seen: Probe, env: Environment) -> Estimate 
             # Two rules may agree by luck, so the rules before them must foretell the agreement.
             change = largest_entry(abs(fine.total - previous.total))
             forecast = np.nan_to_num(change * (change / fine.scale) ** 0.6)
+            estimate = replace(
+                estimate, error=np.maximum(estimate.error, TOLERANCE / 5 * fine.scale)
+            )
             best = best.or_else(estimate) if best else estimate
             if best.is_final:
                 break

@@ -69,7 +69,7 @@ def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
         for term in each_term[1:]:
             result = OPERATIONS["multiply" if node.shape.is_scalar else "matmul"](result, term)
         return result
-    result, started = undefined(inner), np.False_
+    result, started = undefined(inner), np.zeros((1, 1), dtype=bool)
     for term, counts in zip(each_term, inner.spread(included), strict=True):
         if inner.meter.landmarks is not None:
             inner.notice("kink", result - term)
