@@ -11,7 +11,7 @@ from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe_problem
 
 # Each is a module of `stepcheck.commands`, with `add_arguments` and `run`.
-COMMANDS = ("check", "build", "explain", "mutate", "erratum")
+COMMANDS = ("check", "explain", "build", "watch", "status", "new", "erratum", "stamp", "mutate")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,6 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except BrokenPipeError:  # as when the output is piped into `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except OSError as error:
+        print(f"{error.filename or parser.prog}: error: {error.strerror or error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,15 +1,40 @@
 """Shows failures as a compiler does: the place, the source line with a caret, and the story."""
 
+import os
+import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from textwrap import indent
+from typing import TypeVar
 from unicodedata import east_asian_width
 
 from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic, Span
 
+T = TypeVar("T")
 MAX_QUOTED = 160
+
+
+def _is_colourful() -> bool:
+    terminal = sys.stdout.isatty() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return terminal and not os.environ.get("NO_COLOR")
+
+
+def _painted(text: str, code: str) -> str:
+    return f"\x1b[{code}m{text}\x1b[0m" if _is_colourful() else text
+
+
+def progress(items: Iterable[T], total: int) -> Iterator[T]:
+    """Passes the items on, and on a terminal counts them while it waits for the next."""
+    shown = sys.stderr.isatty() and total > 1
+    remaining = iter(items)
+    for done in range(total):
+        count = f"{done} of {total} files" * shown
+        print(count, end="\r" * shown, file=sys.stderr, flush=True)
+        item = next(remaining)
+        print(" " * len(count), end="\r" * shown, file=sys.stderr, flush=True)
+        yield item
 
 
 def _quoted(span: Span) -> list[str]:
@@ -28,7 +53,17 @@ def _quoted(span: Span) -> list[str]:
 def describe(outcome: Outcome) -> str:
     headline, *story = outcome.detail.split("\n")
     body = indent("\n".join([*_quoted(outcome.span), *story]), "    ")
-    return f"{outcome.span}: {outcome.verdict}: {headline}\n{body}".rstrip()
+    verdict = _painted(outcome.verdict, "1;31" if outcome.verdict.failed else "1;32")
+    return f"{_painted(str(outcome.span), '1')}: {verdict}: {headline}\n{body}".rstrip()
+
+
+def annotation(outcome: Outcome) -> str:
+    """A failure as a GitHub workflow command, which marks its line in a pull request."""
+    span = outcome.span
+    escapes = {"%": "%25", "\r": "%0D", "\n": "%0A"}
+    file = span.path.as_posix().translate(str.maketrans(escapes | {":": "%3A", ",": "%2C"}))
+    message = outcome.detail.translate(str.maketrans(escapes))
+    return f"::error file={file},line={span.line},col={span.column}::{message}"
 
 
 def describe_problem(problem: Diagnostic) -> str:

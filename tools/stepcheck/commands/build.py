@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stepcheck.commands import add_book, root_of
+from stepcheck.results import Report, exit_status
 from stepcheck.source import Diagnostic, Span
+from stepcheck.terminal import describe, distinct, progress
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping
 
     from stepcheck.manuscript.model import Book
     from stepcheck.publish.model import Edition
 
 
+@dataclass(frozen=True)
+class Target:
+    format: str
+    output: Path
+    draft: bool = False
+    edition: str | None = None
+    paper: str | None = None
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("format", choices=("pdf", "html", "tex"))
-    parser.add_argument(
-        "book", nargs="?", type=Path, default=Path(), help="its folder (default: the current one)"
-    )
+    add_book(parser)
     parser.add_argument(
         "--output", type=Path, default=Path("build"), metavar="DIR", help="default: build"
     )
@@ -31,35 +42,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from stepcheck import manuscript, verify
-    from stepcheck.publish.edition import make_edition
-    from stepcheck.publish.figures import Studio
-    from stepcheck.results import Verdict
-    from stepcheck.terminal import describe
+    from stepcheck.manuscript import read_book
+    from stepcheck.verify import verify_files
 
-    root = manuscript.find_root(arguments.book)
-    if root is None:
-        remedy = 'Name a folder with a book.toml, which needs only `title = "..."`.'
-        raise Diagnostic(Span(arguments.book), "there is no book here", remedy)
-    original = manuscript.read_book(root)
-    book = manuscript.edition(original, arguments.edition or original.language)
+    book = read_book(root_of(arguments.book))
     paths = _selection(book, arguments.only)
-    reports = {report.path: report for report in verify.verify_files(paths, prove=True)}
-    failures = [failure for report in reports.values() for failure in report.failures]
+    found = verify_files(paths, prove=True, cache=arguments.output / ".stepcheck-cache")
+    reports = {report.path: report for report in progress(found, len(paths))}
+    failures = distinct(failure for report in reports.values() for failure in report.failures)
     for failure in failures:
         print(describe(failure), end="\n\n", file=sys.stderr)
     if failures and not arguments.draft:
         print("Nothing was built. With --draft, failures are marked instead.", file=sys.stderr)
-        return 2 if any(failure.verdict == Verdict.ERROR for failure in failures) else 1
-
-    pages = {page.path: page for page in original.pages}
-    cache = arguments.output / ".stepcheck-figures"
-    studio = Studio(cache, lambda path: verify.probe(pages[path]), verify.fingerprint)
-    try:
-        edition = make_edition(book, reports, studio, arguments.draft)
-        return _publish(edition, arguments, arguments.paper or book.settings.paper)
-    except OSError as error:
-        raise Diagnostic(Span(arguments.output), f"cannot build here: {error}") from error
+        return exit_status(failures)
+    options = arguments.output, arguments.draft, arguments.edition, arguments.paper
+    return publish(book, reports, Target(arguments.format, *options))
 
 
 def _selection(book: Book, only: str | None) -> list[Path]:
@@ -72,31 +69,47 @@ def _selection(book: Book, only: str | None) -> list[Path]:
     return chosen
 
 
-def _publish(edition: Edition, arguments: Namespace, paper: str) -> int:
+def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
+    from stepcheck import manuscript, verify
+    from stepcheck.publish.edition import make_edition
+    from stepcheck.publish.figures import Studio
+
+    pages = {page.path: page for page in book.pages}
+    cache = target.output / ".stepcheck-figures"
+    studio = Studio(cache, lambda path: verify.probe(pages[path]), verify.fingerprint)
+    languages = [target.edition or book.language]
+    if target.format == "html":  # every page links to its twins
+        languages += [book.language, *book.settings.editions]
+    books = [manuscript.edition(book, language) for language in dict.fromkeys(languages)]
+    try:
+        editions = [make_edition(one, reports, studio, target.draft) for one in books]
+        return _write(editions, target, target.paper or book.settings.paper)
+    except OSError as error:
+        raise Diagnostic(Span(target.output), f"cannot build here: {error}") from error
+
+
+def _write(editions: list[Edition], target: Target, paper: str) -> int:
     from stepcheck.publish.latex import write_latex
     from stepcheck.publish.outputs import replacing
     from stepcheck.publish.pdf import typeset
+    from stepcheck.publish.site import write_site
 
-    target = arguments.output / f"manual-{edition.language}.{arguments.format}"
-    pdf, misfits = typeset(edition, paper) if arguments.format == "pdf" else (b"", [])
-    if _stopped_by([*edition.problems, *misfits], edition.draft):
-        return 2
-    if arguments.format == "pdf":
-        with replacing(target) as file:
-            file.write_bytes(pdf)
-    elif arguments.format == "tex":
-        write_latex(edition, target, paper)
-    else:
-        from stepcheck.publish.site import write_site
-
-        target = arguments.output / "html" / edition.language / "index.html"
-        with replacing(target.parent) as folder:
-            write_site(edition, folder)
-    print(f"Wrote {target}")
-    return 0
-
-
-def _stopped_by(problems: Sequence[Diagnostic], draft: bool) -> bool:
-    for problem in sorted(problems, key=lambda problem: problem.span):
+    pdf, misfits = typeset(editions[0], paper) if target.format == "pdf" else (b"", [])
+    problems = [*(problem for edition in editions for problem in edition.problems), *misfits]
+    for problem in dict.fromkeys(map(str, sorted(problems, key=lambda problem: problem.span))):
         print(problem, file=sys.stderr)
-    return bool(problems) and not draft
+    if problems and not target.draft:
+        return 2
+    for edition in editions:
+        path = target.output / f"manual-{edition.language}.{target.format}"
+        if target.format == "pdf":
+            with replacing(path) as file:
+                file.write_bytes(pdf)
+        elif target.format == "tex":
+            write_latex(edition, path, paper)
+        else:
+            path = target.output / "html" / edition.language / "index.html"
+            with replacing(path.parent) as folder:
+                write_site(edition, folder)
+        print(f"Wrote {path}")
+    return 0

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from stepcheck.results import Outcome, Verdict, exit_status
 from stepcheck.source import Diagnostic, Span
-from stepcheck.terminal import describe, distinct, tally
+from stepcheck.terminal import annotation, describe, distinct, progress, tally
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-    parser.add_argument("--json", action="store_true", help="print every verdict as JSON")
+    style = parser.add_mutually_exclusive_group()
+    style.add_argument("--json", action="store_true", help="print every verdict as JSON")
+    style.add_argument("--github", action="store_true", help="print failures as annotations")
     parser.add_argument("--prove", action="store_true", help="also try SymPy proofs")
     parser.add_argument("--seed", type=int, default=0, help="draw other random points")
 
@@ -34,10 +36,11 @@ def run(arguments: Namespace) -> int:
     def record(found: Sequence[Outcome]) -> None:
         outcomes.extend(found)
         for failure in () if arguments.json else distinct(o for o in found if o.verdict.failed):
-            print(describe(failure), end="\n\n", flush=True)
+            print((annotation if arguments.github else describe)(failure), end="\n\n", flush=True)
 
     try:
-        for report in verify_files(files_in(arguments.paths), arguments.seed, arguments.prove):
+        files = files_in(arguments.paths)
+        for report in progress(verify_files(files, arguments.seed, arguments.prove), len(files)):
             record(report.outcomes)
             roles[report.path] = report.roles
         for root in (path for path in arguments.paths if (path / "book.toml").is_file()):

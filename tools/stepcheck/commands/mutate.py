@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from stepcheck.commands.check import files_in
 from stepcheck.results import exit_status
-from stepcheck.terminal import describe, distinct
+from stepcheck.terminal import describe, distinct, progress
 
 if TYPE_CHECKING:
     from stepcheck.mutation.restrictions import Idle
@@ -52,12 +52,13 @@ def run(arguments: Namespace) -> int:
         return exit_status(failures)
     mutants: list[Mutant] = []
     idle: list[Idle] = []
-    for found, unneeded in across_cores(partial(_mutate, arguments), paths):
+    for found, unneeded in progress(across_cores(partial(_mutate, arguments), paths), len(paths)):
         mutants += found
         idle += unneeded
         for mutant in () if arguments.json else found:
             if mutant.fate == Fate.SURVIVED:
-                print(f"{mutant.span}: survived: {mutant.kind}: {mutant.change}", flush=True)
+                why = f"\n    {mutant.reason}" * bool(mutant.reason)
+                print(f"{mutant.span}: survived: {mutant.kind}: {mutant.change}{why}", flush=True)
         for one in () if arguments.json else unneeded:
             print(f"{one.span}: every step holds without `{one.restriction}`", flush=True)
     fates = Counter(mutant.fate for mutant in mutants)
@@ -72,4 +73,4 @@ def run(arguments: Namespace) -> int:
             else ""
         )
         print(", ".join(f"{fates[fate]} {fate}" for fate in Fate) + score)
-    return int(fates[Fate.SURVIVED] > 0)
+    return int(any(mutant.fate == Fate.SURVIVED and not mutant.reason for mutant in mutants))

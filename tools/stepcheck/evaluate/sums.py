@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 from flint import arb
 
-from stepcheck.evaluate.core import all_hold, evaluate, rule, undefined, whole
+from stepcheck.evaluate.core import compared, evaluate, holds, rule, undefined, whole
 from stepcheck.evaluate.duals import Value, linear, plain, where, zeros_like
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
 from stepcheck.evaluate.names import assign
-from stepcheck.evaluate.numbers import Array, is_exact, lift, with_radius
+from stepcheck.evaluate.numbers import Array, is_exact, is_finite, lift, with_radius
 from stepcheck.evaluate.operations import OPERATIONS, identity_like
 from stepcheck.semantics.algebra import INFINITY
 from stepcheck.semantics.expressions import Reduce, varied
@@ -56,7 +56,10 @@ def _between(node: Reduce, low: Array, high: Array, env: Environment) -> Value:
 
 def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
     terms = evaluate(node.body, inner)
-    included = included & all_hold(node.conditions, inner)
+    for condition in node.conditions:  # a term whose condition is undefined is undefined itself
+        known = is_finite(np.subtract(*compared(condition, inner))).all((-2, -1), keepdims=True)
+        terms = terms if known.all() else where(known, terms, undefined(inner))
+        included = included & (holds(condition, inner) | ~known)
     inner.charge(plain(terms).size + included.size)
     if node.operation in ("add", "multiply") and not included.all():
         neutral = zeros_like(terms) if node.operation == "add" else identity_like(terms)

@@ -10,10 +10,11 @@ from time import process_time
 
 from stepcheck.evaluate import Unevaluable
 from stepcheck.mutation.equivalence import why_equivalent
+from stepcheck.mutation.reasons import read_reasons
 from stepcheck.mutation.typos import REVERSED, Typo, typos
 from stepcheck.semantics.algebra import Misfit
 from stepcheck.semantics.chains import Link, Side
-from stepcheck.semantics.definitions import read_side
+from stepcheck.semantics.claims import read_claim
 from stepcheck.semantics.document import Document
 from stepcheck.semantics.expressions import Ref, walk
 from stepcheck.semantics.library import Library
@@ -59,6 +60,7 @@ class Trials:
     def __init__(self, path: Path, library: Library, seed: int = 0) -> None:
         self.library, self.seed = library, seed
         self.document = library.document(path)
+        self._reasons = read_reasons(library.root)
         self._costs: dict[StepAt, float] = {}
         # For each place where a name is defined or a condition assumed, the steps that rest on it.
         self._resting: dict[Span, list[StepAt]] = {}
@@ -120,11 +122,16 @@ class Trials:
             return Fate.MALFORMED, ""
         if self._is_caught(touched, revised):
             return Fate.CAUGHT, ""
-        with suppress(Diagnostic):
-            if side and new_side:
-                sides = (read_side(one, original.scope, link) for one in (side, new_side))
-                if reason := why_equivalent(*sides):
-                    return Fate.EQUIVALENT, reason
+        steps = [original.links[at] for at in touched]
+        arguments = [
+            why_equivalent(original.claim(step), read_claim(mutated(step), original.scope))
+            for step in steps
+        ]
+        if all(arguments):
+            return Fate.EQUIVALENT, arguments[0]
+        for reason in self._reasons:
+            if any(reason.covers(original.exercise.name, step.tex, str(typo)) for step in steps):
+                return Fate.EQUIVALENT if reason.equivalent else Fate.SURVIVED, reason.why
         return Fate.SURVIVED, ""
 
     def _is_caught(self, touched: list[int], revised: dict[Document, Document]) -> bool:

@@ -1,0 +1,35 @@
+"""The written explanations of surviving mutants, which a book keeps in `mutants.toml`."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepcheck.manuscript.limits import read_text
+from stepcheck.source import Diagnostic, Span
+
+FILE_NAME = "mutants.toml"
+
+
+@dataclass(frozen=True)
+class Reason:
+    # The page's name, a piece of the step's LaTeX, and the changes as `mutate` prints them.
+    page: str
+    step: str
+    changes: list[str]
+    why: str
+    # True only if the changed formula says the same; one that is merely true still survives.
+    equivalent: bool = False
+
+    def covers(self, page: str, tex: str, change: str) -> bool:
+        in_step = "".join(self.step.split()) in "".join(tex.split())
+        return page == self.page and in_step and change in self.changes
+
+
+def read_reasons(root: Path | None) -> list[Reason]:
+    if root is None or not (path := root / FILE_NAME).is_file():
+        return []
+    try:
+        return [Reason(**entry) for entry in tomllib.loads(read_text(path)).get("mutants", [])]
+    except (tomllib.TOMLDecodeError, TypeError) as error:
+        remedy = "Each [[mutants]] table has page, step, changes, why and maybe equivalent."
+        raise Diagnostic(Span(path), f"this file cannot be read: {error}", remedy) from None
