@@ -22,7 +22,7 @@ FLOATS_PER_BALL = 100
 MAX_CELLS = 200_000
 MAX_WORK = 20_000_000
 
-# A sum, an exponent, a costly node, or a quantity at whose zeros there is a jump, a kink or a spike.
+# A sum, an exponent, a costly node, or a quantity whose zeros are jumps, kinks or spikes.
 Landmark = tuple[str, Value]
 
 

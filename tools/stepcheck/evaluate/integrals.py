@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from math import prod
 from operator import and_
 
 import numpy as np
@@ -21,13 +22,14 @@ from stepcheck.evaluate.estimates import (
 )
 from stepcheck.evaluate.hoisting import hoisted
 from stepcheck.evaluate.knots import along, find_knots, floats, probe_line
-from stepcheck.evaluate.landmarks import SHARP, Integrand, probe, probing_nodes, watching
+from stepcheck.evaluate.landmarks import FEW_CELLS, SHARP, Integrand, probe, probing_nodes, watching
 from stepcheck.evaluate.line import along_line
+from stepcheck.evaluate.mixtures import by_component
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, each, is_finite, times, with_radius
 from stepcheck.evaluate.regions import Region, Side, region, unfolded
 from stepcheck.evaluate.space import over_space
-from stepcheck.semantics.expressions import Average, Integral, varied, walk
+from stepcheck.semantics.expressions import Average, Expr, Integral, Symbol, varied, walk
 
 MAX_DIMENSIONS = 3
 # Enough to tell a node from the limit that it approaches.
@@ -79,6 +81,11 @@ def _integral(node: Integral, env: Environment) -> Value:
     if not exact.sides:
         return exact([], env)
     with np.errstate(all="ignore"):
+        if split := _by_component(exact):
+            value = evaluate(split, env)
+            # The components may diverge where their sum does not.
+            if is_finite(plain(value)).all():
+                return value
         quick = _Multiple(exact.chain, env.in_floats()) if env.exact else exact
         estimate = _over_box(quick, quick.sides, quick.env)
         if not env.exact:
@@ -90,6 +97,21 @@ def _integral(node: Integral, env: Environment) -> Value:
         with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
             return where(known, value, _along(exact, exact.sides[0], env).value(env))
         return value
+
+
+def _by_component(multiple: _Multiple) -> Expr | None:
+    """Worth while over all of several dimensions, or for many cells."""
+    env, chain = multiple.env, multiple.chain
+    few = len(multiple.sides) == 1 and env.points * prod(env.axes) <= FEW_CELLS
+    if few or any(node.limits or varied(node.target).symbol.kind != "real" for node in chain):
+        return None
+
+    def integrated(term: Expr) -> Expr:
+        return reduce(lambda body, node: replace(node, body=body), reversed(chain), term)
+
+    variables = frozenset(varied(node.target).symbol for node in chain)
+    targets = frozenset[Symbol]().union(*(node.target.free for node in chain))
+    return by_component(chain[-1].body, variables, targets, integrated, {*env.values, *env.edits})
 
 
 def _is_nested(outer: Integral) -> bool:

@@ -234,20 +234,17 @@ def over_space(integrand: Integrand, seen: Probe, env: Environment) -> Estimate 
     start = (np.take_along_axis(each, highest, 0)[0] for each in (peaks.centre, peaks.root))
     with watching(env, None, rough=True):
         frame = space.fitted(_Frame(*start))
-    previous, forecast = None, np.zeros(())
+    previous, forecast = None, np.ones(())
     for rules in _ladder(space, frame):
         fine = space.sum(frame, rules, ends=True)[0]
         if env.meter.rough:
             return fine
         if previous:
-            estimate = _compared(previous, fine, forecast + _missed(peaks, heights, frame, rules))
+            estimate = _compared(previous, fine, _missed(peaks, heights, frame, rules))
             # Two rules may agree by luck, so the rules before them must foretell the agreement.
-            change = largest_entry(abs(fine.total - previous.total))
-            forecast = np.nan_to_num(change * (change / fine.scale) ** 0.6)
-            estimate = replace(
-                estimate, error=np.maximum(estimate.error, TOLERANCE / 5 * fine.scale)
-            )
-            best = best.or_else(estimate) if best else estimate
+            error = np.maximum(estimate.error, np.maximum(forecast, TOLERANCE / 5) * fine.scale)
+            change = largest_entry(abs(fine.total - previous.total)) / fine.scale
+            best, forecast = replace(estimate, error=error), np.nan_to_num(change) ** 1.3
             if best.is_final:
                 break
         previous = fine

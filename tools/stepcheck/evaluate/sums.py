@@ -57,7 +57,8 @@ def _between(node: Reduce, low: Array, high: Array, env: Environment) -> Value:
 def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
     terms = evaluate(node.body, inner)
     for condition in node.conditions:  # a term whose condition is undefined is undefined itself
-        known = is_finite(np.subtract(*compared(condition, inner))).all((-2, -1), keepdims=True)
+        finite = is_finite(np.subtract(*compared(condition, inner)))
+        known = np.asarray(finite.all((-2, -1), keepdims=True))
         terms = terms if known.all() else where(known, terms, undefined(inner))
         included = included & (holds(condition, inner) | ~known)
     inner.charge(plain(terms).size + included.size)
