@@ -177,7 +177,7 @@ def test_pytest_has_an_item_for_each_formula(book, options):
     done = python("-m", "pytest", "-v", "-rA", "--junitxml=report.xml", *options)
     assert "2 failed" in done.stdout
     assert "1 skipped" in done.stdout
-    assert "::eq-1" in done.stdout
+    assert "1.1.md::eq-1" in done.stdout
     assert "1.1.md:34:41: false" in Path("report.xml").read_text()
     assert " 1 failed" in python("-m", "pytest", "--lf", "-x").stdout
 

@@ -100,6 +100,10 @@ ROWS = [
     (r"\begin{gathered} a + a = 2a \\ -b b = -b^2 \end{gathered}", "b^2", "2b"),
     (r"\begin{aligned} a + a &= 2a & b b &= b^2 \end{aligned}", "b^2", "2b"),
     (r"\begin{aligned} a (b + x) &= \left\{ a b \right. \\ &\quad \left. + a x \right\} \end{aligned}", "+ a x", "+ x"),
+    (r"\mathbf{x}' \mathbf{x} = ||\mathbf{x}||_2^2", "^2", ""),
+    (r"\sum_{1 \le n < m \le N} 1 = \binom{N}{2}", "{N}", "{N + 1}"),
+    (r"x^2 \le x \quad \forall x \in [0, 1]", "1]", "2]"),
+    (r"\begin{aligned} a + a &= 2a && \text{by algebra} \end{aligned}", "2a", "3a"),
     (r"\boxed{a + a = 2a}", "2a", "3a"),
     (r"(a + a = 2a)", "2a", "3a"),
 ]  # fmt: skip
@@ -210,6 +214,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(check, formula, cause):
         ("b : real where b", 16, "not a condition"),
         ("b : real nonempty", 5, "cannot take"),
         ("b : interval(0, b)", 1, "in terms of itself"),
+        ("n : index(3..1)", 5, "is empty"),
         ("use elsewhere", 5, "no file called"),
     ],
 )

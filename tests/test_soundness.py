@@ -29,6 +29,7 @@ EIGEN = r"""
         r"2^N \le N^3 + 1",
         r"\sum_n z_n^2 = \left(\sum_n z_n\right)^2",
         "(N - 1)(N - 2) = 0",
+        r"\left(\sum_n z_n\right)^2 \le 8 \sum_n z_n^2",
         r"\frac{|x|}{x} \to 1 % as x -> 0",
         r"(-1)^N \to 1 % as N -> inf",
         r"\frac{\sin x}{x} \to 1.000001 % as x -> 0",

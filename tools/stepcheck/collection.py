@@ -62,7 +62,7 @@ class StepItem(pytest.Item):
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self._line - 1, f"{self.path.name}::{self.name}"
+        return self.path, self._line - 1, f"{self.name} in {self.path.name}"
 
 
 class SettingsFile(pytest.File):

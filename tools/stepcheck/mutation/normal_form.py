@@ -89,7 +89,8 @@ def _joined(a: Monomial, b: Monomial) -> Monomial:
     chain: tuple[Factor, ...] = ()
     for factor in a.chain + b.chain:
         chain += (factor,)
-        if chain[1:] and f"inverse({chain[-2].name})" == factor.name or chain[1:] and f"inverse({factor.name})" == chain[-2].name:
+        names = sorted((f.name for f in chain[-2:]), key=len)
+        if names[1:] == [f"inverse({names[0]})"]:
             chain = chain[:-2]
         elif factor.one_column and (rows := [at for at, f in enumerate(chain) if f.one_row]):
             powers[_trace(chain[rows[-1] :])] += 1

@@ -180,6 +180,8 @@ def _function(reader: Reader, head: Token) -> Expr:
 
 def enclosed(reader: Reader, opener: str, inside: Expr) -> Expr:
     """Bars, a norm, a floor or a ceiling."""
+    if opener == r"\lvert" and reader.peek().kind == "sub" and reader.peek(-2).text == "|":
+        opener = r"\lVert"  # two pairs of single bars
     if opener == r"\lvert":
         return algebra.bars(inside)
     if opener in (r"\lfloor", r"\lceil"):

@@ -83,7 +83,9 @@ def named(reader: Reader, with_bracket: bool = True) -> Expr | None:
     reader.at = end - (use.bracket is not None and not called)
     exponent = candidate.match.exponent
     while exponent and exponent[0].text == PRIME:
-        value, exponent = slope(value, f"{use} has a prime, but"), exponent[1:]
+        is_array = not (called or value.shape.is_scalar)
+        value = algebra.transpose(value) if is_array else slope(value, f"{use} has a prime, but")
+        exponent = exponent[1:]
     if called and use.bracket and [token.text for token in exponent] == ["-", "1"]:
         remedy = f"Define the inverse function, or write 1/{replace(use, sup=())}."
         raise reader.error(use.head, f"{use} is ambiguous", remedy)

@@ -21,6 +21,7 @@ from stepcheck.tex.tree import Layout
 
 DEFINING_SIGNS = (r"\equiv", r"\coloneqq", r"\triangleq")
 _INEQUALITIES = ("<", ">", r"\le", r"\ge", r"\ne")
+_REMARKS = ("(", "[", "by ", "using ", "from ", "since ", "because ")
 _DOTS = (r"\ldots", r"\cdots")
 
 
@@ -197,7 +198,7 @@ class _Cutter:
             if piece[0].kind == "text":
                 words = piece[0].text.lower()
                 conditional = words in CONDITION_WORDS or (conditional and words == "and")
-                if not (conditional or words in LINKING_WORDS or words.startswith("(")):
+                if not (conditional or words in LINKING_WORDS or words.startswith(_REMARKS)):
                     strays.append(piece)
             elif not has_relation(piece):
                 strays += [] if conditional else [piece]

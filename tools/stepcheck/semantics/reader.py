@@ -15,7 +15,7 @@ from fractions import Fraction
 from stepcheck.semantics import algebra, builtins, calculus, calls, dots, sums
 from stepcheck.semantics.algebra import Misfit, ShapeClash
 from stepcheck.semantics.expressions import Entry, Expr, Ref, Relation, Symbol, Target
-from stepcheck.semantics.names import index_units
+from stepcheck.semantics.names import PRIME, index_units
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.shapes import ONE
 from stepcheck.semantics.tokens import GROUPING, Token, Tokens, listed, split, word
@@ -106,9 +106,8 @@ class Reader:
             signs = [token for token in piece if token.kind == "relation"]
             sides = split(piece, lambda token: token.kind == "relation")
             if [sign.text for sign in signs] in ([r"\in"], [r"\notin"]):
-                found.append(
-                    sums.membership(self, self.read(sides[0], signs[0]), signs[0], sides[1])
-                )
+                member = self.read(sides[0], signs[0])
+                found += sums.membership(self, member, signs[0], sides[1])
                 continue
             if not signs or any(sign.text not in CONDITION_SIGNS for sign in signs):
                 remedy = f"Write comparisons with {', '.join(CONDITION_SIGNS)}."
@@ -159,7 +158,7 @@ class Reader:
         while not stops():
             token = self.peek()
             with self.located(token):
-                if token.text == "/":
+                if token.text in ("/", r"\div"):
                     factors = [self._quotient(algebra.multiply(*factors))]
                 elif token.text in (r"\cdot", r"\times", "*"):
                     self.take()
@@ -235,6 +234,8 @@ class Reader:
             ):
                 flipped = algebra.transpose(base)
                 return algebra.power(flipped, algebra.number(-1)) if sign else flipped
+            case [Token(text=mark)] if mark in (PRIME, word("t")) and not base.shape.is_scalar:
+                return algebra.transpose(base)
         return algebra.power(base, self.read(sup.inner, sup))
 
     def _number(self) -> Expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from stepcheck.semantics import algebra, calculus, calls
@@ -78,6 +78,9 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
         sign = clause[len(name)]
         if len(rest) == 2 and not reader.scope.vocabulary.is_index(name):
             name = rest[0]  # as in 1 \le i < j
+        elif len(rest) > 2:  # as in 1 \le i < j \le N
+            ranges += [_Range(reader.target(inner, sign)) for inner in rest[:-2]]
+            name = rest[-2]
         target = reader.target(name, sign)
         fresh = all(span.target != target for span in ranges)
         ranges += [_Range(target)] * fresh
@@ -99,12 +102,23 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
     return ranges
 
 
-def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) -> Relation:
-    """`n \\in \\mathcal{C}_k`, as a condition on the class's indicator."""
+def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) -> list[Relation]:
+    """The conditions that put a member in the reals, in an interval or in a class."""
+    match collection if sign.text == r"\in" else ():
+        case [Token(text=r"\mathbb{R}"), *_] if isinstance(member, Ref):
+            if member.symbol.kind != "real":
+                raise reader.error(sign, f"{member.symbol} is not declared to take all real values")
+            return []
+        case [Token("bracket", "(" | "[" as opener, [ends])] if len(listed(ends)) == 2:
+            low, high = (reader.read(end, sign) for end in listed(ends))
+            order = replace(sign, text="<" if opener == "(" else r"\le")
+            pairs = [(low, member)] * (low != algebra.negate(algebra.INFINITY))
+            pairs += [(member, high)] * (high != algebra.INFINITY)
+            return [reader.relation(order, *pair) for pair in pairs]
     indicator = reader.read(collection, sign)
     if not (isinstance(indicator, Ref) and indicator.symbol.kind == "partition"):
         raise reader.error(sign, "only a class of a `partition` can be tested for a member")
     with reader.located(sign):
         place = calls.place(reader, member, indicator.shape.rows)
     inside = algebra.entry(indicator, place, algebra.UNIT)
-    return Relation("=", inside, algebra.number(sign.text == r"\in"))
+    return [Relation("=", inside, algebra.number(sign.text == r"\in"))]

@@ -96,13 +96,20 @@ def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tupl
     lengths = list(map(_length(kind), values))
     if word == "index":
         first, last = [ONE, *lengths][-2:]
+        _require_some([last - first + ONE], kind)
         return SCALAR, Domain(word, Count(first), Count(last))
+    _require_some(lengths, kind)
     shape = Shape(*[*lengths, lengths[0] if word in _SQUARE_TYPES else ONE][:2])
     if word not in ("vector", "matrix"):
         return shape, Domain(word)
     if entries and entries.word not in SCALAR_TYPES:
         raise Diagnostic(entries.source.span(), "entries have a scalar type, such as `positive`")
     return shape, resolve(entries, scope)[1] if entries else Domain("real")
+
+
+def _require_some(lengths: list[Dim], kind: Written) -> None:
+    if any(all(count < 0 for count in length.terms.values()) for length in lengths):
+        raise Diagnostic(kind.source.span(), f"this `{kind.word}` is empty", "Check its limits.")
 
 
 def _length(kind: Written) -> Callable[[Expr], Dim]:

@@ -23,7 +23,7 @@ from stepcheck.verify.situation import Situation
 
 @dataclass(frozen=True)
 class Premise:
-    """A step that is taken as given: an assumption, a goal, or a skipped or Python-checked step."""
+    """A step that is taken as given: an assumption, a goal or a skipped step."""
 
     document: Document
     link: Link

@@ -18,6 +18,7 @@ POINTS = 4
 POINTS_WITHOUT_SIZES = 16
 STARTS = 24
 POOL = 1024
+LARGE = 12
 _SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
 
 
@@ -75,6 +76,10 @@ def assignments(situation: Situation, cap: int, edges: bool) -> Iterator[Sizes]:
     usual = choices.assignments(cap, edges)
     yield from usual
     counts = frozenset(choices.sizes).difference(*(d.sizes for d in situation.lengths))
+    if edges and len(choices.sizes) <= 2 and not (situation.is_rough or situation.conditions):
+        # A constant in an inequality may hold for small arrays only.
+        for size in sorted(set(choices.sizes) - counts, key=str) if cap > LARGE else ():
+            yield from choices.enlarged(frozenset([size]), usual[0], range(LARGE, LARGE + 1))
     if counts and not situation.is_rough and not situation.claim.limit:
         summed = len(counts) > 2 or any(isinstance(node, Reduce) for node in situation.nodes)
         if edges or not summed:

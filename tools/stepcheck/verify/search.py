@@ -36,11 +36,12 @@ def search(situation: Situation, sample: Sample) -> None:
             with ctx.workprec(PRECISIONS[-1]):
                 tenths = lift(np.rint(10 * ends[(abs(ends) < MODERATE).all(1)]), exact=True) / 10
             _convict(situation, _allowed(situation, space, tenths), ties=True)
-    if sign in STRICT_SIGNS:
-        # A strict inequality most often fails at zeros, at equal values, or on a condition's edge.
-        lattice = rng.integers(-1, 2, (16, space.width)).astype(float)
+    if sign != "=" and not situation.is_rough:
+        # An inequality is most often tight at zeros, at equal values, or on a condition's edge.
+        lattice = rng.integers(-1, 2, (8, space.width)).astype(float)
         lattice[:3] = [[0], [1], [-1]]
-        _convict(situation, _allowed(situation, space, lattice), ties=True)
+        _convict(situation, _allowed(situation, space, lattice), ties=sign in STRICT_SIGNS)
+    if sign in STRICT_SIGNS:
         for condition in situation.conditions:
             if condition.relation.sign in (r"\le", r"\ge"):
                 edge = replace(condition, relation=replace(condition.relation, sign="="))
