@@ -65,6 +65,7 @@ def test_a_delicate_truth_passes(check, formula):
     ("formula", "cause"),
     [
         (r"\ln x = \ln x", "undefined"),
+        (r"\frac{d}{du} \ln(-u) = \frac{1}{u}", "undefined"),
         (r"\frac{x}{x - x} \ge 0", "undefined"),
         ("z_{n+1} = z_{n+1}", "undefined"),
         (r"\sum_{n=1}^\infty \frac{1}{n} = 7", "undefined"),

@@ -8,7 +8,7 @@ import numpy as np
 from stepcheck.evaluate.core import evaluate, rule, undefined, whole
 from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, plain, split, where, zeros_like
 from stepcheck.evaluate.environment import Edit, Environment, Members
-from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.numbers import Array, is_finite, trimmed
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
 from stepcheck.semantics.expressions import (
     WHOLE_KINDS,
@@ -61,16 +61,9 @@ def _defined(
     key = (node.symbol, *map(id, indices + arguments))
     if key not in env.cache:
         value = evaluate(node.symbol.body, called(node, indices, arguments, env))
-        value = linear(_trimmed, value)
+        value = linear(trimmed, value)
         env.cache[key] = value, indices + arguments  # kept alive, so that their ids stay theirs
     return env.cache[key][0]
-
-
-def _trimmed(array: Array) -> Array:
-    """Without the unit axes of the depth where it was computed, so that it fits at any other."""
-    while array.ndim > 2 and len(array) == 1:
-        array = array[0]
-    return array
 
 
 def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Value:
@@ -167,6 +160,8 @@ def _derivative(node: Derivative, env: Environment) -> Value:
     )
     value = evaluate(node.body, _edit(node.target, env.lift(directions), inner, tag))
     slopes = split(value, tag)[1]
+    if slopes is not None and not (defined := is_finite(plain(value))).all():
+        slopes = where(defined, slopes, undefined(env))  # 1/x is no slope of ln x where x < 0
     return linear(
         partial(_gathered, inner, env.lengths(node.shape)),
         zeros_like(value) if slopes is None else slopes,

@@ -123,7 +123,7 @@ def _require_upstream(reader: Reader, laws: list[Law], given: set[Symbol]) -> No
             parents = {parent for law in own for parent in law.free - set(law.variables)}
         if parents & averaged:
             raise Misfit(f"conditioning on {symbol} needs Bayes' theorem: write out the posterior")
-        pending += parents - seen
+        pending += [parent for parent in parents - seen if parent.domain]
         seen |= parents
 
 

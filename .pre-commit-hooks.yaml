@@ -1,0 +1,9 @@
+- id: stepcheck
+  name: stepcheck
+  description: Check the equations of every book in the repository.
+  entry: stepcheck check
+  args: [.]
+  language: python
+  files: (\.md|book\.toml)$
+  # A change in one file can break a step in another, so the books are checked whole.
+  pass_filenames: false
