@@ -15,7 +15,13 @@ from stepcheck.semantics.expressions import Blocks, Entry, Stack, Symbol
 def _take(places: Array, axis: int, array: Array) -> Array:
     ndim = max(array.ndim, places.ndim)
     array, places = (a.reshape((1,) * (ndim - a.ndim) + a.shape) for a in (array, places))
-    return np.take_along_axis(array, places, axis)
+    if array.size < 1000 or array.shape[axis] > 4:
+        return np.take_along_axis(array, places, axis)
+    # Among a few long entries, choosing is far quicker than indexing.
+    result, *others = np.split(array, array.shape[axis], axis)
+    for place, entry in enumerate(others, start=1):
+        result = np.where(places == place, entry, result)
+    return result
 
 
 @rule(Entry)

@@ -191,7 +191,7 @@ def _apply(node: Apply, env: Environment) -> Value:
         result = bilinear(numbers.times, *operands)
     else:
         result = OPERATIONS[node.operation](*operands)
-    env.charge(plain(result).size)
+    env.charge(max(plain(value).size for value in (result, *operands)))
     if env.meter.landmarks is not None:
         _notice(node.operation, operands, result, env)
     if node.operation == "log" and not env.exact:

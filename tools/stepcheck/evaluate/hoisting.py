@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial, wraps
+from functools import wraps
 from typing import TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from flint import ctx
 
 from stepcheck.evaluate.duals import Value, linear, parts
 from stepcheck.evaluate.environment import Environment, Members
-from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.numbers import Array, trimmed
 from stepcheck.semantics.expressions import Expr, Symbol
 
 Node = TypeVar("Node", bound=Expr)
@@ -36,9 +36,7 @@ def hoisted(compute: Rule[Node]) -> Rule[Node]:
             shapes = (array.shape[:-3] for s in values | edits for array in _batched(s, inner))
             lengths = np.broadcast_shapes(*shapes)[::-1]
             axes = lengths + (1,) * (len(env.axes) - len(lengths))
-            value = linear(
-                partial(_trimmed, len(lengths) + 3), compute(node, replace(inner, axes=axes))
-            )
+            value = linear(trimmed, compute(node, replace(inner, axes=axes)))
             # The inputs are kept alive, so that their ids stay theirs.
             known = meter.results[meter.rough, *key] = value, inputs
         env.notice("costly", known[0])
@@ -56,7 +54,3 @@ def _batched(symbol: Symbol, env: Environment) -> Iterator[Array]:
     for edit in env.edits.get(symbol, ()):
         for each in (*edit.indices, edit.entries, edit.value, *edit.arguments):
             yield from parts(each)
-
-
-def _trimmed(ndim: int, array: Array) -> Array:
-    return array.reshape(array.shape[-ndim:])

@@ -90,8 +90,8 @@ def _integral(node: Integral, env: Environment) -> Value:
         estimate = _over_box(quick, quick.sides, quick.env)
         if not env.exact:
             return estimate.value(env)
-        value, doubt = _confirmed(estimate, exact, quick)
-        known = reduce(and_, map(is_finite, parts(value)), doubt < ROUNDING)
+        value, rounding = _confirmed(estimate, exact, quick)
+        known = reduce(and_, map(is_finite, parts(value)), rounding < ROUNDING)
         if known.all() or exact.sides[1:] or _is_nested(node):
             return value
         with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
@@ -122,9 +122,8 @@ def _is_nested(outer: Integral) -> bool:
 def _along(integrand: Integrand, side: Side, env: Environment) -> Estimate:
     seen = probe_line(integrand, *side, env)
     with watching(env, None, rough=False):
-        # A plain grid is far cheaper than pieces, and safe if every peak is a known Gaussian.
-        known = not seen.of(*SHARP) and all(np.isfinite(p).any() for p, _ in seen.exponents)
-        if seen.is_costly and known and not env.exact and all(end is None for end in side):
+        # A plain grid is far cheaper than pieces.
+        if seen.is_costly and seen.is_gentle and not env.exact and all(end is None for end in side):
             estimate = over_space(integrand, seen, env)
             if estimate and (env.meter.rough or estimate.is_final):
                 return estimate
@@ -180,6 +179,7 @@ def _confirmed(estimate: Estimate, exact: _Multiple, quick: _Multiple) -> tuple[
         number = plain(quick(estimate.peak, quick.env))
     height = largest_entry(abs(number))
     doubt = largest_entry(floats(each(arb.abs_upper)(ball - env.lift(number)))) / height
+    rounding = largest_entry(abs(floats(ball) - number)) / height
     found = np.where((mass >= UNDERFLOW) & (doubt < 1e-3), estimate.mass, np.nan)
     value = replace(estimate, mass=found).value(env) + with_radius(_ZERO, 2 * doubt * mass)
 
@@ -187,8 +187,8 @@ def _confirmed(estimate: Estimate, exact: _Multiple, quick: _Multiple) -> tuple[
     zero = each(arb.contains, 2)(ball, 0).astype(bool) & is_finite(ball)
     vanishes = zero.all((-2, -1), keepdims=True) & ~np.isnan(estimate.error[0])
     if not vanishes.any():
-        return value, doubt
+        return value, rounding
     width = floats(each(arb.abs_upper)(ball)) * np.where(height > 0, mass / height, 1)
     _, *slopes = parts(estimate.value(env))
     nothing = unpacked(iter([with_radius(_ZERO, width), *slopes]), value)
-    return where(vanishes, nothing, value), doubt
+    return where(vanishes, nothing, value), rounding

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, partial, reduce
 from itertools import combinations_with_replacement
+from operator import or_
 
 import numpy as np
 
@@ -19,6 +20,7 @@ Integrand = Callable[[Sequence[Value], Environment], Value]
 SHARP = ("jump", "kink", "spike")
 FIT = 1e-9
 FEW_CELLS = 64
+MILD_EXPONENT = 50
 
 # P and g of a factor exp(gᵀz - zᵀPz / 2).
 Gaussian = tuple[Array, Array]
@@ -63,6 +65,14 @@ class Probe:
     def is_costly(self) -> bool:
         """If not, a fine rule costs little more than a coarse one, and sees more."""
         return self.nested or self.cells > FEW_CELLS
+
+    @property
+    def is_gentle(self) -> bool:
+        """Whether it is smooth, and each exponential is Gaussian or far from dying out here."""
+        exponents = [plain(value) for value in self.of("exponent")]
+        mild = [not (abs(each) > MILD_EXPONENT).any() for value in exponents for each in value]
+        fitted = (np.isfinite(precision).any() for precision, _ in self.exponents)
+        return not self.of(*SHARP) and all(map(or_, mild, fitted))
 
     def of(self, *kinds: str) -> list[Value]:
         return [value for kind, value in self.moving if kind in kinds]

@@ -9,6 +9,7 @@ from stepcheck.evaluate.duals import Value, bilinear, jointly_linear, linear, pl
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.estimates import (
     NEGLIGIBLE,
+    ROUNDING,
     UNDERFLOW,
     Estimate,
     fringe,
@@ -125,7 +126,11 @@ def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment
             step, ends = 1 / 16, line.estimate(1 / 4 if seen.nested else 1 / 2, ends)[1]
     estimate, ends = line.estimate(step, ends)
     finest = 1 / 64 if env.exact or seen.nested else 1 / 512
-    while step > finest and not estimate.is_final:
+    while step > finest:
+        # Where it is cheap, a narrow ball leaves room for the integrals that are built on it.
+        loose = step > 1 / 128 and (estimate.error > ROUNDING / 10 * estimate.scale).any()
+        if estimate.is_final and (env.exact or seen.is_costly or not loose):
+            break
         step /= 2
         if seen.cells * _steps(step, ends).size > MAX_TERMS:
             break

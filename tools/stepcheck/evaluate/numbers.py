@@ -37,6 +37,8 @@ def lift(array: Array, exact: bool) -> Array:
 
 
 def rational(value: Fraction, exact: bool) -> Array:
+    if not exact and abs(value.numerator) < 2**53 > value.denominator:
+        return np.array([[value.numerator / value.denominator]])
     ball = arb(fmpq(value.numerator, value.denominator))
     return lift(np.full((1, 1), ball, dtype=object), exact)
 
@@ -96,6 +98,13 @@ def times(left: Array, right: Array) -> Array:
         return np.where(lost & ((left == 0) | (right == 0)), np.array(arb(0)), product)
     lost = np.isnan(product)
     return np.where(lost & ((left == 0) | (right == 0)), 0.0, product) if lost.any() else product
+
+
+def trimmed(array: Array) -> Array:
+    """Without the unit axes of the depth where it was computed, so that it fits at any other."""
+    while array.ndim > 2 and len(array) == 1:
+        array = array[0]
+    return array
 
 
 def nodes_innermost(array: Array) -> Array:

@@ -11,7 +11,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 
 from stepcheck.evaluate import numbers
 from stepcheck.evaluate.duals import Dual, Value, bilinear, linear, plain, split, top_tag, where
@@ -33,8 +33,16 @@ def _function(ball: Callable[[arb], Any], floats: Operation, slope: Operation) -
     return apply
 
 
-def _special(name: str, *leading: int) -> Operation:
-    return lambda x: getattr(import_module("scipy.special"), name)(*leading, x)
+def _special(ball: Callable[[arb], Any], slope: Operation, name: str, *leading: int) -> Operation:
+    """A function that NumPy lacks. Balls serve for a few floats, as SciPy is slow to import."""
+
+    def floats(x: Array) -> Any:
+        if x.size > 64:
+            return getattr(import_module("scipy.special"), name)(*leading, x)
+        with ctx.workprec(80):
+            return lift(each(ball)(lift(x, exact=True)), exact=False)
+
+    return _function(ball, floats, slope)
 
 
 def pi_like(value: Value) -> Array:
@@ -47,7 +55,7 @@ def polygamma(order: int) -> Operation:
             return x.digamma()
         return arb(order + 1).zeta(x) * factorial(order) * (1 if order % 2 else -1)
 
-    return _function(ball, _special("polygamma", order), lambda x, _: polygamma(order + 1)(x))
+    return _special(ball, lambda x, _: polygamma(order + 1)(x), "polygamma", order)
 
 
 def _sign(x: Value) -> Array:
@@ -62,9 +70,9 @@ cos: Operation = _function(arb.cos, np.cos, lambda x, _: -sin(x))
 sinh: Operation = _function(arb.sinh, np.sinh, lambda x, _: cosh(x))
 cosh: Operation = _function(arb.cosh, np.cosh, lambda x, _: sinh(x))
 digamma = polygamma(0)
-gamma = _function(arb.gamma, _special("gamma"), lambda x, y: y * digamma(x))
-loggamma = _function(arb.lgamma, _special("gammaln"), lambda x, _: digamma(x))
-rgamma = _function(arb.rgamma, _special("rgamma"), lambda x, y: -y * digamma(x))
+gamma = _special(arb.gamma, lambda x, y: y * digamma(x), "gamma")
+loggamma = _special(arb.lgamma, lambda x, _: digamma(x), "gammaln")
+rgamma = _special(arb.rgamma, lambda x, y: -y * digamma(x), "rgamma")
 
 
 def power(base: Value, exponent: Value) -> Value:
@@ -183,8 +191,8 @@ OPERATIONS: dict[str, Operation] = {
     "acosh": _function(arb.acosh, np.arccosh, lambda x, _: 1 / sqrt(x * x - 1)),
     "atanh": _function(arb.atanh, np.arctanh, lambda x, _: 1 / (1 - x * x)),
     "atan2": atan2,
-    "erf": _function(arb.erf, _special("erf"), lambda x, _: 2 * exp(-x * x) / sqrt(pi_like(x))),
-    "erfc": _function(arb.erfc, _special("erfc"), lambda x, _: -2 * exp(-x * x) / sqrt(pi_like(x))),
+    "erf": _special(arb.erf, lambda x, _: 2 * exp(-x * x) / sqrt(pi_like(x)), "erf"),
+    "erfc": _special(arb.erfc, lambda x, _: -2 * exp(-x * x) / sqrt(pi_like(x)), "erfc"),
     "gamma": gamma,
     "loggamma": loggamma,
     "factorial": lambda n: gamma(n + 1),

@@ -230,6 +230,8 @@ def over_space(integrand: Integrand, seen: Probe, env: Environment) -> Estimate 
         # These rules serve where they are exact. Near misses hide small, narrow components.
         if (estimate.error <= ROUNDING / 10 * estimate.scale + UNDERFLOW).all():
             return estimate
+    if d == 3 and seen.nested:
+        return None
     highest = heights.argmax(axis=0, keepdims=True)
     start = (np.take_along_axis(each, highest, 0)[0] for each in (peaks.centre, peaks.root))
     with watching(env, None, rough=True):

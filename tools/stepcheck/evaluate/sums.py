@@ -1,13 +1,14 @@
 """Sums, products and extremes over indices and other discrete symbols."""
 
-from functools import partial
+from functools import partial, reduce
 from itertools import product
+from operator import and_
 
 import numpy as np
 from flint import arb
 
 from stepcheck.evaluate.core import compared, evaluate, holds, rule, undefined, whole
-from stepcheck.evaluate.duals import Value, linear, plain, where, zeros_like
+from stepcheck.evaluate.duals import Value, linear, parts, plain, where, zeros_like
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, is_exact, is_finite, lift, with_radius
@@ -91,9 +92,12 @@ def _series(node: Reduce, low: Array, env: Environment) -> Value:
     """An infinite sum must agree with itself at two lengths, and is undefined where it does not."""
     for length in SERIES_LENGTHS:
         short, long = (_between(node, low, low + count, env) for count in (length - 1, 2 * length))
-        change = abs(lift(plain(long - short), exact=False))
-        scale = abs(lift(plain(long), exact=False))
-        settled = change <= SERIES_TOLERANCE * scale
+        changes, scales = (
+            [abs(lift(part, exact=False)) for part in parts(each)] for each in (long - short, long)
+        )
+        # A derivative may diverge where the sum itself does not.
+        small = (a <= SERIES_TOLERANCE * b for a, b in zip(changes, scales, strict=True))
+        settled = reduce(and_, small)
         if settled.all():
             break
     return where(settled, linear(_widened, long), undefined(env))
