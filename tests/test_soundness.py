@@ -15,7 +15,7 @@ EIGEN = r"""
     "formula",
     [
         "e^{-200 u - 900} = 2 e^{-200 u - 900}",
-        "1 + 10^{-40} u = 1",
+        "1 + 10^{-100} u = 1",
         r"\pi = 3.141592653589793",
         "(10^{90} + u) - 10^{90} = 0",
         "u < u",
@@ -31,6 +31,7 @@ EIGEN = r"""
         "(N - 1)(N - 2) = 0",
         r"\left(\sum_n z_n\right)^2 \le 8 \sum_n z_n^2",
         r"\frac{|x|}{x} \to 1 % as x -> 0",
+        r"\sin(\pi u) \to 0 % as u -> inf",
         r"(-1)^N \to 1 % as N -> inf",
         r"\frac{\sin x}{x} \to 1.000001 % as x -> 0",
         r"\sin x \simeq 2 x % as x -> 0",
@@ -100,6 +101,8 @@ def test_an_opaque_quantity_cannot_be_differentiated_through(check):
     ("hypothesis", "follows", "does_not"),
     [
         ("x^2 = 1", "x^4 = 1", "x = 1"),
+        ("(x - 1)(x - 12) = 0", "x^2 = 13 x - 12", "x = 1"),
+        ("x = 5000", "x > 4999", "x > 5001"),
         ("x y = 0", "x^2 y = 0", "x = 0"),
         ("x > 1", "x^2 > x", "x^2 > 1.001 x"),
         (r"x \ge 1", r"x^2 \ge x", "x^2 > x"),

@@ -104,11 +104,11 @@ def _edited(
         hit = hit & (index == edited_index)
     if not edit.tag:
         return where(hit, edit.value, value)
-    push = np.where(hit, edit.value, zeros_like(edit.value))
+    push = Dual(edit.tag, zeros_like(value), np.where(hit, edit.value, zeros_like(edit.value)))
     for parameter, here, centre in zip(symbol.parameters, arguments, edit.arguments, strict=False):
         discrete = parameter.kind in WHOLE_KINDS
         push = push * (delta(here, centre) if discrete else _bump(here - centre, env))
-    return value + Dual(edit.tag, zeros_like(value), env.lift(np.zeros((1, 1), int)) + push)
+    return value + push
 
 
 def _bump(offset: Value, env: Environment) -> Value:

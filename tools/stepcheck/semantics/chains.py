@@ -97,9 +97,9 @@ def links_of(
         for comment in layout.comments
         for note in read_notes(_comment(source, comment.start, comment.text))
     ]
-    tokens = of_layout(layout)
     cutter = _Cutter(source, formula, before, indices, notes)
-    cutter.cut(list(_pieces(tokens)))
+    pieces = list(_pieces(of_layout(layout)))
+    cutter.cut(pieces)
     links = cutter.links
     for offset, note in notes:
         if link := _last_before(links, offset):
@@ -112,7 +112,8 @@ def links_of(
         if link := _last_before(links, end) or next(iter(links), None):
             link.tags += filter(None, (row.tag, row.label))
     if not any(note.keyword in ("say", "skip") for _, note in notes):
-        _refuse_hidden(tokens, source)
+        for piece in pieces:
+            _refuse_hidden(piece, source)
     return links
 
 
@@ -126,18 +127,35 @@ def _last_before(links: list[Link], offset: int) -> Link | None:
 
 
 def _refuse_hidden(tokens: Tokens, source: Excerpt) -> None:
-    """A relation inside a table would otherwise go by unchecked."""
-    for token in tokens:
+    """A relation inside a table, a bracket or words would otherwise go by unchecked."""
+    for before, token in zip((Token(""), *tokens), tokens, strict=False):
+        parts = token.parts
         if token.kind == "table":
-            cells = [c for row in token.parts for c in row[: 1 if token.text == "cases" else None]]
-            if any(has_relation(cell.inner) for cell in cells):
-                raise Diagnostic(
-                    source.span(token.start),
-                    "relations inside this environment cannot be checked",
-                    "Use `aligned`, or note the formula `say`.",
-                )
-        elif token.kind == "bracket" and [t.kind for t in token.inner] == ["table"]:
-            _refuse_hidden(token.inner, source)
+            cells = (row[: 1 if token.text == "cases" else None] for row in token.parts)
+            parts = tuple(cell.inner for row in cells for cell in row)
+        elif token.kind in ("sub", "sup") or (
+            token.kind == "bracket" and _holds_event(before, token)
+        ):
+            continue
+        in_words = (
+            token.kind == "text"
+            and not token.text.startswith(_REMARKS)
+            and any(sign in token.text for sign in "=<>≤≥")
+        )
+        if in_words or any(map(has_relation, parts)):
+            raise Diagnostic(
+                source.span(token.start),
+                "the relation in here is no step, so it cannot be checked",
+                "Put it on the main line, using `aligned` for several, or note the formula `say`.",
+            )
+        for part in parts:
+            _refuse_hidden(part, source)
+
+
+def _holds_event(before: Token, bracket: Token) -> bool:
+    """As in `p(t = 1)` and `\\{x : x > 0\\}`, where a relation asserts nothing."""
+    is_set = bracket.text == r"\{" and any(t.text in (":", "|", r"\mid") for t in bracket.inner)
+    return is_set or before.kind in ("letter", "function", "sub", "sup", "number")
 
 
 def _pieces(tokens: Tokens) -> Iterator[Tokens]:

@@ -198,7 +198,7 @@ class Declarations:
         reader, names = Reader(self.scope, line.names), fragment(line.names, macros)
 
         def variables() -> tuple[Symbol, ...]:
-            found = tuple(averages.variable(reader, name, names[0]) for name in listed(names))
+            found = tuple(averages.variable(reader, name, reader.peek()) for name in listed(names))
             if not all(symbol.domain and symbol.kind != "size" for symbol in found):
                 raise Diagnostic(span, "only a declared symbol can have a distribution")
             return found

@@ -179,5 +179,6 @@ class Document:
 def uses_of(exercise: Exercise) -> Iterator[Excerpt]:
     """The name after each `use`."""
     for row in (row for block in exercise.check_blocks for row in rows_of(block)):
-        if row.text.startswith("use") and len(row.text.split()) > 1 and ":" not in row.text:
-            yield read_line(row).names
+        with suppress(Diagnostic):  # reported when the declarations are read
+            if row.text.startswith("use") and (line := read_line(row)).kind == "use":
+                yield line.names

@@ -12,7 +12,7 @@ from stepcheck.evaluate.numbers import Array, each, lift
 from stepcheck.verify.situation import Situation, over_indices
 from stepcheck.verify.space import Sample
 
-PRECISIONS = (200, 400, 800, 1600)
+PRECISIONS = (400, 800, 1600)
 RELATIVE_RADIUS = arb(2) ** -40
 # Solutions of hypotheses are known to about 1e-40, whatever the precision.
 SOLVED_RADIUS = arb(10) ** -25
@@ -94,8 +94,7 @@ def compare(
         with ctx.workprec(bits):
             env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
             left, right, included = sides(env)
-            zero_radius = arb(2) ** -(bits // 4) if bits > PRECISIONS[0] else arb(0)
-            zero_radius = SOLVED_RADIUS if sample.is_solved else zero_radius
+            zero_radius = SOLVED_RADIUS if sample.is_solved else arb(2) ** -(bits // 4)
             tolerance = QUADRATURE_TOLERANCE * max(env.meter.mass, 1) * situation.is_rough
             signs = each(lambda a, b: _decide(a, b, zero_radius, tolerance), 2)(left, right)  # noqa: B023
         shape = (*reversed(env.axes), env.points, *signs.shape[-2:])

@@ -74,6 +74,9 @@ def check_limit(situation: Situation) -> str:
 def _near(limit: Limit, env: Environment, direction: int, rung: int) -> Environment:
     """A scalar moves by `direction`, and an array along its drawn value."""
     heading = env.lift(np.array([[1]]))
+    if varied(limit.variable).symbol.kind not in WHOLE_KINDS:
+        # Irrational, and unlike from point to point, so that no oscillation keeps step with it.
+        heading = sqrt(env.lift(1.1 + np.arange(env.points)[:, None, None] % 8 / 7))
     if not limit.variable.shape.is_scalar:
         heading = plain(evaluate(limit.variable, env))
     if limit.point in INFINITIES:
@@ -158,9 +161,9 @@ def _follow(
         if (wrong := comparison.violations("=")).any():
             failing = "is larger than the stated rate" if limit.rate else "does not tend to zero"
             place = (
-                f"2^{ladder[-1]}"
+                f"about 2^{ladder[-1]}"
                 if limit.point in INFINITIES
-                else f"2^-{ladder[-1]} from its limit"
+                else f"about 2^-{ladder[-1]} from its limit"
             )
             reason = (
                 f"the error {failing}; the sides are for {varied(limit.variable).symbol} at {place}"

@@ -28,6 +28,7 @@ def find(
     rng: np.random.Generator,
     extra: Sequence[Claim] = (),
     margin: float = 0.05,
+    spread: float = 1,
 ) -> Sample:
     """Points that satisfy the conditions; none if the search fails."""
     count = POINTS if space.sizes or situation.is_rough else POINTS_WITHOUT_SIZES
@@ -39,6 +40,7 @@ def find(
     others = [condition for condition in conditions if not is_equation(condition)]
     pool = space.draw(rng, STARTS if situation.is_rough or not others else POOL)
     pool[len(pool) // 2 :] *= np.where(space.continuous & (not situation.is_rough), 2, 1)
+    pool *= np.where(space.continuous, spread ** rng.random((len(pool), 1)), 1)
     env = space.at(pool, exact=False)
     met = satisfied(others, env)
     if not equations and met.sum() >= 2 * count:
@@ -53,7 +55,9 @@ def find(
     if not len(starts):
         return Sample(space, starts)
     movable = _movable(conditions, space, len(starts), rng)
-    return solve(Sample(space, starts), conditions, movable, max(8, count), margin)[0]
+    return solve(
+        Sample(space, starts), conditions, movable, max(8, count) if spread == 1 else STARTS, margin
+    )[0]
 
 
 def _movable(

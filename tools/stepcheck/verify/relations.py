@@ -16,9 +16,10 @@ from stepcheck.verify.comparison import Comparison, compare, require
 from stepcheck.verify.points import at_every_size, described
 from stepcheck.verify.search import STRICT_SIGNS, search
 from stepcheck.verify.situation import Situation
+from stepcheck.verify.solver import is_equation
 from stepcheck.verify.space import Sample
 
-SEARCHED_SIZES = 6
+SEARCHED_SIZES = 8
 
 
 def check_relation(situation: Situation) -> str:
@@ -42,7 +43,8 @@ def check_relation(situation: Situation) -> str:
     if sign == r"\ne":
         situation = _ordering(situation, comparisons)
     searched = sign != "=" or situation.is_piecewise
-    for sample in samples[: 2 if situation.is_rough else SEARCHED_SIZES] if searched else ():
+    count = (2 if situation.is_rough else SEARCHED_SIZES) * searched
+    for sample in samples[: count or int(any(map(is_equation, situation.conditions)))]:
         search(situation, sample)
     return described(samples) + ", and a search found no violation" * searched
 

@@ -19,6 +19,7 @@ from stepcheck.verify.space import Sample, Space
 STRICT_SIGNS = ("<", ">", r"\succ", r"\ne")
 SUSPECTS = 6
 MODERATE = 4
+FAR = 30
 
 
 def search(situation: Situation, sample: Sample) -> None:
@@ -29,7 +30,10 @@ def search(situation: Situation, sample: Sample) -> None:
     if any(is_continuous(condition.relation) for condition in situation.conditions):
         for opposite in _opposites(situation.claim):
             _convict(situation, find(situation, space, rng, [opposite], margin=1e-5), ties=False)
-    if not any(map(is_equation, situation.conditions)):
+    if any(map(is_equation, situation.conditions)):
+        if not situation.is_rough:  # other branches of solutions may lie far out
+            _convict(situation, find(situation, space, rng, spread=FAR), ties=False)
+    else:
         ends = _climb(situation, sample, rng)
         _convict(situation, _allowed(situation, space, ends), ties=False)
         if sign in STRICT_SIGNS:

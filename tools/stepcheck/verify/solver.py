@@ -18,9 +18,10 @@ MAX_ITERATIONS = 80
 SOLVED = 1e-12
 POLISHED = 1e-50
 RADIUS = 1e-40
+FLAT = 1e-9
 MAX_RADIUS = 1e-9
-# A solution further out than this is a saturated fit on its way to infinity.
-MAX_RAW = 40.0
+# Solutions further out than this serve only when there are no others.
+NEARBY = 40.0
 
 
 def is_equation(condition: Claim) -> bool:
@@ -75,8 +76,10 @@ def _jacobian(
     return np.asarray(np.clip(slopes * movable[:, None], -1e100, 1e100))
 
 
-def _descend(residuals: Callable[[Array], Array], raw: Array, movable: Array) -> Array:
-    """Updates `raw`, and returns which points were solved."""
+def _descend(
+    residuals: Callable[[Array], Array], raw: Array, movable: Array, linear: Array
+) -> Array:
+    """Updates `raw`, and returns which points were solved. `linear` columns may take long steps."""
     errors = residuals(raw)
     cost = np.linalg.norm(errors, axis=1)
     damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
@@ -90,16 +93,17 @@ def _descend(residuals: Callable[[Array], Array], raw: Array, movable: Array) ->
         floor = (damping * np.minimum(cost, 1))[live, None] + 1e-14 * singular[:, :1] ** 2 + 1e-300
         weights = np.einsum("pri,pr->pi", u, errors[live]) * singular / (singular**2 + floor)
         step = np.einsum("pi,pic->pc", weights, v) * movable[live]
-        trial = raw[live] - step / np.maximum(1, abs(step).max(1, keepdims=True) / 1.5)
+        excess = (abs(step) / (1.5 + linear * abs(raw[live]))).max(1)
+        trial = raw[live] - step / np.maximum(1, excess)[:, None]
         new_errors = residuals(trial)
         new_cost = np.linalg.norm(new_errors, axis=1)
         better = new_cost < cost[live]
-        stalls[live] = np.where(new_cost < 0.97 * cost[live], 0, stalls[live] + 1)
+        advancing = (new_cost < 0.97 * cost[live]) | (better & (excess > 1) & (iteration < 25))
+        stalls[live] = np.where(advancing, 0, stalls[live] + 1)
         damping[live] *= np.where(better, 0.3, 8)
         moved = live[better]
         raw[moved], errors[moved], cost[moved] = trial[better], new_errors[better], new_cost[better]
-    nearby = abs(np.where(movable, raw, 0)).max(1, initial=0) < MAX_RAW
-    return np.asarray((cost < 1e3 * SOLVED) & nearby)
+    return np.asarray(cost < 1e3 * SOLVED * (1 + abs(raw).max(1, initial=0)))
 
 
 def _polish(
@@ -112,17 +116,20 @@ def _polish(
     )
     inverse = np.linalg.pinv(slopes, rcond=1e-7) * movable[:, :, None]
     raw = lift(raw, exact=True)
+    # Where the residuals have gone flat, a saturated fit on its way to infinity only seems solved.
+    steep = (abs(slopes).max((1, 2)) > FLAT) | (abs(lift(raw, False)).max(1) < NEARBY / 8)
     for _ in range(9):
         balls = _residuals(equations, space.at(raw, exact=True))
         errors, noise = lift(balls, exact=False), lift(each(arb.rad)(balls), exact=False)
+        step = np.einsum("pcr,pr->pc", inverse, np.nan_to_num(errors, nan=0, posinf=0, neginf=0))
         converged = (abs(errors) < POLISHED + rough * noise).all(1)
+        converged &= rough | (abs(step).max(1) < RADIUS / 100)
         if converged.all():
             break
-        step = np.einsum("pcr,pr->pc", inverse, np.nan_to_num(errors, nan=0, posinf=0, neginf=0))
         raw = np.where(movable, each(arb.mid)(raw - step), raw)
     # Quadrature locates a solution only as well as it computes the residuals.
     radius = RADIUS * movable + rough * 2 * np.einsum("pcr,pr->pc", abs(inverse), noise)
-    converged &= (radius < MAX_RADIUS).all(1)
+    converged &= steep & (radius < MAX_RADIUS).all(1)
     return raw + with_radius(0 * movable, np.nan_to_num(radius)), converged
 
 
@@ -134,10 +141,16 @@ def solve(
     smooth = [c for c in conditions if is_continuous(c.relation) and c.relation.sign != r"\ne"]
     equations = list(filter(is_equation, conditions))
     others = [condition for condition in conditions if not is_equation(condition)]
-    solved = _descend(lambda rows: _residuals(smooth, space.at(rows, False), margin), raw, movable)
-    kept = np.flatnonzero((solved | (not equations)) & satisfied(others, space.at(raw, False)))[
-        :most
-    ]
+    linear = space.columns(lambda symbol: symbol.kind in ("real", "symmetric"))
+
+    def residuals(rows: Array) -> Array:
+        return _residuals(smooth, space.at(rows, exact=False), margin)
+
+    reach = NEARBY * np.maximum(1, abs(raw).max(1, initial=0) / 4)
+    solved = _descend(residuals, raw, movable, linear) | (not equations)
+    solved &= satisfied(others, space.at(raw, exact=False))
+    nearby = solved & (abs(raw).max(1, initial=0) < reach)
+    kept = np.flatnonzero(nearby if nearby.any() else solved)[:most]
     raw = np.where(movable, lift(raw, start.is_solved), start.raw)[kept]
     if not len(kept):
         return Sample(space, raw), kept
