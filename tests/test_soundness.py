@@ -81,6 +81,17 @@ def test_what_is_undecided_or_vacuous_is_an_error(check, formula, cause):
     assert cause in result.details
 
 
+def test_a_constant_keeps_its_value_along_a_chain(check):
+    chain = "$$\nx + 5 = x + \\mathrm{const} % const in x\n= x + @ % const in x\n$$"
+    assert check(chain.replace("@", "5"), REALS).status == 0
+    assert check(chain.replace("@", "4"), REALS).verdicts == ["checked", "false"]
+
+
+def test_identity_matrices_of_two_sizes_are_not_the_same(check):
+    text = r"$\operatorname{Tr} \mathbf{I}_K = N % goal; #g$ $\operatorname{Tr} \mathbf{I}_N = N % proves g$"
+    assert check(text, "N, K : size").status != 0
+
+
 def test_every_value_of_an_integer_is_tried(check):
     for value in range(21):
         assert check(rf"$\delta_{{r,{value}}} = 0$", "r : integer(0..20)").status == 1

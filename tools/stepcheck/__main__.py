@@ -1,3 +1,3 @@
-from stepcheck.cli import main
+from stepcheck.cli import console
 
-raise SystemExit(main())
+console()

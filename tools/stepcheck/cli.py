@@ -1,5 +1,6 @@
 """Checks the equations in Markdown exactly as they are printed, and publishes them."""
 
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,14 @@ from stepcheck.terminal import describe_problem
 
 # Each is a module of `stepcheck.commands`, with `add_arguments` and `run`.
 COMMANDS = ("check", "explain", "build", "watch", "status", "new", "erratum", "stamp", "mutate")
+
+
+def console() -> None:
+    """The `stepcheck` command. Collecting garbage while importing and at exit is wasted time."""
+    gc.set_threshold(200_000, 20, 20)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from importlib import import_module
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -62,6 +63,9 @@ def rule(kind: type[Expr]) -> Callable[[Rule], Rule]:
 
 
 def evaluate(node: Expr, env: Environment) -> Value:
+    if type(node) not in _RULES:
+        import_module("stepcheck.evaluate.averages")
+        import_module("stepcheck.evaluate.integrals")
     return _RULES[type(node)](node, env)
 
 

@@ -107,7 +107,7 @@ class Trials:
             if side is None or new_side is None:
                 return replace(old, sign=typo.after[0]) if old is link else old
             left, right = (new_side if own is side else own for own in (old.left, old.right))
-            return replace(old, left=left, right=right)
+            return replace(old, left=left, right=right) if side in (old.left, old.right) else old
 
         touched = [
             at

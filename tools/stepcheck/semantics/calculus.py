@@ -18,7 +18,7 @@ from stepcheck.semantics.expressions import (
     varied,
     walk,
 )
-from stepcheck.semantics.tokens import Token, Tokens, listed, split, word
+from stepcheck.semantics.tokens import Token, Tokens, listed, spelled, split, word
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader
@@ -62,7 +62,7 @@ def fraction(reader: Reader) -> Expr | None:
     variables: list[Expr] = []
     for piece in split(bottom, lambda part: part.text == d.text)[1:]:
         repeated = (
-            order > 1 and piece and piece[-1].kind == "sup" and piece[-1].inner[0].text.isdigit()
+            order > 1 and piece and piece[-1].kind == "sup" and spelled(piece[-1].inner).isdigit()
         )
         count = _order(reader, piece[-1]) if repeated else 1
         variables += [reader.read(piece[:-1] if repeated else piece, token)] * count

@@ -40,6 +40,7 @@ class Document:
         self.layouts: dict[int, Layout] = {}
         self._declare(collect_macros(formula.source for formula in exercise.formulas))
         self._adopt(list(self._cut()))
+        self._define()
 
     def revised(
         self,
@@ -47,15 +48,21 @@ class Document:
         used: Sequence[Document] | None = None,
     ) -> Document:
         """This document with changed steps, or on other files, without parsing it again."""
+        links: dict[Link | None, Link] = {}
+        for link in self.links:
+            new, previous = change(link), links.get(link.previous)
+            links[link] = new if previous is link.previous else replace(new, previous=previous)
         other = copy(self)
         for cached in ("sources", "restrictions", "relied_on"):
             vars(other).pop(cached, None)
         other.used, other.problems = self.used if used is None else tuple(used), []
-        other._declare(self.scope.macros)
-        links: dict[Link | None, Link] = {}
-        for link in self.links:
-            links[link] = replace(change(link), previous=links.get(link.previous))
         other._adopt(list(links.values()))
+        same_scopes = [d.scope for d in other.used] == [d.scope for d in self.used]
+        if same_scopes and all(links[link] is link for link in self.definitions):
+            other._claims = dict(self._claims)  # no name has changed its meaning
+        else:
+            other._declare(self.scope.macros)
+            other._define()
         return other
 
     @contextmanager
@@ -96,14 +103,12 @@ class Document:
     def _adopt(self, links: list[Link]) -> None:
         self.links = links
         self.links_by_formula: dict[int, list[Link]] = {}
-        self.definitions: dict[Link, Entry] = {}
         self.labels: dict[str, Link] = {}
         self._claims: dict[Link, Claim] = {}
         for link in links:
             self.links_by_formula.setdefault(link.formula, []).append(link)
             with self._keeping_errors(link.formula):
                 self._label(link)
-        self._define()
 
     def cut(self, layout: Layout, number: int, before: Link | None = None) -> list[Link]:
         return links_of(layout, number, before, frozenset(map(str, self.scope.ranges)))
@@ -119,6 +124,7 @@ class Document:
                 )
 
     def _define(self) -> None:
+        self.definitions: dict[Link, Entry] = {}
         defining = [link for link in self.links if link.role == "def"]
         defining.sort(key=lambda link: any(token.kind == "bracket" for token in link.left.tokens))
         for link in defining:

@@ -121,6 +121,7 @@ class Count(Expr):
 @dataclass(frozen=True)
 class Filled(Expr):
     pattern: str  # identity, zeros or ones
+    shape: Shape = field(default=SCALAR, kw_only=True)  # compared, as nothing else implies it
 
     @property
     def free(self) -> frozenset[Symbol]:  # not cached: the size may still be open

@@ -40,7 +40,7 @@ class Token:
 
     @property
     def inner(self) -> Tokens:
-        return self.parts[0]
+        return self.parts[0] if self.parts else ()
 
     def __str__(self) -> str:
         arguments = "".join(f"{{{spelled(part)}}}" for part in self.parts)

@@ -8,9 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from hashlib import file_digest, sha256
-from importlib.metadata import version
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from stepcheck.results import Outcome, Report, Verdict
@@ -23,6 +21,8 @@ _LIBRARIES = ("markdown-it-py", "mdit-py-plugins", "numpy", "python-flint", "sci
 
 @cache
 def _tool() -> str:
+    from importlib.metadata import version
+
     code = sorted(Path(__file__).parents[1].rglob("*.py"))
     return " ".join([sys.version, *map(version, _LIBRARIES), *map(_digest, code)])
 
@@ -78,6 +78,8 @@ class Slot:
         return None
 
     def store(self, report: Report) -> None:
+        from tempfile import NamedTemporaryFile
+
         body = json.dumps(asdict(report), default=str).encode()
         with suppress(OSError):  # a cache that cannot be written only costs time
             self.file.parent.mkdir(parents=True, exist_ok=True)

@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from stepcheck.evaluate import Unevaluable
 from stepcheck.manuscript import Erratum
 from stepcheck.results import Outcome, Report, Verdict
 from stepcheck.semantics.algebra import Misfit
+from stepcheck.semantics.builtins import CONST
 from stepcheck.semantics.chains import Link
-from stepcheck.semantics.claims import JUDGED_SIGNS, qualifiers, sign_of
+from stepcheck.semantics.claims import JUDGED_SIGNS, Claim, printed, qualifiers, sign_of
 from stepcheck.semantics.definitions import require_new
 from stepcheck.semantics.document import Document
+from stepcheck.semantics.expressions import Relation
 from stepcheck.semantics.library import Library
 from stepcheck.source import Diagnostic, Span
 from stepcheck.verify.comparison import Refuted, Undecided
@@ -146,6 +149,7 @@ class Examination:
             )
         else:
             finding = self._numerically(link)
+            self._close_constant(link)
         for label in link.named("proves"):
             self._deliver(goal_of(self.judge, link, label), link)
         for premise in premises:
@@ -168,6 +172,18 @@ class Examination:
         if self.prove and proves(situation.claim):
             return Verdict.PROVED, f"by SymPy, and checked {how}"
         return Verdict.CHECKED, how
+
+    def _close_constant(self, link: Link) -> None:
+        """`a = b + const = c` says that a and c are equal, which neither step shows alone."""
+        chain = list(takewhile(lambda step: sign_of(step) == "=", link.chain()))
+        sides = [self.document.claim(link).relation.right]
+        for at, step in enumerate(chain):
+            if step.role in ("say", "skip") or (at > 0) != bool(printed(sides[-1], CONST)):
+                return
+            sides.append(self.document.claim(step).relation.left)
+            if at and not printed(sides[-1], CONST):
+                ends = Claim(Relation("=", sides[-1], sides[0]), self.document.claim(link).cases)
+                check(self.judge.situation(ends, self.judge.premises(chain[: at + 1]), link.tex))
 
     def _deliver(self, goal: Link, link: Link) -> None:
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from hashlib import sha256
+from zlib import crc32
 
 import numpy as np
 
@@ -85,9 +85,11 @@ class Judge:
 
     def situation(self, claim: Claim, premises: Sequence[Premise], name: str) -> Situation:
         """`name` seeds the points, so that no verdict depends on what else is checked."""
-        digest = sha256(f"{self.seed} {self.document.exercise.name} {name}".encode()).digest()
         hypotheses = tuple(premise.claim for premise in premises)
-        return Situation(claim, hypotheses, self.document.restrictions, int.from_bytes(digest[:8]))
+        file_seed = crc32(f"{self.seed} {self.document.exercise.name}".encode())
+        return Situation(
+            claim, hypotheses, self.document.restrictions, file_seed, crc32(name.encode())
+        )
 
     def situation_of(self, link: Link) -> Situation:
         claim = assertable(self.document.claim(link), link)

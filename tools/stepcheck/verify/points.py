@@ -1,14 +1,16 @@
 """Finds the points at which a step is tried, at each choice of sizes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from stepcheck.evaluate import Unevaluable
 from stepcheck.evaluate.environment import TooLarge
-from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.semantics.claims import Claim
-from stepcheck.semantics.expressions import Average, Integral, Reduce
+from stepcheck.semantics.expressions import Average, Integral, Reduce, Symbol
 from stepcheck.verify.comparison import Undecided
 from stepcheck.verify.situation import Situation, is_continuous, symbols_of
 from stepcheck.verify.solver import is_equation, satisfied, solve
@@ -25,39 +27,73 @@ _SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume f
 def find(
     situation: Situation,
     space: Space,
-    rng: np.random.Generator,
+    stream: tuple[int, ...],
     extra: Sequence[Claim] = (),
     margin: float = 0.05,
     spread: float = 1,
 ) -> Sample:
-    """Points that satisfy the conditions; none if the search fails."""
-    count = POINTS if space.sizes or situation.is_rough else POINTS_WITHOUT_SIZES
-    count *= 2 if situation.is_rough and not space.sizes else 1
+    """Points that satisfy the conditions; none if the search fails. `stream` picks the draw."""
+    count = POINTS if space.sizes else POINTS_WITHOUT_SIZES // (1 + situation.is_rough)
+    rng, tame = situation.rng(*stream), situation.is_rough
     conditions = (*situation.conditions, *extra)
     if not conditions:
         return Sample(space, space.draw(rng, count))
-    equations = list(filter(is_equation, conditions))
+    if extra or not any(map(is_equation, conditions)):
+        return _meeting(conditions, space, rng, _Search(count, tame, spread, margin))
+    premises = situation.premises
+    sizes = tuple((size, space.sizes[size]) for size in premises.size_choices.sizes)
+    solved = _solutions(premises, sizes, stream, _Search(count, tame, spread, margin))
+    raw = (
+        lift(space.draw(rng, len(solved)), exact=True)
+        if len(solved)
+        else np.empty((0, space.width))
+    )
+    for symbol, (columns, _) in solved.space.layout.items():
+        values = solved.raw[:, columns]
+        raw[:, space.layout[symbol][0]] = np.resize(values, (len(raw), values.shape[1]))
+    return Sample(space, raw)
+
+
+class _Search(NamedTuple):
+    points: int
+    # Quadrature needs moderate values.
+    tame: bool
+    # How far out the starts may lie, and with how much room inequalities are to hold.
+    spread: float
+    margin: float
+
+
+@lru_cache(maxsize=128)
+def _solutions(
+    premises: Situation,
+    sizes: tuple[tuple[Symbol, int], ...],
+    stream: tuple[int, ...],
+    how: _Search,
+) -> Sample:
+    space = Space(premises.symbols, dict(sizes))
+    return _meeting(premises.conditions, space, premises.rng(*stream), how)
+
+
+def _meeting(
+    conditions: Sequence[Claim], space: Space, rng: np.random.Generator, how: _Search
+) -> Sample:
+    """By choosing among many draws if that is enough, and otherwise by solving."""
     others = [condition for condition in conditions if not is_equation(condition)]
-    pool = space.draw(rng, STARTS if situation.is_rough or not others else POOL)
-    pool[len(pool) // 2 :] *= np.where(space.continuous & (not situation.is_rough), 2, 1)
-    pool *= np.where(space.continuous, spread ** rng.random((len(pool), 1)), 1)
-    env = space.at(pool, exact=False)
+    pool = space.draw(rng, STARTS if how.tame or not others else POOL)
+    pool[len(pool) // 2 :] *= np.where(space.continuous & (not how.tame), 2, 1)
+    pool *= np.where(space.continuous, how.spread ** rng.random((len(pool), 1)), 1)
+    env, wanted = space.at(pool, exact=False), 2 * how.points
     met = satisfied(others, env)
-    if not equations and met.sum() >= 2 * count:
-        return solve(
-            Sample(space, pool[met][: 2 * count]),
-            others,
-            np.zeros((2 * count, space.width), bool),
-            2 * count,
-        )[0]
+    if len(others) == len(conditions) and met.sum() >= wanted:
+        still = np.zeros((wanted, space.width), dtype=bool)
+        return solve(Sample(space, pool[met][:wanted]), others, still, wanted)[0]
     possible = satisfied([c for c in others if not is_continuous(c.relation)], env)
     starts = pool[possible][np.argsort(~met[possible], kind="stable")][:STARTS]
     if not len(starts):
         return Sample(space, starts)
     movable = _movable(conditions, space, len(starts), rng)
-    return solve(
-        Sample(space, starts), conditions, movable, max(8, count) if spread == 1 else STARTS, margin
-    )[0]
+    most = max(8, how.points) if how.spread == 1 else STARTS
+    return solve(Sample(space, starts), conditions, movable, most, how.margin)[0]
 
 
 def _movable(
@@ -115,9 +151,9 @@ def _checked(
     samples, missed, doubts = [], [], []
     for number, sizes in enumerate(choices):
         space = Space(situation.symbols, sizes)
-        sample = find(situation, space, situation.rng(number))
+        sample = find(situation, space, (number,))
         if len(sample) < 2:
-            sample = max(sample, find(situation, space, situation.rng(number, 1)), key=len)
+            sample = max(sample, find(situation, space, (number, 1)), key=len)
         if not len(sample):
             missed.append(sizes)
             continue
@@ -146,7 +182,7 @@ def _require_enough(samples: list[Sample], missed: list[Sizes]) -> None:
 def require_satisfiable(situation: Situation) -> None:
     with np.errstate(all="ignore"):
         for number, sizes in enumerate(situation.size_choices.assignments() * 2):
-            if len(find(situation, Space(situation.symbols, sizes), situation.rng(number))):
+            if len(find(situation, Space(situation.symbols, sizes), (number,))):
                 return
     raise Unevaluable(f"no point was found that satisfies this assumption\n{_SOLVING_REMEDY}")
 

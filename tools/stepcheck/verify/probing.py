@@ -45,7 +45,7 @@ class Probe:
     def value(self, formula: Expr, at: At | None = None) -> Any:
         given = {self._symbol(name): np.asarray(value) for name, value in (at or {}).items()}
         if id(formula) not in self._situations:
-            whole = Situation(Claim(Relation("=", formula, formula)), (), (), seed=0)
+            whole = Situation(Claim(Relation("=", formula, formula)), (), ())
             self._situations[id(formula)] = whole, formula
         situation = self._situations[id(formula)][0]
         sizes = dict.fromkeys(situation.size_choices.sizes, 3) | _sizes_of(given)

@@ -67,7 +67,7 @@ def _informative(comparison: Comparison) -> bool:
     if relation.sign != "=":
         return bool((comparison.included & (abs(comparison.signs) == 1)).any())
     for side in relation.children:
-        if side == algebra.ZERO or side == Filled("zeros"):
+        if side == algebra.ZERO or (isinstance(side, Filled) and side.pattern == "zeros"):
             return True  # any other value in its place would fail
     for term in (term for side in relation.children for term in terms_of(side)):
 

@@ -26,13 +26,13 @@ def search(situation: Situation, sample: Sample) -> None:
     space, sign = sample.space, situation.claim.relation.sign
     if not space.width:
         return
-    rng = situation.rng(space.width, 2)
+    rng, stream = situation.rng(space.width, 2), (0, 2)
     if any(is_continuous(condition.relation) for condition in situation.conditions):
         for opposite in _opposites(situation.claim):
-            _convict(situation, find(situation, space, rng, [opposite], margin=1e-5), ties=False)
+            _convict(situation, find(situation, space, stream, [opposite], margin=1e-5), ties=False)
     if any(map(is_equation, situation.conditions)):
         if not situation.is_rough:  # other branches of solutions may lie far out
-            _convict(situation, find(situation, space, rng, spread=FAR), ties=False)
+            _convict(situation, find(situation, space, stream, spread=FAR), ties=False)
     else:
         ends = _climb(situation, sample, rng)
         _convict(situation, _allowed(situation, space, ends), ties=False)
@@ -49,7 +49,7 @@ def search(situation: Situation, sample: Sample) -> None:
         for condition in situation.conditions:
             if condition.relation.sign in (r"\le", r"\ge"):
                 edge = replace(condition, relation=replace(condition.relation, sign="="))
-                _convict(situation, find(situation, space, rng, [edge], margin=0), ties=True)
+                _convict(situation, find(situation, space, stream, [edge], margin=0), ties=True)
 
 
 def _allowed(situation: Situation, space: Space, raw: Array) -> Sample:

@@ -63,10 +63,19 @@ class Situation:
     claim: Claim
     hypotheses: tuple[Claim, ...]
     restrictions: tuple[Relation, ...]
-    seed: int
+    # The sizes and the solutions of equations depend on the file's seed alone, so that steps with
+    # the same hypotheses can share them.
+    file_seed: int = 0
+    step_seed: int = 0
 
     def rng(self, *stream: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *stream])
+        return np.random.default_rng([self.file_seed, self.step_seed, *stream])
+
+    @cached_property
+    def premises(self) -> Situation:
+        """The conditions, with nothing claimed."""
+        nothing = Claim(Relation("=", algebra.ZERO, algebra.ZERO))
+        return Situation(nothing, self.conditions, (), self.file_seed)
 
     @cached_property
     def imposed_cases(self) -> tuple[Relation, ...]:
@@ -166,7 +175,7 @@ class Situation:
             if twice.sizes and twice.sizes <= sizes
         ]
         ordered = tuple(sorted(sizes, key=lambda size: (size.name, size.span)))
-        return _size_choices(ordered, tuple(conditions), tuple(preferences), self.seed % 4)
+        return _size_choices(ordered, tuple(conditions), tuple(preferences), self.file_seed)
 
 
 _size_choices = lru_cache(maxsize=256)(SizeChoices)
