@@ -230,3 +230,24 @@ def test_the_wishart_rules_agree_with_scipy_draws(wishart_draws, level, function
     for variant in (0, 1):
         found = mean_by_rule(laws.wishart, [scale, 7.5], level, variant, function)
         assert found == pytest.approx(values.mean(), abs=4 * stats.sem(values))
+
+
+def test_a_family_cannot_be_its_own_parent(check):
+    declarations = "N : size\nn : index(N)\nx_n : real\nx_n ~ \\mathcal{N}(x_1, 1)"
+    result = check(r"$$\mathbb{E}[x_n] = 0$$", declarations)
+    assert result.verdicts == ["error"]
+    assert "itself" in result.details
+
+
+def test_independent_vectors_need_no_joint_integral(check):
+    declarations = r"""
+        \mathbf{x}, \mathbf{z} : vector(3)
+        p(\mathbf{x}) : density
+        q(\mathbf{z}) : density
+        \mathbf{x} ~ p(\mathbf{x})
+        \mathbf{z} ~ q(\mathbf{z})
+    """
+    left = rf"{COV}[\mathbf{{x}} - \mathbf{{z}}] = {COV}[\mathbf{{x}}]"
+    claims = (rf"$${left} {sign} {COV}[\mathbf{{z}}]$$" for sign in "+-")
+    result = check("\n\n".join(claims), declarations)
+    assert result.verdicts == ["checked", "false"], result.details

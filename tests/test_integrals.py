@@ -23,6 +23,7 @@ DECLARATIONS = r"""
     \alpha_k : interval(0.5, 4)
     f(x) : function(real)
     g(\mathbf{x}) : function(real)
+    F(x, y) : function(real)
     p(x, y) : density
     q(\tau, \rho \mid x) : density
     r(t, k, x) : density
@@ -69,6 +70,18 @@ PAIRS = {
         r"2 \epsilon",
         "0",
     ),
+    "window on a curve": (
+        r"\int \begin{cases} 3 x^2 & (x^3 - c)^2 < \epsilon^4 \\ 0 & \text{otherwise} \end{cases} dx",
+        r"2 \epsilon^2",
+        "0",
+    ),
+    "narrow peak on a curve": (
+        r"\int (e^{-\tau} + \mathcal{N}(\ln \tau \mid c, \epsilon^4) / \tau) d\tau",
+        "2",
+        "1",
+    ),
+    "many kinks": (rf"\int (|f(x)| - 2 \max(f(x), 0) + f(x) + 1) {STANDARD} dx", "1", "2"),
+    "empty range": (r"\int_\mu^\mu e^x dx", "0", "1"),
     "staircase": (r"\int_0^4 \lfloor x \rfloor dx", "6", "8"),
     "integrand that is zero": (rf"\int ((a + b)^2 - a^2 - 2 a b - b^2) {GAUSSIAN} dx", "0", "1"),
     "logarithm of what underflows": (
@@ -180,6 +193,13 @@ WITHOUT_VALUE = {
     "odd and unbounded": r"\int x \, dx = 0",
     "oscillating": r"\int \sin x \, dx = 0",
     "pole": r"\int_{\mu - 1}^{\mu + 1} \frac{dx}{x - \mu} = 0",
+    "nested, with its mass below the floats": (
+        rf"\int {STANDARD} \left( \int \mathcal{{N}}(y \mid x, 1) \mathcal{{N}}(y \mid 99, 1) dy \right)"
+        r"^2 dx = 0"
+    ),
+    "functional derivative at mixed arguments": (
+        r"\frac{\delta}{\delta F(x, y)} \iint F(x + y, x - y) e^{-x^2 - y^2} dx dy = 0"
+    ),
     "growing": r"\int \exp(x^2 / 2) dx > 0",
     "undefined on a half-line": rf"\int \sqrt{{x}}^2 {STANDARD} dx = 1 / \sqrt{{2 \pi}}",
     "over a discrete symbol": r"\int t \, dt = 1/2",
@@ -212,7 +232,9 @@ def test_the_true_value_passes_and_a_near_miss_fails(check, name):
 def test_an_integral_that_cannot_be_computed_is_an_error(check, name):
     result = check(f"$${WITHOUT_VALUE[name]}$$\n", DECLARATIONS)
     assert result.verdicts == ["error"], result.details
-    assert re.search("undefined|not integrated|cannot differentiate|more work", result.details)
+    assert re.search(
+        "undefined|not integrated|cannot (differentiate|take)|more work", result.details
+    )
 
 
 @pytest.mark.parametrize("name", FALSE_OF_ARBITRARY)
@@ -230,3 +252,12 @@ def test_a_normalising_constant_inside_an_integrand_adds_no_dimension(check):
     result = check(text, DECLARATIONS)
     assert result.verdicts == ["definition", "checked"], result.details
     assert "D = 3" in result.steps[1]["detail"]
+
+
+def test_a_functional_derivative_in_the_plane_is_not_taken_for_zero(check):
+    text = r"$$\frac{\delta}{\delta G(\mathbf{u})} \int G(\mathbf{u}) H d\mathbf{u} = 0$$"
+    weight = r"$$H \equiv \exp(-\mathbf{u}^T \mathbf{u})$$"
+    result = check(
+        f"{weight}\n\n{text}", "\\mathbf{u} : vector(2)\nG(\\mathbf{u}) : function(real)"
+    )
+    assert result.verdicts[1] == "false" or "accurately" in result.details

@@ -7,7 +7,7 @@ import numpy as np
 from stepcheck.evaluate.core import evaluate, rule, undefined, whole
 from stepcheck.evaluate.duals import Value, jointly_linear, linear, plain, where
 from stepcheck.evaluate.environment import Environment
-from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.numbers import Array, concatenated
 from stepcheck.evaluate.operations import transpose
 from stepcheck.semantics.expressions import Blocks, Entry, Stack, Symbol
 
@@ -55,15 +55,10 @@ def _stack(node: Stack, env: Environment) -> Value:
     return linear(partial(_joined, by_row, -2), value) if node.row else value
 
 
-def _concatenated(axis: int, *arrays: Array) -> Array:
-    batch = np.broadcast_shapes(*(array.shape[:-2] for array in arrays))
-    return np.concatenate([np.broadcast_to(a, batch + a.shape[-2:]) for a in arrays], axis=axis)
-
-
 @rule(Blocks)
 def _blocks(node: Blocks, env: Environment) -> Value:
     rows = [
-        jointly_linear(partial(_concatenated, -1), [evaluate(block, env) for block in row])
+        jointly_linear(partial(concatenated, -1), [evaluate(block, env) for block in row])
         for row in node.rows
     ]
-    return jointly_linear(partial(_concatenated, -2), rows)
+    return jointly_linear(partial(concatenated, -2), rows)

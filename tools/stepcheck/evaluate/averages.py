@@ -9,7 +9,7 @@ import numpy as np
 from stepcheck.evaluate.algebraic import Algebraic
 from stepcheck.evaluate.core import evaluate, rule, whole
 from stepcheck.evaluate.duals import Value, linear, parts, plain
-from stepcheck.evaluate.environment import Environment, Members
+from stepcheck.evaluate.environment import Environment, Members, Unevaluable
 from stepcheck.evaluate.estimates import Estimate, largest_entry, packed
 from stepcheck.evaluate.hoisting import hoisted
 from stepcheck.evaluate.landmarks import observed, watching
@@ -104,6 +104,11 @@ def _members(law: Law, body: Expr, env: Environment) -> tuple[list[_Member], Env
     """The draws that the body needs, and the environment in which it reads their stand-ins."""
     if law.name == "density" and not law.bound:
         return [_Member(law.variables, law.parameters)], env
+    if law.name != "density" and law.free.intersection(law.variables):
+        raise Unevaluable(
+            f"the distribution of {law.variables[0]} depends on {law.variables[0]} itself\n"
+            "The members of a family are independent: declare each link of a chain separately."
+        )
     slots = law.variables[0].slots
     places = _places(law, body, env) if slots else [()]
     members, values = [], dict[Symbol, Value]()

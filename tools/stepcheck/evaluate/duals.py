@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -128,4 +127,7 @@ def bilinear(function: Callable[[Array, Array], Array], left: Value, right: Valu
 
 
 def where(mask: Array, chosen: Value, otherwise: Value) -> Value:
-    return jointly_linear(partial(np.where, mask), (chosen, otherwise))
+    def choose(a: Array, b: Array) -> Array:
+        return np.where(mask, a, b)
+
+    return jointly_linear(choose, (chosen, otherwise))

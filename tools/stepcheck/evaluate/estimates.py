@@ -115,7 +115,8 @@ def fringe(finite: Array, axis: int) -> Array:
 
 def heaviest(sizes: Array, coordinates: list[Array], axes: int) -> tuple[Array, ...]:
     """Where the largest term lies, among the nodes on the first `axes` axes."""
-    weights = largest_entry(sizes)
+    # Where all the terms are zero, a node of moderate size says most about why.
+    weights = largest_entry(sizes) + UNDERFLOW / (1 + sum(abs(x - 0.3) for x in coordinates))
     shape = np.broadcast_shapes(weights.shape, *(array.shape for array in coordinates))
 
     def flat(array: Array) -> Array:

@@ -6,10 +6,9 @@ from operator import itemgetter
 
 import numpy as np
 
-from stepcheck.evaluate.duals import Dual, Value, jointly_linear, linear, parts, plain, where
+from stepcheck.evaluate.duals import Value, jointly_linear, linear, parts, plain, where
 from stepcheck.evaluate.environment import Environment, TooLarge, Unevaluable
 from stepcheck.evaluate.landmarks import (
-    SHARP,
     Integrand,
     Probe,
     probe,
@@ -19,7 +18,8 @@ from stepcheck.evaluate.landmarks import (
 )
 from stepcheck.evaluate.numbers import Array, lift
 
-MAX_KNOTS = 48
+MAX_KNOTS = 64
+MAX_CROSSINGS = 16
 COINCIDENT = 1e-9
 PROBES = probing_nodes(1)
 
@@ -125,10 +125,12 @@ def _roots(value: Value, nodes: Array) -> list[Value]:
     return [linear(itemgetter(at), roots) for at in range(len(affine))]
 
 
-def crossings(integrand: Integrand, nodes: Array, env: Environment) -> list[Value]:
-    """Any other jumps and kinks that lie between neighbours in the rows of `nodes`."""
-    changes, moves = _sign_changes(integrand, nodes, env)
-    count = int(changes.sum(axis=0).max())
+def crossings(
+    integrand: Integrand, kinds: tuple[str, ...], nodes: Array, env: Environment
+) -> list[Value]:
+    """The zeros of such landmarks between neighbours in the rows of `nodes`, the nearest first."""
+    changes, moves = _sign_changes(integrand, kinds, nodes, env)
+    count = min(int(changes.sum(axis=0).max()), MAX_CROSSINGS)
     if not count:
         return []
     if moves:
@@ -136,15 +138,14 @@ def crossings(integrand: Integrand, nodes: Array, env: Environment) -> list[Valu
             "cannot differentiate this integral, for a jump in it moves along a curve\n"
             "Split the integral there, and write the place in its limits."
         )
-    if count > MAX_KNOTS:
-        raise TooLarge
-    order = (~changes).argsort(axis=0, kind="stable")[:count]
+    order = np.where(changes, abs(rows_joined(nodes[:, 1:])), np.inf).argsort(axis=0)[:count]
     found = np.take_along_axis(changes, order, 0)
     for _ in range(14):
         ends = (nodes[:, :-1], nodes[:, 1:])
         left, right = (np.take_along_axis(rows_joined(end), order, 0)[:, None] for end in ends)
         nodes = left + (right - left) * np.linspace(0, 1, 17).reshape(-1, *(1,) * env.ndim)
-        changes = _sign_changes(integrand, nodes, env)[0].reshape(count, 16, *order.shape[1:])
+        changes = _sign_changes(integrand, kinds, nodes, env)[0]
+        changes = changes.reshape(count, 16, *order.shape[1:])
         order = changes.argmax(axis=1) + 16 * np.arange(count).reshape(-1, *(1,) * env.ndim)
     return list(np.where(found, nodes[:, 8], np.nan))
 
@@ -153,12 +154,14 @@ def rows_joined(array: Array) -> Array:
     return array.reshape(-1, *array.shape[2:])
 
 
-def _sign_changes(integrand: Integrand, nodes: Array, env: Environment) -> tuple[Array, bool]:
+def _sign_changes(
+    integrand: Integrand, kinds: tuple[str, ...], nodes: Array, env: Environment
+) -> tuple[Array, bool]:
     inner = env.opened(nodes.shape[0] * nodes.shape[1])
     seen = probe(integrand, [rows_joined(nodes)], inner)
     changes, moves = np.zeros_like(nodes[:, 1:], dtype=bool), False
     for kind, value in seen.moving:
-        if kind in SHARP:
+        if kind in kinds:
             signs = np.sign(plain(value))
             signs = signs.reshape(len(signs), *nodes.shape[:2], *signs.shape[2:])
             signs = np.where(signs == 0, 1, signs)
@@ -166,5 +169,5 @@ def _sign_changes(integrand: Integrand, nodes: Array, env: Environment) -> tuple
             changes = changes | here
             # A kink adds nothing to a first derivative.
             order = len(parts(value)) - (kind == "kink")
-            moves |= bool(here.any()) and isinstance(value, Dual) and order > 1
+            moves |= kind in ("jump", "kink") and order > 1 and bool(here.any())
     return rows_joined(changes), moves

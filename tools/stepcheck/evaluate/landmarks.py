@@ -9,8 +9,8 @@ from operator import or_
 
 import numpy as np
 
-from stepcheck.evaluate.duals import Value, linear, plain
-from stepcheck.evaluate.environment import Environment, Landmark
+from stepcheck.evaluate.duals import Value, linear, plain, where
+from stepcheck.evaluate.environment import Environment, Landmark, Unevaluable
 from stepcheck.evaluate.numbers import Array, lift
 
 # A function of scalar coordinates, which lie along the newest axes of the environment.
@@ -88,14 +88,37 @@ def observed(compute: Callable[[], Value], inner: Environment) -> tuple[Value, l
         model = plain(value)
         if model.ndim >= inner.ndim and model.shape[-inner.ndim] > 1:
             moving.append((kind, value))
+            # Some entries of an array may stay still while others move.
+            still = _stays_still(model, inner.ndim)
+            if kind != "costly" and still.any():
+                first = linear(partial(_first_node, inner.ndim), value)
+                inner.notice(
+                    kind, linear(partial(_without, inner.ndim), where(still, first, first * np.nan))
+                )
         else:
             inner.notice(kind, linear(partial(_without, inner.ndim), value))
     return result, moving
 
 
+def _first_node(ndim: int, array: Array) -> Array:
+    return array.take([0], axis=-ndim) if array.ndim >= ndim else array
+
+
+def _stays_still(array: Array, ndim: int) -> Array:
+    values = lift(array, exact=False)
+    same = (values == _first_node(ndim, values)) | np.isnan(values)
+    return np.asarray(same.all(axis=-ndim, keepdims=True))
+
+
 def probe(integrand: Integrand, coordinates: Sequence[Value], inner: Environment) -> Probe:
     with watching(inner, inner.meter.landmarks, rough=True):
         result, seen = observed(partial(integrand, coordinates, inner), inner)
+    for kind, value in seen if len(coordinates) == 1 else ():
+        if kind == "spike" and (~_stays_still(plain(value), inner.ndim)).sum(axis=-2).max() > 1:
+            raise Unevaluable(
+                "cannot take this functional derivative, for one variable moves several arguments\n"
+                "Give each argument of the function a variable of integration of its own."
+            )
     moving = [
         (kind, linear(partial(_listed, inner.ndim, plain(value).shape), value))
         for kind, value in seen

@@ -16,7 +16,7 @@ from flint import arb, ctx, fmpz_poly
 
 from stepcheck.evaluate.duals import Value, jointly_linear, linear, plain, where
 from stepcheck.evaluate.knots import floats
-from stepcheck.evaluate.numbers import Array, determinant, inverse, is_exact, lift
+from stepcheck.evaluate.numbers import Array, concatenated, determinant, inverse, is_exact, lift
 from stepcheck.evaluate.operations import digamma, log, polygamma, sqrt, transpose
 
 MAX_NODES = 20_000
@@ -36,7 +36,7 @@ def _at(value: Value, row: int, column: int = 0) -> Value:
 
 
 def _column(entries: Sequence[Value]) -> Value:
-    return jointly_linear(lambda *each: np.concatenate(np.broadcast_arrays(*each), -2), entries)
+    return jointly_linear(partial(concatenated, -2), entries)
 
 
 def _first_axis(array: Array, ndim: int) -> Array:
@@ -50,7 +50,7 @@ def _cholesky(matrix: Value) -> Value:
         column = linear(itemgetter((..., slice(j, j + 1))), rest) / sqrt(_at(rest, j, j))
         columns.append(column * (np.arange(side)[:, None] >= j).astype(int))
         rest = rest - column @ transpose(column)
-    return jointly_linear(lambda *each: np.concatenate(np.broadcast_arrays(*each), -1), columns)
+    return jointly_linear(partial(concatenated, -1), columns)
 
 
 @cache
@@ -77,7 +77,7 @@ def _multiplicity(grid: Array, order: int, anchor_weight: Array) -> Array:
         )
         for size in range(min(order, blocks) + 1)
     ]
-    return np.concatenate(counts).take((grid > 0).sum(axis=1))
+    return np.asarray(np.concatenate(counts)[(grid > 0).sum(axis=1)])
 
 
 @cache

@@ -19,13 +19,14 @@ from stepcheck.evaluate.estimates import (
     packed,
     span,
 )
-from stepcheck.evaluate.knots import Knots, crossings, floats, rows_joined
+from stepcheck.evaluate.knots import MAX_CROSSINGS, Knots, crossings, floats, rows_joined
 from stepcheck.evaluate.landmarks import SHARP, Integrand, Probe, watching
 from stepcheck.evaluate.numbers import Array, nodes_innermost, times
 from stepcheck.evaluate.operations import cosh, exp, sinh
 
 # Nodes lie at exp(sinh t) from a knot, for |t| up to this: nearly the whole range of the floats.
 REACH = 7.0
+SCANS = 4
 MAX_TERMS = 2_000_000
 
 
@@ -116,10 +117,14 @@ def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment
     line = _Line(integrand, knots, env)
     if env.meter.rough:
         return line.estimate(1 / 4, line.everywhere(3.5))[0]
-    if seen.of(*SHARP):
+    # A narrow peak may sit where a curved sum is zero, and a window may open round a new knot.
+    kinds = SHARP if seen.is_costly else (*SHARP, "sum")
+    for _ in range(SCANS if seen.of(*kinds) and not seen.is_gentle else 0):
         grid = floats(line.nodes(_steps(1 / 8, line.everywhere(3.5)))[0])
-        found = map(env.lift, crossings(integrand, grid, env.in_floats()))
-        line = replace(line, knots=knots.including(list(found)))
+        found = list(map(env.lift, crossings(integrand, kinds, grid, env.in_floats())))
+        line = replace(line, knots=line.knots.including(found))
+        if len(found) in (0, MAX_CROSSINGS):
+            break
     step, ends = 1 / 32, line.everywhere(REACH)
     if env.exact or seen.is_costly:
         with watching(env, None, rough=True):

@@ -1,6 +1,7 @@
 """Moves an average inside sums and independent factors, where it has few variables left."""
 
 from dataclasses import replace
+from itertools import permutations, product
 
 from stepcheck.evaluate.algebraic import LINEAR
 from stepcheck.semantics import algebra
@@ -17,6 +18,8 @@ from stepcheck.semantics.expressions import (
     Substitute,
     Symbol,
 )
+
+MAX_PRODUCTS = 25
 
 
 def needed(laws: tuple[Law, ...], node: Expr) -> tuple[Law, ...]:
@@ -51,6 +54,10 @@ def moved_inside(body: Expr, laws: tuple[Law, ...]) -> Expr | None:
             return expanded and average(expanded, laws)
         case Apply("multiply" | "matmul", (left, right)):
             splits = set(map(id, needed(laws, left))).isdisjoint(map(id, needed(laws, right)))
+            products = list(product(_terms(left), _terms(right)))
+            if not splits and 1 < len(products) <= MAX_PRODUCTS and _are_separate_densities(laws):
+                terms = (replace(body, operands=pair) for pair in products)
+                return algebra.add(*(average(term, laws) for term in terms))
         case Apply("divide", (_, denominator)):
             splits = fixed(denominator)
         case Apply(operation):
@@ -65,6 +72,21 @@ def moved_inside(body: Expr, laws: tuple[Law, ...]) -> Expr | None:
             return None
     operands = tuple(average(operand, laws) for operand in body.operands)
     return replace(body, operands=operands) if splits else None
+
+
+def _are_separate_densities(laws: tuple[Law, ...]) -> bool:
+    """If so, multiplying out turns one integral over them all into several small ones."""
+    linked = any(a.free.intersection(b.variables) for a, b in permutations(laws, 2))
+    return len(laws) > 1 and not linked and all(law.name == "density" for law in laws)
+
+
+def _terms(node: Expr) -> list[Expr]:
+    match node:
+        case Apply("add", operands):
+            return [term for operand in operands for term in _terms(operand)]
+        case Apply("negate" | "transpose", (operand,)):
+            return [replace(node, operands=(term,)) for term in _terms(operand)]
+    return [node]
 
 
 def _log(node: Expr) -> Expr:

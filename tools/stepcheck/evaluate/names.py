@@ -6,9 +6,19 @@ from operator import and_, itemgetter, mul
 import numpy as np
 
 from stepcheck.evaluate.core import evaluate, rule, undefined, whole
-from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, plain, split, where, zeros_like
+from stepcheck.evaluate.duals import (
+    Dual,
+    Value,
+    fresh_tag,
+    jointly_linear,
+    linear,
+    plain,
+    split,
+    where,
+    zeros_like,
+)
 from stepcheck.evaluate.environment import Edit, Environment, Members
-from stepcheck.evaluate.numbers import Array, is_finite, trimmed
+from stepcheck.evaluate.numbers import Array, concatenated, is_finite, trimmed
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
 from stepcheck.semantics.expressions import (
     WHOLE_KINDS,
@@ -105,9 +115,14 @@ def _edited(
     if not edit.tag:
         return where(hit, edit.value, value)
     push = Dual(edit.tag, zeros_like(value), np.where(hit, edit.value, zeros_like(edit.value)))
+    offsets = []
     for parameter, here, centre in zip(symbol.parameters, arguments, edit.arguments, strict=False):
-        discrete = parameter.kind in WHOLE_KINDS
-        push = push * (delta(here, centre) if discrete else _bump(here - centre, env))
+        if parameter.kind in WHOLE_KINDS:
+            push = push * delta(here, centre)
+        else:
+            offsets.append(linear(lambda a: a.reshape(*a.shape[:-2], -1, 1), here - centre))
+    if offsets:
+        push = push * _bump(jointly_linear(partial(concatenated, -2), offsets), env)
     return value + push
 
 
@@ -117,8 +132,8 @@ def _bump(offset: Value, env: Environment) -> Value:
         env.notice("spike", u - edge)
     bumps = multiply(15 + (u * u - 10) * u * u, exp(u * u / -2))
     bumps = bumps * BUMP_WIDTH_INVERSE / sqrt(128 * pi_like(u))
-    entries = np.ndindex(plain(offset).shape[-2:])
-    return reduce(mul, (linear(itemgetter((..., [[i]], [[j]])), bumps) for i, j in entries))
+    rows = (slice(row, row + 1) for row in range(plain(offset).shape[-2]))
+    return reduce(mul, (linear(itemgetter((..., row, slice(None))), bumps) for row in rows))
 
 
 def _edit(target: Target, value: Value, env: Environment, tag: int = 0) -> Environment:

@@ -100,6 +100,11 @@ def times(left: Array, right: Array) -> Array:
     return np.where(lost & ((left == 0) | (right == 0)), 0.0, product) if lost.any() else product
 
 
+def concatenated(axis: int, *arrays: Array) -> Array:
+    batch = np.broadcast_shapes(*(array.shape[:-2] for array in arrays))
+    return np.concatenate([np.broadcast_to(a, batch + a.shape[-2:]) for a in arrays], axis=axis)
+
+
 def trimmed(array: Array) -> Array:
     """Without the unit axes of the depth where it was computed, so that it fits at any other."""
     while array.ndim > 2 and len(array) == 1:

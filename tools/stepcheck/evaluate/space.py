@@ -26,7 +26,7 @@ from stepcheck.evaluate.numbers import Array, inverse, nodes_innermost, times
 HERMITE_ORDERS = (8, 11)
 TRAPEZOID_STEPS = (0.6, 0.45, 0.33, 0.24, 0.17, 0.12, 0.085)
 # The grid begins to spread at NEAR widths, and spreads faster still beyond FAR steps.
-NEAR, FAR, REACH = 3, 4, 13
+NEAR, FAR, REACH = 3, 4, 15
 MAX_NODES = 400_000
 MAX_PAIRED = 8
 
