@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.core import ALLOWED_SIGNS, all_hold, compared
-from stepcheck.evaluate.numbers import Array, each, lift
+from stepcheck.evaluate.numbers import Array, each, is_finite, lift
 from stepcheck.verify.situation import Situation, over_indices
 from stepcheck.verify.space import Sample
 
@@ -38,6 +38,10 @@ class Comparison:
         else:
             wrong = ~np.isnan(self.signs) & ~np.isin(self.signs, ALLOWED_SIGNS[sign])
         return self.included & wrong
+
+    @property
+    def has_undefined(self) -> bool:
+        return bool((self.included & ~(is_finite(self.left) & is_finite(self.right))).any())
 
     @property
     def undecided(self) -> Array:

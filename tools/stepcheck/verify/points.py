@@ -21,6 +21,7 @@ POINTS_WITHOUT_SIZES = 16
 STARTS = 24
 POOL = 1024
 LARGE = 12
+SPREADS = (1, 0.3, 0.2)
 _SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
 
 
@@ -37,9 +38,10 @@ def find(
     rng, tame = situation.rng(*stream), situation.is_rough
     conditions = (*situation.conditions, *extra)
     if not conditions:
-        return Sample(space, space.draw(rng, count))
+        return Sample(space, _spread_out(space, space.draw(rng, count), spread, rng))
+    starts = STARTS // 3 if extra else STARTS
     if extra or not any(map(is_equation, conditions)):
-        return _meeting(conditions, space, rng, _Search(count, tame, spread, margin))
+        return _meeting(conditions, space, rng, _Search(count, tame, spread, margin, starts))
     premises = situation.premises
     sizes = tuple((size, space.sizes[size]) for size in premises.size_choices.sizes)
     solved = _solutions(premises, sizes, stream, _Search(count, tame, spread, margin))
@@ -54,6 +56,11 @@ def find(
     return Sample(space, raw)
 
 
+def _spread_out(space: Space, raw: Array, spread: float, rng: np.random.Generator) -> Array:
+    """Each point moved outwards, or inwards, by a factor between 1 and `spread`."""
+    return raw * np.where(space.continuous, spread ** rng.random((len(raw), 1)), 1)
+
+
 class _Search(NamedTuple):
     points: int
     # Quadrature needs moderate values.
@@ -61,6 +68,7 @@ class _Search(NamedTuple):
     # How far out the starts may lie, and with how much room inequalities are to hold.
     spread: float
     margin: float
+    starts: int = STARTS
 
 
 @lru_cache(maxsize=128)
@@ -81,18 +89,18 @@ def _meeting(
     others = [condition for condition in conditions if not is_equation(condition)]
     pool = space.draw(rng, STARTS if how.tame or not others else POOL)
     pool[len(pool) // 2 :] *= np.where(space.continuous & (not how.tame), 2, 1)
-    pool *= np.where(space.continuous, how.spread ** rng.random((len(pool), 1)), 1)
+    pool = _spread_out(space, pool, how.spread, rng)
     env, wanted = space.at(pool, exact=False), 2 * how.points
     met = satisfied(others, env)
     if len(others) == len(conditions) and met.sum() >= wanted:
         still = np.zeros((wanted, space.width), dtype=bool)
         return solve(Sample(space, pool[met][:wanted]), others, still, wanted)[0]
     possible = satisfied([c for c in others if not is_continuous(c.relation)], env)
-    starts = pool[possible][np.argsort(~met[possible], kind="stable")][:STARTS]
+    starts = pool[possible][np.argsort(~met[possible], kind="stable")][: how.starts]
     if not len(starts):
         return Sample(space, starts)
     movable = _movable(conditions, space, len(starts), rng)
-    most = max(8, how.points) if how.spread == 1 else STARTS
+    most = max(8, how.points) if how.spread <= 1 else STARTS
     return solve(Sample(space, starts), conditions, movable, most, how.margin)[0]
 
 
@@ -150,22 +158,44 @@ def _checked(
 ) -> list[Sample]:
     samples, missed, doubts = [], [], []
     for number, sizes in enumerate(choices):
-        space = Space(situation.symbols, sizes)
-        sample = find(situation, space, (number,))
-        if len(sample) < 2:
-            sample = max(sample, find(situation, space, (number, 1)), key=len)
-        if not len(sample):
-            missed.append(sizes)
-            continue
-        samples.append(sample)
         try:
-            check(sample)
+            sample = _passed(situation, check, Space(situation.symbols, sizes), number)
         except Undecided as doubt:
             doubts.append(doubt)  # a counter-example at larger sizes says more
+            continue
+        if len(sample):
+            samples.append(sample)
+        else:
+            missed.append(sizes)
     if doubts:
         raise doubts[0]
     _require_enough(samples, missed)
     return samples
+
+
+def _passed(
+    situation: Situation, check: Callable[[Sample], None], space: Space, number: int
+) -> Sample:
+    """Draws again if no points were found, or if quadrature found them too hard.
+
+    A side that is undefined, as a divergent integral is, never gets a second chance.
+    """
+    for attempt, spread in enumerate(SPREADS):
+        is_last = attempt == len(SPREADS) - 1
+        sample = find(situation, space, (number, attempt), spread=spread)
+        if len(sample) < 2 and not attempt:
+            continue
+        try:
+            if len(sample):
+                check(sample)
+            break
+        except TooLarge:
+            if attempt or not situation.is_rough:
+                raise
+        except Undecided as doubt:
+            if is_last or not situation.is_rough or doubt.comparison.has_undefined:
+                raise
+    return sample
 
 
 def _require_enough(samples: list[Sample], missed: list[Sizes]) -> None:

@@ -27,8 +27,9 @@ def check_relation(situation: Situation) -> str:
     comparisons: list[Comparison] = []
 
     def check(sample: Sample) -> None:
-        comparisons.append(compare(situation, sample, strict=sign in STRICT_SIGNS))
-        require(comparisons[-1], sign)
+        comparison = compare(situation, sample, strict=sign in STRICT_SIGNS)
+        require(comparison, sign)
+        comparisons.append(comparison)
 
     samples = at_every_size(situation, check, edges=sign != "=")
     if not any(comparison.included.any() for comparison in comparisons):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from flint import ctx
 
+from stepcheck.evaluate import Environment
 from stepcheck.evaluate.core import ALLOWED_SIGNS
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.semantics import algebra
@@ -20,6 +21,10 @@ STRICT_SIGNS = ("<", ">", r"\succ", r"\ne")
 SUSPECTS = 6
 MODERATE = 4
 FAR = 30
+# Up to this many numbers, a violation is also solved for; the walks serve beyond it.
+SOLVED_WIDTH = 12
+# The evaluator's work that the walks at one choice of sizes may use.
+WORK = 60_000
 
 
 def search(situation: Situation, sample: Sample) -> None:
@@ -27,7 +32,8 @@ def search(situation: Situation, sample: Sample) -> None:
     if not space.width:
         return
     rng, stream = situation.rng(space.width, 2), (0, 2)
-    if any(is_continuous(condition.relation) for condition in situation.conditions):
+    on_edges = any(is_continuous(condition.relation) for condition in situation.conditions)
+    if on_edges and (space.width <= SOLVED_WIDTH or any(map(is_equation, situation.conditions))):
         for opposite in _opposites(situation.claim):
             _convict(situation, find(situation, space, stream, [opposite], margin=1e-5), ties=False)
     if any(map(is_equation, situation.conditions)):
@@ -97,9 +103,8 @@ def _opposites(claim: Claim) -> list[Claim]:
     return [Claim(Relation("<", slack, algebra.ZERO))]
 
 
-def _slack(situation: Situation, space: Space, raw: Array) -> Array:
+def _slack(situation: Situation, outer: Environment) -> Array:
     """How far each point is from a violation: absolutely in row 0 and relatively in row 1."""
-    outer = space.at(raw, exact=False)
     env = over_indices(situation.claim, outer)
     left, right, included = printed_sides(situation)(env)
     sign, gap, scale = situation.claim.relation.sign, left - right, abs(left) + abs(right)
@@ -108,10 +113,10 @@ def _slack(situation: Situation, space: Space, raw: Array) -> Array:
     else:
         gap = -abs(gap) if sign == "=" else gap * sum(ALLOWED_SIGNS[sign])
     gap = np.where(abs(gap) < 1e-12 * scale, 0, gap)  # rounding would lead the search astray
-    shape = (2, *reversed(env.axes), len(raw), *gap.shape[-2:])
+    shape = (2, *reversed(env.axes), env.points, *gap.shape[-2:])
     both = np.stack([np.broadcast_to(g, shape[1:]) for g in (gap, gap / (scale + 1e-9))])
     both = np.moveaxis(np.where(included & np.isfinite(both), both, np.inf), -3, 1)
-    worst = both.reshape(2, len(raw), -1).min(2)
+    worst = both.reshape(2, env.points, -1).min(2)
     return np.where(satisfied(situation.conditions, outer), worst, np.inf)
 
 
@@ -125,11 +130,12 @@ def _climb(situation: Situation, sample: Sample, rng: np.random.Generator) -> Ar
     raw = np.clip(rng.standard_normal((walkers, space.width)) * spreads, -reach, reach)
     raw[: min(len(sample), walkers // 2)] = sample.raw[: walkers // 2]
     goal, everyone = rng.integers(0, 2, walkers), np.arange(walkers)
-    steps, slack = np.minimum(spreads / 2, reach), _slack(situation, space, raw)
-    for _ in range(rounds):
+    start = space.at(raw, exact=False)
+    steps, slack = np.minimum(spreads / 2, reach), _slack(situation, start)
+    for _ in range(min(rounds, max(3, int(WORK / max(start.meter.work, 1))))):
         moving = rng.random(raw.shape) < rng.uniform(0.2, 1.4, (walkers, 1))
         trial = np.clip(raw + steps * moving * rng.standard_normal(raw.shape), -reach, reach)
-        new = _slack(situation, space, trial)
+        new = _slack(situation, space.at(trial, exact=False))
         better = new[goal, everyone] < slack[goal, everyone]
         raw[better], slack[:, better] = trial[better], new[:, better]
         steps *= np.where(better, 1.6, 0.8)[:, None]
