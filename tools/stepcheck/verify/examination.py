@@ -196,7 +196,8 @@ class Examination:
     def _definition(self, link: Link) -> Finding:
         if link.obstacle:
             raise link.obstacle
-        entry = self.document.definitions[link]
+        if (entry := self.document.definitions.get(link)) is None:
+            raise next(problem for problem, at in self.document.problems if at == link.formula)
         symbol = entry.meaning.value
         require_new(link, entry, self.document.scope)
         continued = any(

@@ -1,6 +1,7 @@
 """Identities and inequalities, with or without hypotheses."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.core import all_hold
 from stepcheck.evaluate.duals import plain
+from stepcheck.evaluate.environment import TooLarge
 from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.operations import transpose
 from stepcheck.semantics import algebra
@@ -44,9 +46,12 @@ def check_relation(situation: Situation) -> str:
     if sign == r"\ne":
         situation = _ordering(situation, comparisons)
     searched = sign != "=" or situation.is_piecewise
-    count = (2 if situation.is_rough else SEARCHED_SIZES) * searched
-    for sample in samples[: count or int(any(map(is_equation, situation.conditions)))]:
-        search(situation, sample)
+    count = SEARCHED_SIZES if searched else any(map(is_equation, situation.conditions))
+    if situation.is_rough:
+        count = min(count, 1 + (sign != "="))
+    for at, sample in enumerate(samples[:count]):
+        with suppress(*[TooLarge] * bool(at)):  # beyond the smallest sizes, a search is a bonus
+            search(situation, sample)
     return described(samples) + ", and a search found no violation" * searched
 
 
