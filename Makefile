@@ -7,7 +7,7 @@ export STEPCHECK_CACHE ?= $(CURDIR)/build/.stepcheck-cache
 BUILD = $(BIN)/stepcheck build $@ manuscript --output build --edition $(EDITION) \
 	$(if $(filter 1,$(DRAFT)),--draft) $(if $(PAPER),--paper $(PAPER)) $(if $(ONLY),--only $(ONLY))
 
-.PHONY: help setup test pdf html tex serve status mutate lint
+.PHONY: help setup test pdf html tex serve status mutate bench lint
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -34,6 +34,11 @@ status: $(READY) ## Count exercises and verdicts, and list skips and stale trans
 
 mutate: $(READY) ## Plant typos and list those that survive; takes FILES=... and SAMPLE=30
 	$(BIN)/stepcheck mutate $(or $(FILES),manuscript) $(if $(SAMPLE),--sample $(SAMPLE))
+
+bench: $(READY) ## Time each interface beside its peers; takes PAGES='4.* 10.39' and ROWS='exercise scale'
+	$(BIN)/pip install --quiet --upgrade --target build/peers sybil myst-parser
+	set -f; PYTHONPATH=$(CURDIR)/build/peers $(BIN)/python -m bench manuscript \
+		$(if $(PAGES),--pages $(PAGES)) $(if $(ROWS),--rows $(ROWS))
 
 lint: $(READY) ## Run ruff on all code and mypy on the source
 	$(BIN)/ruff check .

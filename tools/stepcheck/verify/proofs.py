@@ -56,10 +56,18 @@ def proves(claim: Claim) -> bool:
     import sympy
 
     with suppress(_GaveUp, ArithmeticError, ValueError, TypeError, RecursionError), _time_limit():
-        translator = _Translator(sympy)
-        left, right = (translator.value(side, {}) for side in claim.relation.children)
-        return any(rewrite(left - right) == 0 for rewrite in _rewritings(sympy))
+        gap = difference(claim)
+        return any(rewrite(gap) == 0 for rewrite in _rewritings(sympy))
     return False
+
+
+def difference(claim: Claim) -> Any:
+    """Left minus right, in SymPy."""
+    import sympy
+
+    translator = _Translator(sympy)
+    left, right = (translator.value(side, {}) for side in claim.relation.children)
+    return left - right
 
 
 @contextmanager

@@ -1,0 +1,91 @@
+"""Scratch copies of a book, and timed commands."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+
+from stepcheck.manuscript import Exercise, sources
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    seconds: float
+    # The peak of the largest single process.
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB"
+
+
+def timed(*command: str | Path, cache: Path | None = None, one_core: bool = False) -> Cost:
+    """A Python module, in a new process."""
+    env = {name: value for name, value in os.environ.items() if name != "STEPCHECK_CACHE"}
+    core = {min(os.sched_getaffinity(0))}
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", *map(str, command)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=env | ({"STEPCHECK_CACHE": str(cache)} if cache else {}),
+        preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    # Status 1 is a surviving mutant, or a note of a peer's.
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        raise SystemExit(f"{' '.join(map(str, command))} failed")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+class Workbench:
+    def __init__(self, original: Path, patterns: Sequence[str], scratch: Path) -> None:
+        self.original, self.scratch, self.cache = original, scratch, scratch / "cache"
+        pages = sources(original)
+        chosen = [
+            p for p in pages if Exercise(p).number and any(fnmatch(p.stem, x) for x in patterns)
+        ]
+        shared = [p for p in pages if not Exercise(p).number]
+        used = [p for p in shared if any(f"use {p.stem}" in c.read_text("utf-8") for c in chosen)]
+        self._front = [page for page in shared if page.parent == original]
+        self._pages = used + chosen
+        self.book = self.copies(1)
+
+    @cached_property
+    def exercises(self) -> list[Path]:
+        return [path for path in sources(self.book) if Exercise(path).number]
+
+    def copies(self, count: int) -> Path:
+        """The chosen pages `count` times over, each time under new chapter and equation numbers."""
+        root = self.scratch / f"book-{count}"
+        if root.exists():
+            return root
+        root.mkdir()
+        (root / "book.toml").write_text('title = "Benchmark"\npython = true\n')
+        for page in self._front:
+            shutil.copy(page, root)
+        names = {page.stem for page in self._pages}
+        for copy in range(count):
+            prefix = f"{copy}0" * bool(copy)
+            for page in self._pages:
+                target = root / f"{prefix}{page.parent.name}" / f"{prefix}{page.name}"
+                target.parent.mkdir(exist_ok=True)
+                target.write_text(_renumbered(page.read_text("utf-8"), prefix, names), "utf-8")
+        return root
+
+
+def _renumbered(text: str, prefix: str, names: set[str]) -> str:
+    """Links and citations may lead to pages that are left out, so they become plain text."""
+    text = re.sub(r"(?<!!)\[([^\]]*)\]\([^)]*\.md[^)]*\)", r"\1", text)
+    text = re.sub(r"\\eqref\{([^}]*)\}", r"(\1)", text)
+    text = re.sub(r"(?m)^(id: )", rf"\g<1>{prefix}", text)
+    text = re.sub(r"(?m)^use (\S+)", lambda m: f"use {prefix * (m[1] in names)}{m[1]}", text)
+    for tag in set(re.findall(r"\\tag\{(\d+\.\d+)\}", text)):
+        text = re.sub(rf"(?<![\d.]){re.escape(tag)}(?!\d)", prefix + tag, text)
+    return text
