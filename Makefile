@@ -37,6 +37,7 @@ mutate: $(READY) ## Plant typos and list those that survive; takes FILES=... and
 
 bench: $(READY) ## Time each interface beside its peers; takes PAGES='4.* 10.39' and ROWS='exercise scale'
 	$(BIN)/pip install --quiet --upgrade --target build/peers sybil myst-parser
+	$(BIN)/python -m compileall -q tools
 	set -f; PYTHONPATH=$(CURDIR)/build/peers $(BIN)/python -m bench manuscript \
 		$(if $(PAGES),--pages $(PAGES)) $(if $(ROWS),--rows $(ROWS))
 
@@ -49,4 +50,5 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes -r requirements.lock
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	$(BIN)/python -m compileall -q tools
 	touch $@

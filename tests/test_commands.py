@@ -239,3 +239,8 @@ def test_watch_follows_a_change_into_the_files_that_depend_on_it(book):
                 fetch(Request(page, headers={"Host": "example.org"}))
         finally:
             watch.send_signal(2)
+
+
+def test_a_fixed_length_is_printed_among_the_conditions(book, run):
+    assert run("build", "tex")[0] == 0
+    assert r"\in \mathbb{R}^{3}" in Path("build/manual-en.tex").read_text()

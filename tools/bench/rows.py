@@ -25,7 +25,7 @@ MUTANTS_PER_PAGE = 20
 
 def _row(work: str, ours: Cost | float, beside: str, theirs: Cost | float) -> Row:
     seconds = [cost.seconds if isinstance(cost, Cost) else cost for cost in (ours, theirs)]
-    shown = [str(c) if isinstance(c, Cost) else f"{1000 * c:.3g} ms" for c in (ours, theirs)]
+    shown = [str(c) if isinstance(c, Cost) else f"{1000 * c:,.1f} ms" for c in (ours, theirs)]
     return work, shown[0], beside, shown[1], f"{seconds[1] / seconds[0]:.3g} times as fast"
 
 
@@ -71,12 +71,11 @@ def step(bench: Workbench) -> Iterator[Row]:
             situation = judge.situation_of(link)
             if is_provable(situation.claim) and not situation.hypotheses:
                 ours.append(_seconds(check, situation))
-                gap = difference(situation.claim)
                 sympy.core.cache.clear_cache()
                 started = time.perf_counter()
                 with suppress(TimeoutError):
                     signal.alarm(SIMPLIFY_SECONDS)
-                    sympy.simplify(gap)
+                    sympy.simplify(difference(situation.claim))
                 signal.alarm(0)
                 theirs.append(time.perf_counter() - started)
     work = f"a verdict, median of {len(ours)} scalar steps"

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -25,23 +24,28 @@ class Cost:
         return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB"
 
 
+# A process starts with its parent's peak memory, so a small parent does the measuring.
+_STOPWATCH = """
+import os, sys, time
+started = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+child = os.posix_spawn(sys.executable, sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - started, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
+
+
 def timed(*command: str | Path, cache: Path | None = None, one_core: bool = False) -> Cost:
     """A Python module, in a new process."""
     env = {name: value for name, value in os.environ.items() if name != "STEPCHECK_CACHE"}
     core = {min(os.sched_getaffinity(0))}
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", *map(str, command)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+    measured = subprocess.check_output(
+        [sys.executable, "-c", _STOPWATCH, sys.executable, "-m", *map(str, command)],
         env=env | ({"STEPCHECK_CACHE": str(cache)} if cache else {}),
         preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    # Status 1 is a surviving mutant, or a note of a peer's.
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise SystemExit(f"{' '.join(map(str, command))} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    )
+    return Cost(*map(float, measured.split()))
 
 
 class Workbench:

@@ -62,9 +62,13 @@ class Compositor:
         )
 
     def maths(self, latex: str, span: Span) -> Items:
-        """LaTeX that the checker wrote, for small print."""
+        """LaTeX that the checker wrote, for small print, with its words in this language."""
         lines = self.bare(Excerpt(latex, span.path, span.line)).lines
-        return lines[0].cells[0] if lines else (Text(latex),)
+        items = lines[0].cells[0] if lines else (Text(latex),)
+        return tuple(
+            Text(self.words.get(item.text, item.text)) if isinstance(item, Text) else item
+            for item in items
+        )
 
     def _rows(self, source: Excerpt, display: bool) -> tuple[Row, ...]:
         try:

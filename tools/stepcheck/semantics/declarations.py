@@ -93,13 +93,8 @@ class Declarations:
         entry = self._add(name, span, kind.word, partial(make, kind, line.names))
         if kind.word == "index":
             self.scope.ranges[name] = sum(kind.arguments(self.scope), ())
-        if condition := types.TYPES[(of or kind).word].condition:
-            arguments = [spelled(tokens) for tokens in (of or kind).arguments(self.scope)]
-            fillers = dict(enumerate(arguments, 1)) | {0: "".join(arguments[-1:])}
-            text = re.sub(
-                r"#(\d)?", lambda m: fillers.get(int(m[1]), "") if m[1] else str(name), condition
-            )
-            self.printed[entry] = text + r"\text{, no class empty}" * nonempty
+        if condition := types.condition(str(name), kind, of, self.scope):
+            self.printed[entry] = condition + r"\text{, no class empty}" * nonempty
         return entry
 
     def _quantity(

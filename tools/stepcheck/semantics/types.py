@@ -1,5 +1,6 @@
 """The types of the declaration language: each gives a shape, a domain and a printed condition."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -10,7 +11,7 @@ from stepcheck.semantics.lines import call_of, stripped
 from stepcheck.semantics.reader import Reader
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
-from stepcheck.semantics.tokens import Tokens, fragment, listed
+from stepcheck.semantics.tokens import Tokens, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt
 
 
@@ -78,6 +79,24 @@ def written(source: Excerpt) -> Written:
         remedy = f"Did you mean {forms[0]}?" if near else f"The types are {', '.join(forms)}."
         raise Diagnostic(source.span(), f"`{source.text}` is not a type", remedy)
     return Written(word, source, inside)
+
+
+def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -> str:
+    """How a declaration narrows a name, as LaTeX. A fixed length narrows it too."""
+    own, narrowing = (
+        [spelled(tokens) for tokens in given.arguments(scope)] for given in (kind, entries or kind)
+    )
+    fillers = {"#": name, "#0": "".join(narrowing[-1:])} | {
+        f"#{at}": text for at, text in enumerate(narrowing, 1)
+    }
+    template = TYPES[(entries or kind).word].condition
+    found = [re.sub(r"#\d?", lambda mark: fillers.get(mark[0], ""), template)]
+    if kind.word == "index" and own and own[-1].isdigit():
+        found.append(rf"{['1', *own][-2]} \le {name} \le {own[-1]}")
+    elif kind.word not in (*SCALAR_TYPES, "index", "function") and any(map(str.isdigit, own)):
+        space = r" \times ".join(own * 2 if kind.word in _SQUARE_TYPES else own)
+        found.append(rf"{name} \in \mathbb{{R}}^{{{space}}}")
+    return ", ".join(filter(None, found))
 
 
 def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tuple[Shape, Domain]:

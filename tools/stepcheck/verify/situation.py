@@ -14,10 +14,13 @@ from stepcheck.evaluate.operations import PIECEWISE
 from stepcheck.semantics import algebra
 from stepcheck.semantics.claims import Claim
 from stepcheck.semantics.expressions import (
+    DISCRETE_KINDS,
     Apply,
     Average,
     Cases,
+    Constant,
     Count,
+    Entry,
     Expr,
     Integral,
     Number,
@@ -216,13 +219,42 @@ def _integrated(node: Expr) -> Dim:
     return own - Dim.of(2 * (kind == "simplex" and rows != ONE)) + _integrated(node.body)
 
 
-def _is_piecewise(node: Expr) -> bool:
+def _is_positive(node: Expr) -> bool:
+    """Whether its form alone shows that an expression is never negative."""
     match node:
-        case Apply("power", [base, exponent]):
-            whole = isinstance(exponent, Number) and exponent.value.denominator == 1
-            return not whole and isinstance(base, Apply) and base.operation in ("power", "multiply")
-        case Apply("sqrt", [Ref() | Number() | Count() | Apply("squared_norm")]):
+        case Number(value):
+            return value >= 0
+        case Ref(symbol) if symbol.body:
+            return _is_positive(symbol.body) and all(map(_is_positive, node.arguments))
+        case Ref(symbol):
+            return symbol.kind in ("positive", "size")
+        case Apply("add" | "multiply" | "divide" | "sqrt", operands):
+            return all(map(_is_positive, operands))
+        case Apply("power", [base, _]):
+            return _is_positive(base)
+    return isinstance(node, Constant | Count) or getattr(node, "operation", "") == "exp"
+
+
+def _is_whole(node: Expr) -> bool:
+    if isinstance(node, Apply):
+        return node.operation in ("add", "negate", "multiply") and all(
+            map(_is_whole, node.operands)
+        )
+    if isinstance(node, Number):
+        return node.value.denominator == 1
+    name = node.base if isinstance(node, Entry) else node
+    return isinstance(name, Ref) and name.symbol.kind in DISCRETE_KINDS
+
+
+def _is_piecewise(node: Expr) -> bool:
+    """A root of a square hides an absolute value."""
+    match node:
+        case Apply("power", [_, exponent]) if _is_whole(exponent):
             return False
+        case Apply("power" | "sqrt", [base, *_]):
+            is_drawn = isinstance(base, Ref) and base.symbol.body is None
+            is_norm = isinstance(base, Apply) and base.operation in ("squared_norm", "determinant")
+            return not (is_drawn or is_norm or _is_positive(base))
         case Apply(operation):
             return operation in PIECEWISE
         case Reduce(operation="Max" | "Min") | Cases():
