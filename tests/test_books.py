@@ -5,6 +5,7 @@ import json
 import pytest
 
 from stepcheck.cli import main
+from stepcheck.manuscript import read_book
 
 X = "```check\nx : real\n```\n\n"
 COUNT = """
@@ -156,3 +157,9 @@ def test_the_cache_is_used_until_the_tool_or_an_entry_changes(book, tmp_path, mo
     assert book({})[0] == 1
     monkeypatch.setattr("stepcheck.verify.cache._tool", lambda: "another release")
     assert book({})[0] == 0
+
+
+def test_a_shared_model_is_printed_before_its_first_user(book, tmp_path):
+    user = "```check\nuse model\n```\n$x = x$"
+    assert book({"1.1": X + "$x = x$", "1.2": user, "1.3": user, "model": X})[0] == 0
+    assert [page.name for page in read_book(tmp_path).pages] == ["1.1", "model", "1.2", "1.3"]

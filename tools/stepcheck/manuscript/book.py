@@ -76,7 +76,19 @@ def _chapter(root: Path, folder: str, pages: list[Exercise], settings: Settings)
     assert named
     words = re.sub("[-_]+", " ", named[2])
     title = settings.chapters.get(folder, words[:1].upper() + words[1:])
-    pages.sort(key=lambda page: bool(page.number))
+    exercises = [page for page in pages if page.number]
+
+    def place(page: Exercise) -> tuple[int, bool]:
+        """A shared model stands before the first exercise that uses it."""
+        use = re.compile(rf"^\s*use\s+{re.escape(page.name)}(\.md)?\s*(#|$)", re.MULTILINE)
+        for at, other in enumerate(exercises):
+            if other is page or (
+                not page.number and any(use.search(b.text) for b in other.check_blocks)
+            ):
+                return at, bool(page.number)
+        return 0, False
+
+    pages.sort(key=place)
     return Chapter(root / folder, named[1] or "", title, tuple(pages))
 
 

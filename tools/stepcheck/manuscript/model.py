@@ -104,7 +104,7 @@ class Chapter:
     path: Path
     number: str
     title: str
-    # In the order of printing: pages with no number, such as a shared model, come first.
+    # In the order of printing.
     exercises: tuple[Exercise, ...]
 
 

@@ -241,7 +241,11 @@
 )
 #let listed(title, body) = whole-if-short(block(below: gap, sticky: true, run-in(title)) + body)
 
-#let detail(name, body) = par(justify: false, hanging-indent: 1.2em, text(style: "italic", name) + h(0.7em) + body)
+// Measured by its ink, so that tall formulas in neighbouring lines keep apart.
+#let detail(name, body) = block(above: 0.9em, below: 0.9em, {
+  show math.equation: set text(top-edge: "bounds", bottom-edge: "bounds")
+  par(justify: false, hanging-indent: 1.2em, text(style: "italic", name) + h(0.7em) + body)
+})
 #let source(body) = par(justify: false, small(body))
 #let smallprint(body) = block(above: 1.2em, {
   set par(leading: 0.5em, spacing: 0.6em)
