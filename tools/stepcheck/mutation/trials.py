@@ -26,6 +26,8 @@ from stepcheck.verify.python_checks import Rejected
 
 FAILURES = (Diagnostic, Refuted, Rejected, Unevaluable, Misfit)
 CHECKED_ROLES = ("claim", "by")
+# Any other typo in the left side of a definition only renames it.
+_TYPOS_IN_NAMES = ("dropped inverse", "exponent", "dropped logarithm")
 
 
 class Fate(StrEnum):
@@ -85,12 +87,12 @@ class Trials:
         for link in self.document.links:
             if link.role in ("say", "skip"):
                 continue
-            for side in (link.right,) if link.role == "def" else (link.left, link.right):
-                if side not in done:
-                    done.add(side)
-                    for typo in {
-                        t.side: t for t in typos(side.tokens, self.document.scope)
-                    }.values():
+            for side in (side for side in (link.left, link.right) if side not in done):
+                done.add(side)
+                distinct = {typo.side: typo for typo in typos(side.tokens, self.document.scope)}
+                is_name = link.role == "def" and side is link.left
+                for typo in distinct.values():
+                    if not is_name or typo.kind in _TYPOS_IN_NAMES:
                         yield link, side, typo
             if link.sign.text in REVERSED:
                 opposite = replace(link.sign, text=REVERSED[link.sign.text])
@@ -160,8 +162,8 @@ class Trials:
 def _read(document: Document, link: Link) -> None:
     if link.role != "def":
         document.claim(link)
-    elif link in document.definitions:
-        _ = document.definitions[link].meaning.value
+    else:
+        _ = document.defined_by(link).meaning.value
 
 
 def _offered(document: Document, link: Link) -> Iterator[Span]:

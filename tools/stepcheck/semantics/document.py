@@ -172,6 +172,11 @@ class Document:
                     parts += self.claim(link).parts
         return frozenset(node.symbol.span for node in walk(*parts) if isinstance(node, Ref))
 
+    def defined_by(self, link: Link) -> Entry:
+        if link not in self.definitions:
+            raise next(problem for problem, formula in self.problems if formula == link.formula)
+        return self.definitions[link]
+
     def cited(self, label: str, span: Span) -> tuple[Document, Link]:
         for source in self.sources:
             if label in source.labels:

@@ -196,8 +196,7 @@ class Examination:
     def _definition(self, link: Link) -> Finding:
         if link.obstacle:
             raise link.obstacle
-        if (entry := self.document.definitions.get(link)) is None:
-            raise next(problem for problem, at in self.document.problems if at == link.formula)
+        entry = self.document.defined_by(link)
         symbol = entry.meaning.value
         require_new(link, entry, self.document.scope)
         continued = any(
