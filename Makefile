@@ -2,6 +2,8 @@ PYTHON ?= python3
 EDITION ?= en
 BIN := .venv/bin
 READY := .venv/.ready
+# The matrices are tiny, so BLAS threads would only fight the test workers.
+export OPENBLAS_NUM_THREADS ?= 1
 export STEPCHECK_CACHE ?= $(CURDIR)/build/.stepcheck-cache
 
 BUILD = $(BIN)/stepcheck build $@ manuscript --output build --edition $(EDITION) \

@@ -244,3 +244,8 @@ def test_watch_follows_a_change_into_the_files_that_depend_on_it(book):
 def test_a_fixed_length_is_printed_among_the_conditions(book, run):
     assert run("build", "tex")[0] == 0
     assert r"\in \mathbb{R}^{3}" in Path("build/manual-en.tex").read_text()
+
+
+def test_existing_notes_become_a_book(book, run):
+    (book / "book.toml").unlink()
+    assert run("new", "--book", book) == (0, f"Wrote {book / 'book.toml'}\n")

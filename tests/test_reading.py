@@ -162,6 +162,8 @@ def test_ranges_and_bare_maths_are_no_steps(check):
     ("formula", "cause"),
     [
         ("a + w = w + a", "w is not declared"),
+        (r"F G^T = H", "Also undeclared in this formula: G, H"),
+        (r"G^T = G", "`G : matrix(D, D)`"),
         ("1/2x = x", "ambiguous"),
         (r"\mathbf{x} \mathbf{y} = 0", "cannot multiply"),
         (r"\mathbf{x} + a = \mathbf{x}", "cannot add"),

@@ -29,6 +29,8 @@ EIGEN = r"""
         r"2^N \le N^3 + 1",
         r"\sum_n z_n^2 = \left(\sum_n z_n\right)^2",
         "(N - 1)(N - 2) = 0",
+        r"\sum_{n=0}^3 \binom{N}{n} = 2^N",
+        r"(2^N - 1) \sum_n z_n = (N^2 - N + 1) \sum_n z_n",
         r"\left(\sum_n z_n\right)^2 \le 8 \sum_n z_n^2",
         r"\frac{|x|}{x} \to 1 % as x -> 0",
         r"\sin(\pi u) \to 0 % as u -> inf",
@@ -66,6 +68,8 @@ def test_a_delicate_truth_passes(check, formula):
     ("formula", "cause"),
     [
         (r"\ln x = \ln x", "undefined"),
+        ("(1 + u)^T = 1 + u", "T is not declared"),
+        (r"\begin{cases} 1 & \ln(-u) > 0 \\ 0 & \text{otherwise} \end{cases} = 0", "undefined"),
         (r"\frac{d}{du} \ln(-u) = \frac{1}{u}", "undefined"),
         (r"\frac{x}{x - x} \ge 0", "undefined"),
         ("z_{n+1} = z_{n+1}", "undefined"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import typst
+
 from stepcheck.publish.typst_math import typst_math
 from stepcheck.source import Excerpt
 from stepcheck.tex import latex, parse, table

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex import collect_macros, latex_of, parse
 from stepcheck.tex.lexer import MAX_CHARACTERS

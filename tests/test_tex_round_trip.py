@@ -4,6 +4,7 @@ from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from stepcheck.source import Excerpt
 from stepcheck.tex import latex_of, parse
 from stepcheck.tex.table import ACCENTS, SYMBOLS, TABLES

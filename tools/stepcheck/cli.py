@@ -8,6 +8,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
+from stepcheck import use_one_blas_thread
 from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe_problem
 
@@ -24,8 +25,7 @@ def console() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # The matrices are tiny, so BLAS threads would only slow the start and fight the workers.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    use_one_blas_thread()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from stepcheck import use_one_blas_thread
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("stepcheck")
@@ -16,6 +18,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     if not any((folder / "book.toml").is_file() for folder in file_path.parents):
         return None
+    use_one_blas_thread()
     from stepcheck.collection import collector_for
 
     return collector_for(file_path, parent)

@@ -20,9 +20,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
-    from stepcheck.manuscript import sources
+    from stepcheck.manuscript import is_source, sources
 
-    found = (file for path in paths for file in (sources(path) if path.is_dir() else [path]))
+    def original(path: Path) -> Path:
+        """A translation's formulas are those of its original."""
+        twin = path.with_name(Path(path.stem).stem + ".md")
+        return twin if twin.is_file() and not is_source(path) else path
+
+    found = (
+        file for path in paths for file in (sources(path) if path.is_dir() else [original(path)])
+    )
     return list(dict.fromkeys(found))
 
 

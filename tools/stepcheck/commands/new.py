@@ -23,6 +23,8 @@ def run(arguments: Namespace) -> int:
         files = {path: TEMPLATES / "exercise.md"}
     elif arguments.book:
         files = {arguments.book / page.name: page for page in (TEMPLATES / "book").iterdir()}
+        if any(arguments.book.glob("**/*.md")):  # existing notes need no example
+            files = {arguments.book / "book.toml": TEMPLATES / "book.toml"}
     else:
         remedy = "Give an exercise number such as 5.3, or --book DIR."
         raise Diagnostic(Span(Path()), "there is nothing to start", remedy)

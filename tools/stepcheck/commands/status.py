@@ -24,8 +24,8 @@ def run(arguments: Namespace) -> int:
     written, total = sum(bool(page.number) for page in book.pages), book.settings.total_exercises
     print(f"Exercises: {written}" + (f" of {total}" if total else ""))
     for chapter in book.chapters:
-        if count := sum(bool(page.number) for page in chapter.exercises):
-            print(f"  {' '.join(filter(None, (chapter.number, chapter.title))) or '.'}: {count}")
+        if chapter.title and (count := sum(bool(page.number) for page in chapter.exercises)):
+            print(f"  {' '.join(filter(None, (chapter.number, chapter.title)))}: {count}")
     print(f"Steps: {tally(steps) or 'none'}")
     verified = sum(step.verdict.verified for step in steps)
     claims = verified + sum(s.verdict.failed or s.verdict == Verdict.SKIPPED for s in steps)

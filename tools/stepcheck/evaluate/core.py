@@ -115,6 +115,13 @@ def holds(relation: Relation, env: Environment) -> Array:
     return result
 
 
+def where_known(condition: Relation, value: Value, env: Environment) -> Value:
+    """The value, made undefined wherever the condition that selects it is."""
+    signs = sign_of_difference(*compared(condition, env))
+    unknown = np.asarray(np.isnan(signs).any((-2, -1), keepdims=True))
+    return where(unknown, undefined(env), value) if unknown.any() else value
+
+
 def all_hold(relations: tuple[Relation, ...], env: Environment) -> Array:
     met = np.ones((1, 1), dtype=bool)
     for relation in relations:
@@ -151,6 +158,8 @@ def _cases(node: Cases, env: Environment) -> Value:
     result = undefined(env)
     for conditions, value in reversed(node.branches):
         result = where(all_hold(conditions, env), evaluate(value, env), result)
+        for condition in conditions:
+            result = where_known(condition, result, env)
     return result
 
 

@@ -70,8 +70,8 @@ class Paged(Prose):
             if page is edition.front[0]:
                 blocks += self.legend()
         for chapter in edition.chapters:
-            if chapter.title:
-                blocks += self.division("", chapter.number, chapter.title)
+            if chapter.pages:
+                blocks += self.division("", chapter.number, chapter.title or edition.title)
             for page in chapter.pages:
                 title = self.literal(page.title)
                 blocks += self.line("exercise", page.name, page.number, title, str(page.stars))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,8 +23,17 @@ from stepcheck.semantics.expressions import (
 )
 from stepcheck.semantics.names import Name, index_units
 from stepcheck.semantics.shapes import ONE, Dim, Shape
-from stepcheck.semantics.tokens import GROUPING, Token, Tokens, arguments_of, listed, word
+from stepcheck.semantics.tokens import (
+    GROUPING,
+    Token,
+    Tokens,
+    arguments_of,
+    listed,
+    of_layout,
+    word,
+)
 from stepcheck.source import Diagnostic, Span
+from stepcheck.tex import parse
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader
@@ -52,10 +61,6 @@ FUNCTIONS: dict[str, Callable[[Expr], Expr]] = {
 }
 _CONSTANTS = {r"\pi": "pi", "e": "e", word("e"): "e"}
 _PATTERNS = {"I": "identity", "0": "zeros", "O": "zeros", "1": "ones"}
-
-
-class Undeclared(Diagnostic):
-    pass
 
 
 def _bare(token: Token) -> str:
@@ -106,28 +111,49 @@ def _arbitrary(reader: Reader, token: Token, name: str) -> Expr:
 
 
 def _undeclared(reader: Reader, use: Name) -> Diagnostic:
-    letter = use.head.text
-    called = use.bracket and (letter in "pqfgh" or use.head.kind == "function" or _bare(use.head))
-    name = Name(
-        use.head,
-        use.sub,
-        use.sup
-        if any(t.kind != "number" and t.text not in "-T" for t in use.sup)
-        and word("T") not in str(use)
-        else (),
-        use.bracket if called and len(letter) == 1 else None,
-    )
-    kind = "positive" if use.is_density else "function(real)" if name.bracket else "real"
-    if "mathbf" in letter or "boldsymbol" in letter:
-        kind = "matrix(D, D)" if re.search(r"\{\\?[A-Z]", letter) else "vector(D)"
-    elif str(name) in ("i", "j", "k", "l", "m", "n"):
+    span, letter = reader.source.span(use.head.start), use.head.text
+    if letter == r"\mathbb{E}":
+        return Diagnostic(span, "an expectation needs brackets", r"Write \mathbb{E}[...].")
+    transposed = bool(use.sup) and use.sup[-1].text in ("T", word("T"), r"\top")
+    is_power = transposed or all(token.kind in ("number", "binary") for token in use.sup)
+    called = use.bracket if letter in ("p", "q", "f", "g", "h") else None
+    name = Name(use.head, use.sub, () if is_power else use.sup, called)
+    kind = "positive" if called and use.is_density else "function(real)" if called else "real"
+    if transposed or "mathbf" in letter or "boldsymbol" in letter:
+        kind = "matrix(D, D)" if re.search(r"(^|\{)\\?[A-Z]", letter) else "vector(D)"
+    elif str(name) in ("i", "j", "k", "l", "m", "n") or reader.peek(1).text == "=":
         kind = "index(N)"
     elif str(name) in ("N", "D", "K", "M"):
         kind = "size"
-    remedy = f"Declare it in a `check` block, as in `{name} : {kind}`, or define it with \\equiv."
+    remedy = f"Add `{name} : {kind}` or the like to a `check` block, or define it with \\equiv."
     if near := reader.scope.near(name):
-        remedy = f"Did you mean {near}? Otherwise d{remedy[1:]}"
-    return Undeclared(reader.source.span(use.head.start), f"{name} is not declared", remedy)
+        remedy = f"Did you mean {near}? {remedy}"
+    if others := [other for other in _unknown_letters(reader) if other != letter]:
+        remedy += f"\nAlso undeclared in this formula: {', '.join(others)}."
+    return Diagnostic(span, f"{name} is not declared", remedy)
+
+
+def _unknown_letters(reader: Reader) -> list[str]:
+    """The letters on the formula's main line with which no name starts."""
+    try:
+        tokens = of_layout(parse(reader.source, reader.scope.macros))
+    except Diagnostic:  # the source is a declaration or a note
+        return []
+
+    def letters(line: Tokens) -> Iterator[str]:
+        for token in line:
+            if token.kind == "letter" and not any(reader.scope.candidates(token.text)):
+                yield token.text
+            for part in token.parts if token.kind not in ("sub", "sup") else ():
+                yield from letters(part)
+
+    built_in = re.compile(r"\\(mathrm|mathbb|mathcal|pi|delta|Gamma)\b.*|[edIO]|.*\{[I01]\}")
+    is_formula = any(token.kind == "relation" for token in tokens)
+    return [
+        text
+        for text in dict.fromkeys(letters(tokens))
+        if is_formula and not built_in.fullmatch(text)
+    ]
 
 
 def _filled(reader: Reader, pattern: str, head: Token) -> Expr:

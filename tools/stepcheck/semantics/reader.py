@@ -14,11 +14,11 @@ from fractions import Fraction
 
 from stepcheck.semantics import algebra, builtins, calculus, calls, dots, sums
 from stepcheck.semantics.algebra import Misfit, ShapeClash
-from stepcheck.semantics.expressions import Entry, Expr, Ref, Relation, Symbol, Target
+from stepcheck.semantics.expressions import Entry, Expr, Ref, Relation, Symbol, Target, walk
 from stepcheck.semantics.names import PRIME, index_units
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.shapes import ONE
-from stepcheck.semantics.tokens import GROUPING, Token, Tokens, listed, split, word
+from stepcheck.semantics.tokens import GROUPING, Token, Tokens, listed, spelled, split, word
 from stepcheck.source import Diagnostic, Excerpt
 
 SIGNS = ("+", "-", r"\pm", r"\mp")
@@ -228,15 +228,19 @@ class Reader:
 
     def raised(self, base: Expr, sup: Token) -> Expr:
         match sup.inner:
-            case [*sign, Token(text=letter)] if letter in TRANSPOSES and (
-                [token.text for token in sign] in ([], ["-"])
-                and not (base.shape.is_scalar and self.scope.plain(sup.inner[-1:]))
-            ):
+            case [*sign, mark] if spelled(sign) in ("", "-") and self._transposes(base, mark):
                 flipped = algebra.transpose(base)
                 return algebra.power(flipped, algebra.number(-1)) if sign else flipped
             case [Token(text=mark)] if mark in (PRIME, word("t")) and not base.shape.is_scalar:
                 return algebra.transpose(base)
         return algebra.power(base, self.read(sup.inner, sup))
+
+    def _transposes(self, base: Expr, mark: Token) -> bool:
+        """An italic T is also a common exponent, so it transposes only what is made of arrays."""
+        if mark.text != "T" or not base.shape.is_scalar:
+            return mark.text in TRANSPOSES
+        parts = walk(base, through_definitions=False)
+        return not self.scope.plain((mark,)) and any(not part.shape.is_scalar for part in parts)
 
     def _number(self) -> Expr:
         token = self.take()

@@ -58,10 +58,14 @@ def values_at(comparison: Comparison, place: Place) -> list[str]:
     ]
 
 
+@np.errstate(all="ignore")
 def explain_failure(found: Refuted) -> str:
     comparison, place, situation = found.comparison, found.place, found.comparison.situation
     headline, advice = found.reason or "this step does not hold", ""
-    if isinstance(found, Undecided):
+    if isinstance(found, Undecided) and not comparison.has_undefined:
+        headline = "the sides seem to agree, but could not be computed accurately enough"
+        advice = "Give a closed form for the integrals or averages that a hypothesis contains."
+    elif isinstance(found, Undecided):
         headline = "a side is undefined here, or could not be computed accurately"
         advice = "Narrow the declarations to where both sides exist, or check the indices' range."
     elif not found.reason:
@@ -71,8 +75,7 @@ def explain_failure(found: Refuted) -> str:
         situation.claim.varying or situation.claim.relation.sign == r"\propto"
     ):
         # What was compared is a difference or a product, but the reader wants the printed sides.
-        with np.errstate(all="ignore"):
-            comparison = compare(situation, comparison.sample)
+        comparison = compare(situation, comparison.sample)
     used = ", ".join(f"{s} ({s.span.path.name}:{s.span.line})" for s in definitions_used(situation))
     lines = [headline, used and f"using {used}", *values_at(comparison, place), advice]
     return "\n".join(filter(None, lines))

@@ -20,7 +20,7 @@ POINTS = 4
 POINTS_WITHOUT_SIZES = 16
 STARTS = 24
 POOL = 1024
-LARGE = 12
+MEDIUM, LARGE = 5, 12
 SPREADS = (1, 0.3, 0.2)
 _SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
 
@@ -124,15 +124,18 @@ def assignments(situation: Situation, cap: int, edges: bool) -> Iterator[Sizes]:
     usual = choices.assignments(cap, edges)
     yield from usual
     counts = frozenset(choices.sizes).difference(*(d.sizes for d in situation.lengths))
-    if edges and len(choices.sizes) <= 2 and not (situation.is_rough or situation.conditions):
-        # A constant in an inequality may hold for small arrays only.
-        for size in sorted(set(choices.sizes) - counts, key=str) if cap > LARGE else ():
-            yield from choices.enlarged(frozenset([size]), usual[0], range(LARGE, LARGE + 1))
-    if counts and not situation.is_rough and not situation.claim.limit:
-        summed = len(counts) > 2 or any(isinstance(node, Reduce) for node in situation.nodes)
-        if edges or not summed:
-            values = range(4, 8) if summed else range(4, 41, 1 if edges else 12)
-            yield from choices.enlarged(counts, usual[0], values)
+    if situation.is_rough or situation.claim.limit or cap < LARGE:
+        return
+    # Formulas in a size can agree at 1, 2 and 3, and a constant may bound small arrays only.
+    if len(choices.sizes) <= 2 and not situation.conditions:
+        for size in sorted(set(choices.sizes) - counts, key=str):
+            yield from choices.enlarged(frozenset([size]), usual[0], [LARGE if edges else MEDIUM])
+    if counts:
+        sums = any(isinstance(node, Reduce) for node in situation.nodes)
+        values = [*range(4, 41, 1 if edges else 12), 150]
+        if sums or len(counts) > 2:
+            values = [4, 5, 6, 7] if edges else [4, 7] if len(counts) > 1 else [4, 9]
+        yield from choices.enlarged(counts, usual[0], values)
 
 
 def at_every_size(
@@ -193,7 +196,13 @@ def _passed(
             if attempt or not situation.is_rough:
                 raise
         except Undecided as doubt:
-            if is_last or not situation.is_rough or doubt.comparison.has_undefined:
+            if not situation.is_rough or doubt.comparison.has_undefined:
+                raise
+            coarse = np.moveaxis(doubt.comparison.undecided, -3, 0).reshape(len(sample), -1).any(1)
+            if len(sample) - coarse.sum() >= POINTS and doubt.comparison.sample is sample:
+                check(sample := Sample(space, sample.raw[~coarse]))
+                break
+            if is_last:
                 raise
     return sample
 

@@ -76,7 +76,7 @@ class SizeChoices:
         distinct = {tuple(rows[at]): rows[at] for at in chosen}
         return [self._named(row) for row in sorted(distinct.values(), key=np.sum)]
 
-    def enlarged(self, counts: frozenset[Symbol], base: Sizes, values: range) -> list[Sizes]:
+    def enlarged(self, counts: frozenset[Symbol], base: Sizes, values: list[int]) -> list[Sizes]:
         """Sizes that measure no array cost nothing, so they can be tried at larger values too."""
         rng = np.random.default_rng(self.seed)
         rows = np.array([[base[size] for size in self.sizes]] * len(values))

@@ -65,7 +65,8 @@ class _Values:
 
 def _close(a: Array, b: Array) -> bool:
     scale = abs(a) + abs(b)
-    return bool((abs(a - b) <= CLOSE * scale + 1e-12 * scale.max(initial=0)).all())
+    near = abs(a - b) <= CLOSE * scale + 1e-12 * scale.max(initial=0)
+    return bool((near & np.isfinite(scale)).all())
 
 
 def _number(value: float) -> str:

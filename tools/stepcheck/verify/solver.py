@@ -116,20 +116,20 @@ def _polish(
     )
     inverse = np.linalg.pinv(slopes, rcond=1e-7) * movable[:, :, None]
     raw = lift(raw, exact=True)
-    # Where the residuals have gone flat, a saturated fit on its way to infinity only seems solved.
-    steep = (abs(slopes).max((1, 2)) > FLAT) | (abs(lift(raw, False)).max(1) < NEARBY / 8)
+    # A residual that is tiny but flat belongs to a saturated fit, and never becomes zero.
+    steep = (abs(slopes).max(2) > FLAT) | (abs(lift(raw, False)).max(1) < NEARBY / 8)[:, None]
     for _ in range(9):
         balls = _residuals(equations, space.at(raw, exact=True))
         errors, noise = lift(balls, exact=False), lift(each(arb.rad)(balls), exact=False)
         step = np.einsum("pcr,pr->pc", inverse, np.nan_to_num(errors, nan=0, posinf=0, neginf=0))
-        converged = (abs(errors) < POLISHED + rough * noise).all(1)
+        converged = (abs(errors) <= np.where(steep, POLISHED + rough * noise, noise)).all(1)
         converged &= rough | (abs(step).max(1) < RADIUS / 100)
         if converged.all():
             break
         raw = np.where(movable, each(arb.mid)(raw - step), raw)
     # Quadrature locates a solution only as well as it computes the residuals.
     radius = RADIUS * movable + rough * 2 * np.einsum("pcr,pr->pc", abs(inverse), noise)
-    converged &= steep & (radius < MAX_RADIUS).all(1)
+    converged &= (radius < MAX_RADIUS).all(1)
     return raw + with_radius(0 * movable, np.nan_to_num(radius)), converged
 
 
@@ -149,7 +149,8 @@ def solve(
     reach = NEARBY * np.maximum(1, abs(raw).max(1, initial=0) / 4)
     solved = _descend(residuals, raw, movable, linear) | (not equations)
     solved &= satisfied(others, space.at(raw, exact=False))
-    nearby = solved & (abs(raw).max(1, initial=0) < reach)
+    solved &= abs(raw * ~linear).max(1, initial=0) < 2 * NEARBY
+    nearby = solved & (abs(raw) < np.where(linear, reach[:, None], NEARBY / 2)).all(1)
     kept = np.flatnonzero(nearby if nearby.any() else solved)[:most]
     raw = np.where(movable, lift(raw, start.is_solved), start.raw)[kept]
     if not len(kept):
