@@ -251,3 +251,25 @@ def test_independent_vectors_need_no_joint_integral(check):
     claims = (rf"$${left} {sign} {COV}[\mathbf{{z}}]$$" for sign in "+-")
     result = check("\n\n".join(claims), declarations)
     assert result.verdicts == ["checked", "false"], result.details
+
+
+def test_a_hypothesis_over_many_moments_is_solved_exactly(check):
+    names = r"""
+        n, m : size
+        F : matrix(n, n)
+        H : matrix(m, n)
+        K : matrix(n, m)
+        P, Q : spd(n)
+        R : spd(m)
+        x, w : vector(n)
+        v : vector(m)
+        x ~ \mathcal{N}(0, P)
+        w ~ \mathcal{N}(0, Q)
+        v ~ \mathcal{N}(0, R)
+    """
+    text = r"""
+        $e \equiv F x + w$, $C \equiv \operatorname{cov}[e]$, $S \equiv \operatorname{cov}[H e + v]$,
+        $2 K S - 2 C H^T = 0 % assume for K; #best$, $K = C H^T S^{-1} % from best$
+    """
+    result = check(text, names)
+    assert result.status == 0, result.details

@@ -5,6 +5,7 @@ from functools import partial, reduce
 from itertools import product
 
 import numpy as np
+from flint import ctx
 
 from stepcheck.evaluate.algebraic import Algebraic
 from stepcheck.evaluate.core import evaluate, rule, whole
@@ -35,6 +36,8 @@ from stepcheck.semantics.expressions import (
 
 # Up to this many cells, moments are summed in balls and so lose nothing to rounding.
 FEW_CELLS = 400
+# A caller that raises the precision past this has found floats too coarse, and pays for more.
+USUAL_BITS, MORE_CELLS = 400, 20_000
 
 _SUPPORTS = {
     "normal": Domain("real"),
@@ -187,7 +190,7 @@ def _by_moments(law: Law, members: list[_Member], body: Expr, env: Environment) 
             break
         estimate = _compared([(values(each, quick), each.weights) for each in pair], env.ndim)
         cells = estimate.mass[0].size * len(plain(pair[0].weights))
-        if env.exact and cells <= FEW_CELLS:
+        if env.exact and cells <= (MORE_CELLS if ctx.prec > USUAL_BITS else FEW_CELLS):
             terms = (values(each, env) * each.weights for each in rules(level, env))
             first, second = (linear(lambda array: array.sum(axis=0), each) for each in terms)
             if _agree(first, second):

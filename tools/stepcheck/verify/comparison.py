@@ -9,6 +9,7 @@ from flint import arb, ctx
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.core import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
+from stepcheck.semantics.expressions import Average
 from stepcheck.verify.situation import Situation, over_indices
 from stepcheck.verify.space import Sample
 
@@ -94,6 +95,7 @@ def compare(
     """With `strict`, sides that seem to agree are looked at again at the highest precision."""
     sides = sides or printed_sides(situation)
     fixed_accuracy = situation.is_rough or sample.is_solved
+    has_averages = any(isinstance(node, Average) for node in situation.nodes)
     for bits in PRECISIONS:
         with ctx.workprec(bits):
             env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
@@ -105,7 +107,8 @@ def compare(
         arrays = (left, right, lift(signs, exact=False), included)
         result = Comparison(situation, sample, *(np.broadcast_to(a, shape) for a in arrays))
         unsettled = result.undecided | (strict & result.included & (result.signs == 0))
-        if fixed_accuracy or not unsettled.any():
+        more_to_gain = has_averages and bits == PRECISIONS[0] and not result.has_undefined
+        if (fixed_accuracy and not more_to_gain) or not unsettled.any():
             break
     return result
 

@@ -9,7 +9,7 @@ from stepcheck.evaluate import Environment
 from stepcheck.evaluate.core import ALLOWED_SIGNS, all_hold, compared, holds
 from stepcheck.evaluate.numbers import Array, each, lift, with_radius
 from stepcheck.semantics.claims import Claim
-from stepcheck.semantics.expressions import walk
+from stepcheck.semantics.expressions import Average, walk
 from stepcheck.verify.comparison import PRECISIONS
 from stepcheck.verify.situation import is_continuous, is_rough, over_indices
 from stepcheck.verify.space import Sample, Space
@@ -133,6 +133,11 @@ def _polish(
     return raw + with_radius(0 * movable, np.nan_to_num(radius)), converged
 
 
+def _has_averages(equations: Sequence[Claim]) -> bool:
+    """Unlike integrals, moments become exact at a higher precision."""
+    return any(isinstance(node, Average) for node in walk(*(c.relation for c in equations)))
+
+
 def solve(
     start: Sample, conditions: Sequence[Claim], movable: Array, most: int, margin: float = 0.05
 ) -> tuple[Sample, Array]:
@@ -158,6 +163,10 @@ def solve(
     with ctx.workprec(PRECISIONS[0]):
         good = np.ones(len(kept), dtype=bool)
         if equations and movable[kept].any():
-            raw, good = _polish(space, equations, raw, movable[kept])
+            polished, good = _polish(space, equations, raw, movable[kept])
+            if not good.all() and _has_averages(equations):
+                with ctx.workprec(PRECISIONS[1]):
+                    polished, good = _polish(space, equations, raw, movable[kept])
+            raw = polished
         good &= satisfied(others, space.at(raw, exact=True))
     return Sample(space, raw[good]), kept[good]
