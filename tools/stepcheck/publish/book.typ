@@ -247,7 +247,7 @@
   par(justify: false, hanging-indent: 1.2em, text(style: "italic", name) + h(0.7em) + body)
 })
 #let source(body) = par(justify: false, small(body))
-#let smallprint(body) = block(above: 1.2em, {
+#let smallprint(body) = block(above: 1.2em, breakable: false, {
   set par(leading: 0.5em, spacing: 0.6em)
   small(body)
 })
