@@ -236,3 +236,16 @@ def test_an_ordinary_comment_leaves_the_step_a_claim(check):
 def test_one_run_reports_every_problem(check):
     result = check("$a = w$, $a = 2a$, $a = \\cdto$ and $a = a$.", "a : real\nb : reel")
     assert result.verdicts == ["error", "error", "false", "error", "checked"]
+
+
+def test_an_endless_chain_of_definitions_is_refused(check):
+    chain = "\n\n".join(f"$a_{{{n + 1}}} \\equiv a_{{{n}}}$" for n in range(300))
+    result = check(f"$a_0 \\equiv x$\n\n{chain}", "x : real where a_{300} > 0")
+    assert result.status == 2
+    assert "nested too deeply" in result.details
+
+
+def test_one_member_of_a_family_cannot_have_its_own_distribution(check):
+    assert (
+        "cannot have a distribution" in check("$a = a$", NAMES + "    z_1 ~ normal(0, 1)").details
+    )

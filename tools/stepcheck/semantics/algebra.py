@@ -97,8 +97,8 @@ def multiply(*factors: Expr) -> Expr:
     grouped: list[Expr] = []
     for factor in factors:
         grouped.append(factor)
-        rows = [at for at, earlier in enumerate(grouped) if earlier.shape.is_row]
-        if rows and factor.shape.is_column:
+        opening = (at for at, earlier in enumerate(grouped) if earlier.shape.is_row)
+        if factor.shape.is_column and (rows := list(opening)):
             grouped[rows[-1] :] = [reduce(_times, grouped[rows[-1] :])]
     return reduce(_times, grouped)
 

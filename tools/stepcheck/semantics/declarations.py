@@ -7,27 +7,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from stepcheck.semantics import algebra, averages, calls, types
+from stepcheck.semantics import algebra, calls, distributions, types
 from stepcheck.semantics.arbitrary import arbitrary_density, arbitrary_function
-from stepcheck.semantics.expressions import Expr, Law, Ref, Relation, Symbol
-from stepcheck.semantics.lines import Line, call_of, stripped
+from stepcheck.semantics.expressions import Expr, Ref, Relation, Symbol
+from stepcheck.semantics.lines import Line, stripped
 from stepcheck.semantics.names import Name, Pattern
 from stepcheck.semantics.reader import Reader
-from stepcheck.semantics.scope import Distribution, Entry, Lazy, Scope
+from stepcheck.semantics.scope import Entry, Lazy, Scope
 from stepcheck.semantics.shapes import ONE, SCALAR, Shape
 from stepcheck.semantics.tokens import Tokens, arguments_of, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt, Span
-
-# Each named law: the types that it suits, and its parameters' shapes given the variable's.
-LAWS: dict[str, tuple[tuple[str, ...], Callable[[Shape], list[Shape]]]] = {
-    "normal": (("real",), lambda x: [x, Shape(x.rows, x.rows)]),
-    "gamma": (("positive",), lambda x: [SCALAR, SCALAR]),
-    "beta": (("interval",), lambda x: [SCALAR, SCALAR]),
-    "bernoulli": (("binary",), lambda x: [x]),
-    "categorical": (("onehot",), lambda x: [x]),
-    "dirichlet": (("simplex",), lambda x: [x]),
-    "wishart": (("spd",), lambda x: [x, SCALAR]),
-}
 
 
 @dataclass
@@ -48,7 +37,10 @@ class Declarations:
             if keyword not in allowed[line.kind]:
                 raise Diagnostic(argument.span(), f"`{keyword}` has no meaning on this line")
         if line.kind == "~":
-            self._distribute(line)
+            distribution = distributions.read_distribution(line, self.scope)
+            self.scope.distributions.append(distribution)
+            self.meanings.append(distribution.law)
+            self.printed[line.names.span()] = distributions.printed(distribution, line, self.scope)
             return
         kind = types.written(line.head)
         entries = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
@@ -189,66 +181,6 @@ class Declarations:
         part = self._add(name, span, "part", make)
         part.axes = keyword
         self.wholes[part] = whole
-
-    def _distribute(self, line: Line) -> None:
-        macros, span = self.scope.macros, line.names.span()
-        reader, names = Reader(self.scope, line.names), fragment(line.names, macros)
-
-        def variables() -> tuple[Symbol, ...]:
-            found = tuple(averages.variable(reader, name, reader.peek()) for name in listed(names))
-            if not all(symbol.domain and symbol.kind != "size" for symbol in found):
-                raise Diagnostic(span, "only a declared symbol can have a distribution")
-            return found
-
-        symbols = Lazy(variables, span, line.names.text)
-        law = Lazy(
-            lambda: self._law(symbols.value, line.head), span, f"the law of {line.names.text}"
-        )
-        under = next((fragment(source, macros) for _, source in line.clause("under")), ())
-        if any(d.names == names and d.under == under for d in self.scope.distributions):
-            raise Diagnostic(
-                span, f"{line.names.text} already has a distribution", "Add `under q`."
-            )
-        self.scope.distributions.append(Distribution(names, symbols, law, under))
-        self.meanings.append(law)
-        word, inside = call_of(line.head)
-        text = spelled(fragment(line.head, macros))
-        if word in LAWS and inside:
-            text = rf"\operatorname{{{word}}}({spelled(fragment(inside, macros))})"
-        self.printed[span] = rf"{spelled(names)} \sim {text}" + (
-            rf" \text{{ under }} {spelled(under)}" if under else ""
-        )
-
-    def _law(self, variables: tuple[Symbol, ...], source: Excerpt) -> Law:
-        word, inside = call_of(source)
-        word = "normal" if word == r"\mathcal{N}" else word
-        named = word in LAWS and inside is not None
-        source = inside if inside and named else source
-        reader, tokens = Reader(self.scope, source), fragment(source, self.scope.macros)
-        if named:
-            pieces, separators = arguments_of(tokens)
-            values = [reader.read(piece) for piece in pieces[separators[:1] == (r"\mid",) :]]
-            kinds, shapes = LAWS[word]
-            wanted = shapes(variables[0].shape)
-            if len(variables) > 1 or variables[0].kind not in kinds:
-                raise Diagnostic(
-                    source.span(), f"`{word}` is the law of one symbol of type {kinds[0]}"
-                )
-        else:
-            word, values, wanted = "density", [reader.read(tokens)], [SCALAR]
-            if not values[0].free.issuperset(variables):
-                raise Diagnostic(source.span(), "this density is not written in its variables")
-        values = [
-            algebra.like(v, Expr(shape=s)) for v, s in zip(values, wanted, strict=False)
-        ] + values[len(wanted) :]
-        if len(values) != len(wanted) or not all(
-            map(Shape.unify, wanted, (v.shape for v in values))
-        ):
-            raise Diagnostic(source.span(), f"this law takes {' and '.join(map(str, wanted))}")
-        law = Law(variables, word, tuple(values))
-        if loose := set(law.free_indices) - set(variables):
-            raise Diagnostic(source.span(), f"the index {loose.pop()} is not one of the variable's")
-        return law
 
 
 def _symbols(names: list[Tokens], scope: Scope) -> tuple[Symbol, ...]:

@@ -137,10 +137,10 @@ class Reader:
         while (sign := self.peek()).text in SIGNS:
             term = self.signed(self.term)
             with self.located(sign):
-                terms = [algebra.like(earlier, term) for earlier in terms]
+                terms[0] = algebra.like(terms[0], term)
                 terms.append(algebra.like(term, terms[0]))
                 algebra.add(terms[0], terms[-1])
-        return algebra.add(*terms)
+        return algebra.add(*(algebra.like(term, terms[0]) for term in terms))
 
     def signed(self, read: Callable[[], Expr]) -> Expr:
         signs = []

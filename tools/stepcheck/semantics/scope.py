@@ -33,6 +33,9 @@ class Lazy(Generic[T]):
         self._started = True
         try:
             return self._make()
+        except RecursionError:
+            message = f"{self._name} rests on definitions or brackets that are nested too deeply"
+            raise Diagnostic(self._span, message, "Shorten the chain of definitions.") from None
         finally:
             self._started = False
 
