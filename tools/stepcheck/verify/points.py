@@ -21,7 +21,7 @@ POINTS_WITHOUT_SIZES = 16
 STARTS = 24
 POOL = 1024
 MEDIUM, LARGE = 5, 12
-SPREADS = (1, 0.3, 0.2)
+SPREADS = (1, 0.3, 0.02)
 _SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
 
 
@@ -99,7 +99,17 @@ def _meeting(
     starts = pool[possible][np.argsort(~met[possible], kind="stable")][: how.starts]
     if not len(starts):
         return Sample(space, starts)
-    movable = _movable(conditions, space, len(starts), rng)
+    equations = list(filter(is_equation, conditions))
+    if how.spread < 1 and equations and others:
+        # A second try meets the inequalities first, and then moves only what the equations need.
+        starts = _spread_out(space, starts, how.spread, rng)
+        everything = np.tile(space.continuous, (len(starts), 1))
+        starts = solve(Sample(space, starts), others, everything, len(starts), margin=1)[0].raw
+        if not len(starts):
+            return Sample(space, starts)
+    movable = _movable(
+        equations if how.spread < 1 and equations else conditions, space, len(starts), rng
+    )
     most = max(8, how.points) if how.spread <= 1 else STARTS
     return solve(Sample(space, starts), conditions, movable, most, how.margin)[0]
 
@@ -186,7 +196,7 @@ def _passed(
     for attempt, spread in enumerate(SPREADS):
         is_last = attempt == len(SPREADS) - 1
         sample = find(situation, space, (number, attempt), spread=spread)
-        if len(sample) < 2 and not attempt:
+        if len(sample) < 2 and not is_last:
             continue
         try:
             if len(sample):
