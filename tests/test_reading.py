@@ -164,6 +164,7 @@ def test_ranges_and_bare_maths_are_no_steps(check):
         ("a + w = w + a", "w is not declared"),
         (r"F G^T = H", "Also undeclared in this formula: G, H"),
         (r"G^T = G", "`G : matrix(D, D)`"),
+        (r"\sum_{N=1}^N a = N a", "both the variable"),
         ("1/2x = x", "ambiguous"),
         (r"\mathbf{x} \mathbf{y} = 0", "cannot multiply"),
         (r"\mathbf{x} + a = \mathbf{x}", "cannot add"),

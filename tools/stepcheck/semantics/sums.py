@@ -60,6 +60,8 @@ def _over(span: _Range, body: Expr, operation: str) -> Expr:
     discrete = symbol.domain is not None and symbol.domain.is_discrete
     if not (discrete and (span.limits or symbol.kind not in ("size", "partition"))):
         raise Misfit(f"{symbol} has no list of values to run over: declare it as an index")
+    if symbol.kind == "size" and any(symbol in limit.free for limit in span.limits or ()):
+        raise Misfit(f"{symbol} is both the variable of this sum and its limit")
     return algebra.total(body, span.target, span.limits, operation, span.conditions)
 
 
