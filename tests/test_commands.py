@@ -238,7 +238,7 @@ def test_watch_follows_a_change_into_the_files_that_depend_on_it(book):
             with pytest.raises(HTTPError, match="403"):
                 fetch(Request(page, headers={"Host": "example.org"}))
         finally:
-            watch.send_signal(2)
+            watch.terminate()
 
 
 def test_a_fixed_length_is_printed_among_the_conditions(book, run):

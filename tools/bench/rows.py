@@ -177,7 +177,7 @@ def watch(bench: Workbench) -> Iterator[Row]:
             _edit(path)
             next(line for line in process.stdout if line.startswith(str(path)))
             waits.append(time.perf_counter() - started)
-        process.send_signal(signal.SIGINT)
+        process.terminate()
     yield (
         "`watch`, save to verdict",
         f"median {median(waits):.2g} s, worst {max(waits):.2g} s",

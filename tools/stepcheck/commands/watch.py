@@ -1,6 +1,7 @@
 """Re-check what is saved and what depends on it, and keep a preview on localhost up to date."""
 
 import io
+import signal
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout, suppress
@@ -36,6 +37,7 @@ def run(arguments: Namespace) -> int:
 
     root = root_of(arguments.book)
     language = read_settings(root).language
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the preview is removed
     with TemporaryDirectory() as scratch:
         try:
             preview = Preview(Path(scratch, "html"), arguments.port)
