@@ -1,7 +1,35 @@
 """Places in an author's files, and the errors that point at them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from pathlib import Path
+from typing import Any, TypeVar, dataclass_transform
+
+T = TypeVar("T")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def record(cls: type[T]) -> type[T]:
+    """A frozen dataclass, except that mypy does the freezing.
+
+    `frozen=True` compiles six methods for each class at every start, and this compiles one.
+    """
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work out a signature
+    base = getattr(cls, "__dataclass_params__", None)  # a frozen base passes that on
+    made: Any = dataclass(eq=False, repr=False, frozen=bool(base and base.frozen))(cls)
+    compared = [part.name for part in fields(made) if part.compare]
+    key = attrgetter(*compared or ["__class__"])
+
+    def equals(self: T, other: Any) -> Any:
+        return key(self) == key(other) if type(other) is type(self) else NotImplemented
+
+    def shown(self: T) -> str:
+        parts = (f"{part.name}={getattr(self, part.name)!r}" for part in fields(made) if part.repr)
+        return f"{cls.__name__}({', '.join(parts)})"
+
+    made.__eq__, made.__hash__, made.__repr__ = equals, lambda self: hash(key(self)), shown
+    return cls
 
 
 @dataclass(frozen=True, order=True)
@@ -16,7 +44,7 @@ class Span:
         return f"{self.path}:{self.line}:{self.column}"
 
 
-@dataclass(frozen=True)
+@record
 class Excerpt:
     """Text lifted out of a file, which still knows where each character stood."""
 
@@ -53,3 +81,10 @@ class Diagnostic(Exception):
 
     def __str__(self) -> str:
         return f"{self.span}: error: {self.detail}"
+
+
+def nearest(word: str, names: Iterable[str], cutoff: float = 0.75) -> str:
+    """The name that `word` may be a slip for, or ""."""
+    from difflib import get_close_matches
+
+    return "".join(get_close_matches(word, list(names), 1, cutoff))

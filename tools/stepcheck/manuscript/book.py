@@ -1,8 +1,10 @@
 """Which files make up a book, and in what order."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,6 +15,8 @@ from stepcheck.manuscript.settings import FILE_NAME, read_settings
 from stepcheck.source import Diagnostic, Span
 
 _FRONT = ("preface", "notation")
+_NUMBER = re.compile("[0-9]+")
+_USE = re.compile(r"\n(?:[^\S\n]|>)*+use\s+([^\s#]+)")
 
 
 def find_root(path: Path) -> Path | None:
@@ -24,37 +28,50 @@ def find_root(path: Path) -> Path | None:
 
 def is_source(path: Path) -> bool:
     """Whether a file is a page to check: Markdown, and neither a README nor a translation."""
-    if path.suffix.lower() != ".md" or path.name.lower().startswith((".", "readme.")):
+    return _is_page(path.name, lambda: _languages(find_root(path)))
+
+
+def _is_page(name: str, languages: Callable[[], Container[str]]) -> bool:
+    """`languages` is asked only about a name such as `4.9.ja.md`, since it reads `book.toml`."""
+    if not name.lower().endswith(".md") or name.lower().startswith((".", "readme.")):
         return False
-    language = Path(path.stem).suffix.removeprefix(".")
-    root = find_root(path) if language[:1].isalpha() else None
-    return root is None or language not in read_settings(root).editions
+    _, dot, language = name[: -len(".md")].rpartition(".")
+    return not (dot and language[:1].isalpha() and language in languages())
+
+
+def _languages(root: Path | None) -> Container[str]:
+    return read_settings(root).editions if root else ()
 
 
 def sources(folder: Path) -> list[Path]:
     """The pages under a folder, 4.2 before 4.10. A book does not include the books inside it."""
-    paths = _files(folder, find_root(folder) is not None)
-    return sorted(filter(is_source, paths), key=lambda path: _order(path.relative_to(folder)))
+    return list(_pages(folder, find_root(folder), cache(_languages)))
 
 
-def _files(folder: Path, in_book: bool) -> Iterator[Path]:
-    for entry in folder.iterdir():
-        if not entry.is_dir():
-            yield entry
-        elif not (entry.name.startswith(".") or entry.is_symlink() or _is_installed(entry)):
-            is_book = (entry / FILE_NAME).is_file()
-            if not (in_book and is_book):
-                yield from _files(entry, in_book or is_book)
+def _pages(
+    folder: Path, root: Path | None, languages: Callable[[Path | None], Container[str]]
+) -> Iterator[Path]:
+    with os.scandir(folder) as entries:
+        is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
+    files = (name for name in is_folder if not is_folder[name])
+    pages = (name for name in files if _is_page(name, lambda: languages(root)))
+    for name in sorted(pages, key=lambda name: _order(name[: -len(".md")])):
+        yield folder / name
+    for name in sorted((name for name in is_folder if is_folder[name]), key=_order):
+        inner = folder / name
+        if not (name.startswith(".") or _is_installed(inner)):
+            is_book = (inner / FILE_NAME).is_file()
+            if not (root and is_book):
+                yield from _pages(inner, inner if is_book else root, languages)
 
 
 def _is_installed(folder: Path) -> bool:
     return folder.name == "node_modules" or (folder / "pyvenv.cfg").is_file()
 
 
-def _order(path: Path) -> list[tuple[str, str]]:
-    """A folder's own files come before its folders, and numbers compare as numbers."""
-    names = (*path.parent.parts, "", path.stem)
-    return [(re.sub("[0-9]+", lambda n: n[0].zfill(20), name.lower()), name) for name in names]
+def _order(name: str) -> tuple[str, str]:
+    """Numbers compare as numbers."""
+    return _NUMBER.sub(lambda number: number[0].zfill(20), name.lower()), name
 
 
 def read_book(root: Path) -> Book:
@@ -76,20 +93,25 @@ def _chapter(root: Path, folder: str, pages: list[Exercise], settings: Settings)
     assert named
     words = re.sub("[-_]+", " ", named[2])
     title = settings.chapters.get(folder, words[:1].upper() + words[1:])
+    return Chapter(root / folder, named[1] or "", title, _in_printing_order(pages))
+
+
+def _in_printing_order(pages: list[Exercise]) -> tuple[Exercise, ...]:
+    """A shared model stands before the first exercise that uses it."""
     exercises = [page for page in pages if page.number]
+    first_use: dict[str, int] = {}
+    for at, exercise in enumerate(exercises):
+        for block in exercise.check_blocks:
+            for name in used_names(f"\n{block.text}"):
+                first_use.setdefault(name, at)
+    placed = [(first_use.get(page.name, 0), page) for page in pages if not page.number]
+    placed += enumerate(exercises)
+    return tuple(page for _, page in sorted(placed, key=lambda pair: pair[0]))
 
-    def place(page: Exercise) -> tuple[int, bool]:
-        """A shared model stands before the first exercise that uses it."""
-        use = re.compile(rf"^\s*use\s+{re.escape(page.name)}(\.md)?\s*(#|$)", re.MULTILINE)
-        for at, other in enumerate(exercises):
-            if other is page or (
-                not page.number and any(use.search(b.text) for b in other.check_blocks)
-            ):
-                return at, bool(page.number)
-        return 0, False
 
-    pages.sort(key=place)
-    return Chapter(root / folder, named[1] or "", title, tuple(pages))
+def used_names(text: str) -> list[str]:
+    """The pages that lines after the first seem to `use`, found without parsing anything."""
+    return [name.removesuffix(".md") for name in _USE.findall(text)]
 
 
 def _with_unique_errata(pages: list[Exercise]) -> Iterator[Exercise]:

@@ -1,7 +1,8 @@
 """Where a formula begins and ends. The block rule and the inline rule both ask here."""
 
 import re
-from dataclasses import dataclass
+
+from stepcheck.source import record
 
 _ENVIRONMENTS = "align|alignat|aligned|eqnarray|equation|flalign|gather|gathered|multline|split"
 OPENER = re.compile(rf"\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENVIRONMENTS})\*?\}}")
@@ -16,7 +17,7 @@ _BLANK_LINE = r"\n[ \t>]*\n"
 _PROSE = rf"\n[ \t>]*(?:```|~~~|#+ )|{_BLANK_LINE}[ \t>]*(?:[^\W\d_]+,? )?[^\W\d_]{{4}}"
 
 
-@dataclass(frozen=True)
+@record
 class Extent:
     """Offsets of a formula's LaTeX, and of the first character after its closing delimiter."""
 

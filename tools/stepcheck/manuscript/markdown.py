@@ -94,7 +94,7 @@ def _tidied(tokens: list[Token]) -> list[Token]:
 def _unspaced(before: list[Token], after: list[Token]) -> bool:
     edges = [token.content[-1] for token in before if token.type == "text"]
     edges += [token.content[0] for token in after if token.type == "text"]
-    return bool(edges) and all(map(rules.UNSPACED.match, edges))
+    return bool(edges) and all(map(rules.has_unspaced, edges))
 
 
 def _read_cell(cell: Token, row: int, column: int, env: dict[str, Any]) -> int:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from markdown_it.token import Token
 
-from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span, record
 
 
-@dataclass(frozen=True)
+@record
 class Formula:
     """The LaTeX between the delimiters, comments included."""
 
@@ -18,7 +18,7 @@ class Formula:
     display: bool
 
 
-@dataclass(frozen=True)
+@record
 class Erratum:
     span: Span
     id: str
@@ -30,7 +30,7 @@ class Erratum:
     credit: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Exercise:
     """One Markdown file: an exercise, a shared model, the notation or a page of notes."""
 
@@ -64,7 +64,7 @@ class Exercise:
         return self.name if re.fullmatch(r"[0-9]+(\.[0-9]+)+[a-z]?", self.name) else ""
 
 
-@dataclass(frozen=True)
+@record
 class Edition:
     """What another language's edition says in place of the book's own words."""
 
@@ -74,7 +74,7 @@ class Edition:
     chapters: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     """The contents of `book.toml`."""
 
@@ -97,7 +97,7 @@ class Settings:
     editions: Mapping[str, Edition] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Chapter:
     """A folder of pages. The pages beside `book.toml` form a chapter with no number or title."""
 
@@ -108,7 +108,7 @@ class Chapter:
     exercises: tuple[Exercise, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Book:
     root: Path
     settings: Settings

@@ -17,7 +17,7 @@ from stepcheck.manuscript.delimiters import OPENER, STRAY, closer, comment_end, 
 from stepcheck.manuscript.places import Passage
 
 # Kana, Han and their punctuation: scripts that put no space between words.
-UNSPACED = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]")
+_UNSPACED = "[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]"
 _EQREF = re.compile(r"\\eqref\s*\{\s*([^{}\s]+)\s*\}")
 _LANDMARK = re.compile(rf"{OPENER.pattern}|<!--|`+|\\.")
 _FOOTNOTE = re.compile(r"\[\^[^\[\] \n]+\]")
@@ -35,6 +35,11 @@ def install(parser: MarkdownIt) -> None:
     parser.inline.ruler.at("emphasis", _emphasis)
     parser.inline.ruler.at("link", _located(rules_inline.link, "["))
     parser.inline.ruler.at("image", _located(rules_inline.image, "!["))
+
+
+def has_unspaced(text: str) -> bool:
+    # The pattern is slow to compile, and English never needs it.
+    return not text.isascii() and bool(re.search(_UNSPACED, text))
 
 
 def _long_paragraph(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
@@ -167,7 +172,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     if not rules_inline.emphasis.tokenize(state, silent):
         return False
     before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-    if state.src[start] == "*" and UNSPACED.search(before + after):
+    if state.src[start] == "*" and has_unspaced(before + after):
         for delimiter in state.delimiters[known:]:
             delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
     return True

@@ -27,6 +27,7 @@ _KEYS = _EDITION_KEYS | {
     "editions": dict,
 }
 _KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
+_MOVE_UP = "Move it above the first `[table]`."
 _LANGUAGE = r"[a-z]{2,3}(-[A-Za-z]{2,4})?"
 _FORMS = {
     "title": (r"(?s).*\S.*", "some text"),
@@ -74,27 +75,21 @@ class _File:
         for key, value in values.items():
             keys = (*parents, key)
             if key not in kinds:
-                raise self.error(keys, f"unknown key `{key}`", self.remedy(key, kinds))
+                remedy = _MOVE_UP if key in _KEYS else suggestion(key, kinds)
+                raise self.error(keys, f"unknown key `{key}`", remedy)
             kind = type(value)
             if kind is not kinds[key] or (kind is int and value < 0):
                 raise self.error(keys, f"`{key}` must be {_KINDS[kinds[key]]}")
             if key in _FORMS and not re.fullmatch(_FORMS[key][0], value):
                 raise self.error(keys, f"`{key}` must be {_FORMS[key][1]}")
-        folders = sorted(entry.name for entry in self.path.parent.iterdir() if entry.is_dir())
         for folder, title in values.get("chapters", {}).items():
             keys = (*parents, "chapters", folder)
-            if folder not in folders and folder in _KEYS:
-                raise self.error(keys, f"`{folder}` is no chapter", self.remedy(folder, folders))
+            if folder in _KEYS and not (self.path.parent / folder).is_dir():
+                raise self.error(keys, f"`{folder}` is no chapter", _MOVE_UP)
             if not isinstance(title, str):
                 remedy = 'Write `"folder" = "Title"`, with quotes on both sides.'
                 raise self.error(keys, f"the title of `{folder}` must be text", remedy)
         return values
-
-    @staticmethod
-    def remedy(key: str, choices: Mapping[str, type] | list[str]) -> str:
-        if key in _KEYS:
-            return "Move it above the first `[table]`."
-        return suggestion(key, choices)
 
     def error(self, keys: tuple[str, ...], message: str, remedy: str = "") -> Diagnostic:
         """tomllib keeps no places, so each key is looked for after the one that holds it."""

@@ -1,11 +1,12 @@
 """Near misses of the names that we give a meaning to."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
+
+from stepcheck.source import nearest
 
 
-def near_miss(word: str, names: Collection[str], cutoff: float = 0.75) -> str | None:
-    return next(iter(get_close_matches(word.lower(), names, n=1, cutoff=cutoff)), None)
+def near_miss(word: str, names: Collection[str], cutoff: float = 0.75) -> str:
+    return nearest(word.lower(), names, cutoff)
 
 
 def suggestion(word: str, names: Collection[str]) -> str:

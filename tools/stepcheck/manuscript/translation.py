@@ -1,9 +1,8 @@
 """Translations: `4.9.ja.md` holds the prose, and takes its formulas from `4.9.md`."""
 
-import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -19,11 +18,11 @@ from stepcheck.manuscript.markdown import tokenize, walk
 from stepcheck.manuscript.model import Book, Edition, Exercise, Formula
 from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.settings import FILE_NAME
-from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span, record
 
 _PLACEHOLDERS = ("…", "...")
 _NOTE = re.compile(r"(\\.)|%.*")
-_RELATION = re.compile(
+_RELATION = (
     r"[=<>＝＜＞←-⇿∈-∍∝∼-⊋⊥⟂⪯⪰⟵-⟿⩽⩾]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
     r"|eqq?colon|triangleq|doteq|approx|\w*sim(?:eq)?|cong|asymp|propto|to|gets|mapsto|iff|implies"
     r"|impliedby|\w*arrow|in|ni|not(?:in)?|(?:succ|prec|su[bp]set)\w*|perp|bot|parallel)(?![a-zA-Z])"
@@ -37,7 +36,7 @@ class State(StrEnum):
     BROKEN = "broken"
 
 
-@dataclass(frozen=True)
+@record
 class Translation:
     path: Path
     state: State
@@ -110,6 +109,8 @@ def stamp(path: Path, original: Exercise) -> Translation:
 
 def fingerprint(original: Exercise) -> str:
     """A hash of all that is translated. Displays, notes, code and line breaks do not count."""
+    from hashlib import sha256
+
     words = [original.title, *(f" {e.id} {e.seen_in} {e.why} " for e in original.errata)]
     for token in walk(original.tokens):
         if token.type in ("text", "softbreak"):
@@ -120,7 +121,7 @@ def fingerprint(original: Exercise) -> str:
             words.append(f"<{token.type}>")
         else:
             words.append(f"<{token.type} {token.attrs.get('href', '')} {token.content}>")
-    return hashlib.sha256(" ".join("".join(words).split()).encode()).hexdigest()[:12]
+    return sha256(" ".join("".join(words).split()).encode()).hexdigest()[:12]
 
 
 def _bare(tex: str) -> str:
@@ -214,7 +215,7 @@ def _place_formulas(tokens: list[Token], original: Exercise, source: Source) -> 
             token.meta["formula"] = displays.pop(0) if displays else 0
         elif twins := inline.get(_bare(typed.text)):
             token.meta["formula"] = _next_twin(typed.text, twins, formulas)
-        elif _RELATION.search(_bare(typed.text)):
+        elif re.search(_RELATION, _bare(typed.text)):
             message = "this formula has a relation sign, and is not one of the original's"
             source.complain(typed.span(), message, f"Copy it from {original.path.name}.")
         else:

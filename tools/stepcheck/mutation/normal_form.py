@@ -6,7 +6,6 @@ array factors, which do not. What algebra cannot open is an atom, named by its o
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import permutations
@@ -24,6 +23,7 @@ from stepcheck.semantics.expressions import (
     Symbol,
 )
 from stepcheck.semantics.showing import shown
+from stepcheck.source import record
 
 MAX_MONOMIALS = 400
 _EVEN = ("Abs", "cos", "cosh")
@@ -125,7 +125,7 @@ def _array(name: str, node: Expr, transposed: str = "") -> Form:
     return {Monomial((), (factor,)): Fraction(1)}
 
 
-@dataclass(frozen=True)
+@record
 class Normaliser:
     # The new names of indices: those of bound ones say only how deep their sum stands.
     indices: Mapping[Symbol, str]

@@ -1,16 +1,16 @@
 """The written explanations of surviving mutants, which a book keeps in `mutants.toml`."""
 
 import tomllib
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from stepcheck.manuscript.limits import read_text
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import Diagnostic, Span, record
 
 FILE_NAME = "mutants.toml"
 
 
-@dataclass(frozen=True)
+@record
 class Reason:
     # The page's name, a piece of the step's LaTeX, and the changes as `mutate` prints them.
     page: str
@@ -20,16 +20,25 @@ class Reason:
     # True only if the changed formula says the same; one that is merely true still survives.
     equivalent: bool = False
 
-    def covers(self, page: str, tex: str, change: str) -> bool:
+    def covers(self, tex: str, change: str) -> bool:
         in_step = "".join(self.step.split()) in "".join(tex.split())
-        return page == self.page and in_step and change in self.changes
+        return in_step and change in self.changes
 
 
-def read_reasons(root: Path | None) -> list[Reason]:
+def read_reasons(root: Path | None, page: str) -> list[Reason]:
     if root is None or not (path := root / FILE_NAME).is_file():
         return []
     try:
-        return [Reason(**entry) for entry in tomllib.loads(read_text(path)).get("mutants", [])]
+        return _by_page(read_text(path)).get(page, [])
     except (tomllib.TOMLDecodeError, TypeError) as error:
         remedy = "Each [[mutants]] table has page, step, changes, why and maybe equivalent."
         raise Diagnostic(Span(path), f"this file cannot be read: {error}", remedy) from None
+
+
+@lru_cache(maxsize=1)
+def _by_page(text: str) -> dict[str, list[Reason]]:
+    reasons: dict[str, list[Reason]] = {}
+    for entry in tomllib.loads(text).get("mutants", []):
+        reason = Reason(**entry)
+        reasons.setdefault(reason.page, []).append(reason)
+    return reasons

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from stepcheck.mutation.trials import CHECKED_ROLES, fails
 from stepcheck.semantics.chains import Link
 from stepcheck.semantics.document import Document
 from stepcheck.semantics.library import Library
-from stepcheck.source import Span
+from stepcheck.source import Span, record
 from stepcheck.verify.examination import Examination
 
 _RESTRICTION = re.compile(r"#.*|\bpositive\b|\bwhere\b[^#\n]*")
 
 
-@dataclass(frozen=True)
+@record
 class Idle:
     span: Span
     restriction: str

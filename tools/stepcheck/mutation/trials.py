@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from time import process_time
@@ -18,7 +18,7 @@ from stepcheck.semantics.claims import read_claim
 from stepcheck.semantics.document import Document
 from stepcheck.semantics.expressions import Ref, walk
 from stepcheck.semantics.library import Library
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import Diagnostic, Span, record
 from stepcheck.verify.comparison import Refuted
 from stepcheck.verify.examination import Examination
 from stepcheck.verify.judge import Judge
@@ -37,7 +37,7 @@ class Fate(StrEnum):
     SURVIVED = "survived"
 
 
-@dataclass(frozen=True)
+@record
 class Mutant:
     span: Span
     kind: str
@@ -62,7 +62,7 @@ class Trials:
     def __init__(self, path: Path, library: Library, seed: int = 0) -> None:
         self.library, self.seed = library, seed
         self.document = library.document(path)
-        self._reasons = read_reasons(library.root)
+        self._reasons = read_reasons(library.root, path.stem)
         self._costs: dict[StepAt, float] = {}
         # For each place where a name is defined or a condition assumed, the steps that rest on it.
         self._resting: dict[Span, list[StepAt]] = {}
@@ -132,7 +132,7 @@ class Trials:
         if all(arguments):
             return Fate.EQUIVALENT, arguments[0]
         for reason in self._reasons:
-            if any(reason.covers(original.exercise.name, step.tex, str(typo)) for step in steps):
+            if any(reason.covers(step.tex, str(typo)) for step in steps):
                 return Fate.EQUIVALENT if reason.equivalent else Fate.SURVIVED, reason.why
         return Fate.SURVIVED, ""
 

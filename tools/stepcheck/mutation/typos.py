@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from stepcheck.semantics.names import Name, base_letter
 from stepcheck.semantics.reader import TRANSPOSES
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.tokens import Token, Tokens, spelled, word
+from stepcheck.source import record
 
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"} | {
     r"\succ": r"\prec",
@@ -26,7 +27,7 @@ _LOOK_ALIKE = {"mu": "u", "nu": "v", "omega": "w", "alpha": "a", "rho": "p", "ta
 _FACTORS = ("letter", "number", "bracket", "fraction", "root", "binomial", "table")
 
 
-@dataclass(frozen=True)
+@record
 class Typo:
     kind: str
     # Where it is planted, what stood there and what stands there now.
@@ -40,7 +41,7 @@ class Typo:
         return f"{spelled(self.before)} -> {spelled(self.after) or '(nothing)'}"
 
 
-@dataclass(frozen=True)
+@record
 class _Place:
     tokens: Tokens
     # "limit" under or over a large operator, "sub", "sup", or "" for the main line.

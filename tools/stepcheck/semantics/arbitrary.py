@@ -1,6 +1,6 @@
 """Arbitrary functions and densities: formulas whose hidden coefficients are drawn at random."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from stepcheck.semantics.algebra import (
@@ -32,7 +32,7 @@ from stepcheck.semantics.expressions import (
     varied,
 )
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
-from stepcheck.source import Span
+from stepcheck.source import Span, record
 
 WAVES = 3
 COMPONENTS = 2
@@ -42,7 +42,7 @@ def _between(low: str, high: str) -> Domain:
     return Domain("interval", number(Fraction(low)), number(Fraction(high)))
 
 
-@dataclass(frozen=True)
+@record
 class _Coefficients:
     """Makes hidden families, with a slot for each index among the inputs."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stepcheck.semantics import algebra
@@ -13,12 +13,13 @@ from stepcheck.semantics.names import PRIME, Match, Name
 from stepcheck.semantics.scope import Entry
 from stepcheck.semantics.shapes import ONE, Dim, Shape
 from stepcheck.semantics.tokens import Token
+from stepcheck.source import record
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader
 
 
-@dataclass(frozen=True)
+@record
 class Candidate:
     entry: Entry
     match: Match

@@ -1,7 +1,7 @@
 """What one step asserts, with its notes given a meaning."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from stepcheck.semantics import algebra, averages
 from stepcheck.semantics.builtins import CONST, ORDER, SIGN_CHOICE
@@ -22,13 +22,13 @@ from stepcheck.semantics.lines import stripped
 from stepcheck.semantics.reader import CONDITION_SIGNS, MIRRORED, Reader
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.tokens import Tokens, fragment, listed, spelled, split
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, record
 
 SYNONYMS = {r"\approx": r"\simeq"} | dict.fromkeys(DEFINING_SIGNS, "=")
 JUDGED_SIGNS = (*CONDITION_SIGNS, *MIRRORED, r"\propto", r"\simeq", r"\to")
 
 
-@dataclass(frozen=True)
+@record
 class Limit:
     variable: Target
     point: Expr
@@ -37,7 +37,7 @@ class Limit:
     rate: Expr | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Claim:
     relation: Relation
     # From `when`, `const in`, `as` and `assume for`.

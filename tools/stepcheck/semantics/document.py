@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import cached_property
 
 from stepcheck.manuscript import Exercise
@@ -18,7 +17,7 @@ from stepcheck.semantics.expressions import Expr, Ref, Relation, walk
 from stepcheck.semantics.lines import Line, call_of, read_line, rows_of
 from stepcheck.semantics.notes import ROLES
 from stepcheck.semantics.scope import Entry, Scope
-from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span, nearest
 from stepcheck.tex import Macros, collect_macros, parse
 from stepcheck.tex.tree import Layout
 
@@ -182,8 +181,8 @@ class Document:
             if label in source.labels:
                 return source, source.labels[label]
         known = [name for source in self.sources for name in source.labels]
-        near = get_close_matches(label, known, 1)
-        remedy = f"Did you mean {near[0]}?" if near else f"Label a step with `% #{label}`."
+        near = nearest(label, known, cutoff=0.6)
+        remedy = f"Did you mean {near}?" if near else f"Label a step with `% #{label}`."
         raise Diagnostic(span, f"no step has the label {label}", remedy)
 
 

@@ -8,13 +8,13 @@ from fractions import Fraction
 from functools import cached_property
 
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
-from stepcheck.source import Span
+from stepcheck.source import Span, record
 
 WHOLE_KINDS = ("size", "index", "integer", "binary")
 DISCRETE_KINDS = (*WHOLE_KINDS, "onehot", "partition")
 
 
-@dataclass(frozen=True)
+@record
 class Domain:
     """The values that a declared symbol takes. For a plain array, those of its entries."""
 
@@ -58,7 +58,7 @@ class Symbol:
         assert isinstance(self.domain.high, Count)
         return self.domain.low.dim, self.domain.high.dim
 
-    @property
+    @cached_property
     def extent(self) -> Dim:
         first, last = self.range
         return last - first + ONE
@@ -97,17 +97,17 @@ class Expr:
         return tuple(sorted(indices, key=lambda index: index.name))
 
 
-@dataclass(frozen=True)
+@record
 class Number(Expr):
     value: Fraction
 
 
-@dataclass(frozen=True)
+@record
 class Constant(Expr):
     name: str  # pi, e or inf
 
 
-@dataclass(frozen=True)
+@record
 class Count(Expr):
     """A dimension, as a number."""
 
@@ -118,7 +118,7 @@ class Count(Expr):
         return self.dim.sizes
 
 
-@dataclass(frozen=True)
+@record
 class Filled(Expr):
     pattern: str  # identity, zeros or ones
     shape: Shape = field(default=SCALAR, kw_only=True)  # compared, as nothing else implies it
@@ -128,7 +128,7 @@ class Filled(Expr):
         return self.shape.rows.sizes | self.shape.columns.sizes
 
 
-@dataclass(frozen=True)
+@record
 class Ref(Expr):
     """A use of a name: `a`, `y_n` or `f(x)`."""
 
@@ -154,7 +154,7 @@ class Ref(Expr):
         )
 
 
-@dataclass(frozen=True)
+@record
 class Apply(Expr):
     """An operation of `evaluate.operations`, by name."""
 
@@ -166,7 +166,7 @@ class Apply(Expr):
         return self.operands
 
 
-@dataclass(frozen=True)
+@record
 class Entry(Expr):
     """An entry, counted from 1. With one place left out, that row or column, as a column."""
 
@@ -179,7 +179,7 @@ class Entry(Expr):
         return tuple(child for child in (self.base, self.row, self.column) if child)
 
 
-@dataclass(frozen=True)
+@record
 class Stack(Expr):
     """The array whose entries, rows or columns are `body`; the opposite of `Entry`."""
 
@@ -196,7 +196,7 @@ class Stack(Expr):
         return frozenset(index for index in (self.row, self.column) if index)
 
 
-@dataclass(frozen=True)
+@record
 class Blocks(Expr):
     rows: tuple[tuple[Expr, ...], ...]
 
@@ -205,7 +205,7 @@ class Blocks(Expr):
         return tuple(block for row in self.rows for block in row)
 
 
-@dataclass(frozen=True)
+@record
 class Relation(Expr):
     sign: str  # =  \ne  <  \le  >  \ge  \succ  \succeq, and in a step also \propto  \simeq  \to
     left: Expr
@@ -216,7 +216,7 @@ class Relation(Expr):
         return (self.left, self.right)
 
 
-@dataclass(frozen=True)
+@record
 class Cases(Expr):
     """The value of the first branch whose conditions all hold."""
 
@@ -237,7 +237,7 @@ def varied(target: Target) -> Ref:
     return base
 
 
-@dataclass(frozen=True)
+@record
 class Binder(Expr):
     """A body evaluated at other values of its target."""
 
@@ -254,7 +254,7 @@ class Binder(Expr):
         return (self.body, self.target, *self.outside)
 
 
-@dataclass(frozen=True)
+@record
 class Substitute(Binder):
     value: Expr
 
@@ -263,7 +263,7 @@ class Substitute(Binder):
         return (self.value,)
 
 
-@dataclass(frozen=True)
+@record
 class Ranging(Binder):
     """With no limits, the target ranges over its declared type."""
 
@@ -276,7 +276,7 @@ class Ranging(Binder):
         return self.limits or tuple(limit for limit in declared if limit)
 
 
-@dataclass(frozen=True)
+@record
 class Reduce(Ranging):
     operation: str  # add, multiply, Max or Min
     conditions: tuple[Relation, ...] = ()
@@ -286,12 +286,12 @@ class Reduce(Ranging):
         return (*super().children, *self.conditions)
 
 
-@dataclass(frozen=True)
+@record
 class Integral(Ranging):
     """A multiple integral is an `Integral` whose body is an `Integral`."""
 
 
-@dataclass(frozen=True)
+@record
 class Derivative(Expr):
     """A gradient or a Jacobian. A target with arguments makes it a functional derivative."""
 
@@ -303,7 +303,7 @@ class Derivative(Expr):
         return (self.body, self.target)
 
 
-@dataclass(frozen=True)
+@record
 class Law(Expr):
     """The distribution of declared symbols. Members of a family are independent."""
 
@@ -322,7 +322,7 @@ class Law(Expr):
         return frozenset(slot for variable in self.variables for slot in variable.slots)
 
 
-@dataclass(frozen=True)
+@record
 class Average(Expr):
     """An expectation. A law comes after those of the variables in its parameters."""
 

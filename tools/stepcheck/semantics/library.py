@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from stepcheck.manuscript import (
@@ -13,15 +13,15 @@ from stepcheck.manuscript import (
     read_settings,
     sources,
 )
+from stepcheck.manuscript.book import used_names
+from stepcheck.manuscript.limits import MAX_FILE_BYTES
 from stepcheck.semantics.document import Document, uses_of
 from stepcheck.source import Diagnostic, Excerpt
 
 NOTATION = "notation.md"
 MAX_USE_DEPTH = 20
 # Enough to find the files worth reading in full; `Document` decides what they really say.
-_SCAN_BYTES = 2**21
-_USE = re.compile(rb"^[\s>]*use\s+([^\s#]+)", re.MULTILINE)
-_TAG = re.compile(rb"\\tag\*?\s*\{\s*([^}]*?)\s*\}")
+_TAG = re.compile(r"\\tag\*?\s*\{\s*([^}]*?)\s*\}")
 
 
 class Library:
@@ -32,6 +32,7 @@ class Library:
         self._folder = self.root or path.parent
         self._documents: dict[Path, Document] = {}
         self._reading: list[Path] = []
+        self._resolved = cache(Path.resolve)
 
     @cached_property
     def settings(self) -> Settings:
@@ -47,7 +48,7 @@ class Library:
         return path if self.root and path.is_file() else None
 
     def document(self, path: Path) -> Document:
-        key = path.resolve()
+        key = self._resolved(path)
         if key not in self._documents:
             self._documents[key] = self.document_of(read_exercise(path))
         return self._documents[key]
@@ -55,21 +56,26 @@ class Library:
     def document_of(self, exercise: Exercise) -> Document:
         """The document for an exercise, which need not be what its file now holds."""
         used, problems = [], []
-        self._reading.append(exercise.path.resolve())
+        self._reading.append(self._resolved(exercise.path))
         for name in uses_of(exercise):
             try:
                 used.append(self.document(self._used_path(name)))
             except Diagnostic as problem:
                 problems.append(problem)
-        shared = self.notation and self.notation.resolve() not in self._reading
+        shared = self.notation and self._resolved(self.notation) not in self._reading
         notation = self.document(self.notation) if self.notation and shared else None
         self._reading.pop()
         return Document(exercise, used, notation, problems)
 
     def named(self, name: str) -> list[Path]:
-        name = name.removesuffix(".md")
-        beside = () if self.root else self._folder.glob("*.md")
-        return [path for path in (*self.paths, *beside) if path.stem == name]
+        return self._by_name.get(name.removesuffix(".md"), [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        by_name = defaultdict(list)
+        for path in self.paths if self.root else self._folder.glob("*.md"):
+            by_name[path.stem].append(path)
+        return by_name
 
     def _used_path(self, name: Excerpt) -> Path:
         found = self.named(name.text)
@@ -77,9 +83,10 @@ class Library:
             count = "more than one file" if found else "no file"
             remedy = "Name one Markdown file of this book, without its folder."
             raise Diagnostic(name.span(), f"there is {count} called `{name.text}` to use", remedy)
-        if not found[0].resolve().is_relative_to(self._folder.resolve()):
+        resolved = self._resolved(found[0])
+        if not resolved.is_relative_to(self._resolved(self._folder)):
             raise Diagnostic(name.span(), f"`{name.text}` is outside the book", "Copy it in.")
-        if found[0].resolve() in self._reading or len(self._reading) > MAX_USE_DEPTH:
+        if resolved in self._reading or len(self._reading) > MAX_USE_DEPTH:
             message = f"`use {name.text}` goes in a circle, or more than {MAX_USE_DEPTH} files deep"
             raise Diagnostic(name.span(), message, "Move what they share into a file of its own.")
         return found[0]
@@ -95,19 +102,21 @@ class Library:
     def mentions(self, path: Path) -> list[tuple[str, str]]:
         """The files that a file seems to use and the tags that it seems to print."""
         try:
-            with path.open("rb") as file:
-                text = file.read(_SCAN_BYTES)
+            with path.open("rb", buffering=0) as file:
+                text = file.read(MAX_FILE_BYTES).decode(errors="replace")
         except OSError:
             return []  # reported when the file itself is checked
-        found = [("use", name.removesuffix(b".md")) for name in _USE.findall(text)]
+        found = [("use", name) for name in used_names(text)]
         found += [("tag", tag) for tag in _TAG.findall(text)]
-        return list(dict.fromkeys((kind, name.decode(errors="replace")) for kind, name in found))
+        return list(dict.fromkeys(found))
 
     def users(self, path: Path) -> list[Path]:
         """The files that use this one, directly or not."""
-        found = [path]
+        found, seen = [path], {path}
         for used in found:
-            found += [user for user in self._index.get(("use", used.stem), ()) if user not in found]
+            users = [user for user in self._index.get(("use", used.stem), ()) if user not in seen]
+            found += users
+            seen.update(users)
         return found[1:]
 
     def printing(self, tag: str) -> list[Path]:

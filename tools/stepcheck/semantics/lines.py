@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, record
 
 CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "under")
 _CLAUSE = re.compile(rf"(?<![\\\w{{])({'|'.join(CLAUSES)})\b")
 _EXAMPLE = "Write `NAMES : TYPE`, as in `a, b : real`."
 
 
-@dataclass(frozen=True)
+@record
 class Line:
     # ":" for a declaration, "~" for a distribution, or "use".
     kind: str

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from stepcheck.semantics.tokens import GROUPING, Token, Tokens, arguments_of, listed, spelled
+from stepcheck.source import record
 
 DENSITY_LETTERS = ("p", "q")
 PRIME = r"\prime"
 
 
-@dataclass(frozen=True)
+@record
 class Vocabulary:
     """What a pattern needs to know about the names around it."""
 
@@ -21,7 +22,7 @@ class Vocabulary:
     is_plain: Callable[[Tokens], bool]
 
 
-@dataclass(frozen=True)
+@record
 class Name:
     head: Token
     sub: Tokens = ()
@@ -105,7 +106,7 @@ def base_letter(tokens: Tokens) -> str:
     return re.sub(r"^\\(?:hat|tilde|bar|check)\{(.*)\}$", r"\1", tokens[0].text)
 
 
-@dataclass(frozen=True)
+@record
 class Pattern:
     name: Name
     # The names of the file that declares it, and whether plain arguments are parameters.

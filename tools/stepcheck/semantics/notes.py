@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from difflib import get_close_matches
 
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, nearest, record
 
 LABEL = r"[\w.:*'-]+"
 # Each keyword, with the pattern of what follows it and an example.
@@ -32,7 +30,7 @@ _MISSPELT = {"assumption": "assume", "definition": "def", "define": "def", "defn
 }
 
 
-@dataclass(frozen=True)
+@record
 class Note:
     keyword: str
     argument: Excerpt
@@ -67,7 +65,7 @@ def _note(clause: Excerpt) -> Note | None:
     keyword, rest = head[1], clause.text[head.end() :]
     if keyword not in GRAMMAR:
         lower = keyword.lower()
-        near = _MISSPELT.get(lower) or "".join(get_close_matches(lower, GRAMMAR, 1, cutoff=0.74))
+        near = _MISSPELT.get(lower) or nearest(lower, GRAMMAR, cutoff=0.74)
         if near and (re.fullmatch(GRAMMAR[near][0], rest) or near == "skip" == lower):
             if near == "when" and not re.search(r"[=<>\\]", rest):
                 return None

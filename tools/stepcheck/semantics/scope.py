@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Generic, TypeVar
 
 from stepcheck.semantics.expressions import Law, Symbol
 from stepcheck.semantics.names import Match, Name, Pattern, Vocabulary
 from stepcheck.semantics.tokens import Token, Tokens
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import Diagnostic, Span, nearest
 from stepcheck.tex import Macros
 
 T = TypeVar("T", covariant=True)
@@ -156,5 +155,4 @@ class Scope:
         same_letter = [str(entry.pattern.name) for _, entry in self.candidates(name.head.text)]
         bare = name.head.text.rpartition("{")[2].rstrip("}")
         other_font = [other for other in known if other == bare or f"{{{bare}}}" in other]
-        close = get_close_matches(str(name), same_letter or other_font, 1, cutoff=0)
-        return "".join(close)
+        return nearest(str(name), same_letter or other_font, cutoff=0)

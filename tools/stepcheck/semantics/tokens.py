@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, record
 from stepcheck.tex import Macros, parse, tree
 
 MAX_BRACKET_DEPTH = 40
@@ -29,7 +29,7 @@ _PLAIN = {">=": "≥ ", "<=": "≤ ", "!=": "≠ ", "==": "= ", "->": "→ ", "i
 _PLAIN_PATTERN = re.compile(r">=|<=|!=|==|->|(?<![\\\w{])(?:inf|and)\b")
 
 
-@dataclass(frozen=True)
+@record
 class Token:
     # The kind of an atom, or: text, sub, sup, bracket, fraction, binomial, root, table, row, cell.
     kind: str

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from difflib import get_close_matches
 
 from stepcheck.semantics import algebra
 from stepcheck.semantics.expressions import Count, Domain, Expr
@@ -12,10 +10,10 @@ from stepcheck.semantics.reader import Reader
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
 from stepcheck.semantics.tokens import Tokens, fragment, listed, spelled
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, nearest, record
 
 
-@dataclass(frozen=True)
+@record
 class Type:
     # Each accepted form of its arguments.
     forms: tuple[str, ...]
@@ -46,7 +44,7 @@ SCALAR_TYPES = ("integer", "binary", "real", "positive", "interval")
 _SQUARE_TYPES = ("symmetric", "spd", "orthogonal")
 
 
-@dataclass(frozen=True)
+@record
 class Written:
     """A type as it was typed, with its arguments not yet given a meaning."""
 
@@ -74,8 +72,8 @@ def _placed(part: Excerpt, whole: Excerpt, scope: Scope) -> Tokens:
 def written(source: Excerpt) -> Written:
     word, inside = call_of(source)
     if word not in TYPES:
-        near = get_close_matches(word.partition("(")[0].lower(), TYPES, 1, cutoff=0.5)
-        forms = [f"`{name}{TYPES[name].forms[0]}`" for name in near or TYPES]
+        near = nearest(word.partition("(")[0].lower(), TYPES, cutoff=0.5)
+        forms = [f"`{name}{TYPES[name].forms[0]}`" for name in ([near] if near else TYPES)]
         remedy = f"Did you mean {forms[0]}?" if near else f"The types are {', '.join(forms)}."
         raise Diagnostic(source.span(), f"`{source.text}` is not a type", remedy)
     return Written(word, source, inside)

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, record
 from stepcheck.tex.lexer import Stream, Token, spelling, tokenize
 from stepcheck.tex.table import DEFINERS
 
 MAX_EXPANSION = 20_000  # tokens that the macros of one formula may produce
 
 
-@dataclass(frozen=True)
+@record
 class Macro:
     arity: int
     body: tuple[Token | int, ...]  # an integer stands for that argument, counted from 0

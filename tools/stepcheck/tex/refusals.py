@@ -1,9 +1,8 @@
 """Says why a token that the parser has no use for is refused."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 
-from stepcheck.source import Diagnostic
+from stepcheck.source import Diagnostic, nearest
 from stepcheck.tex import table
 from stepcheck.tex.lexer import Stream, Token
 
@@ -27,8 +26,6 @@ def refusal(stream: Stream, token: Token, macro_names: Collection[str]) -> Diagn
     else:
         message = f"unknown command `{text}`"
         remedy = r"Define it with `\newcommand`, or see the list of commands in docs/latex.md."
-        if near := get_close_matches(
-            text, [*table.COMMANDS, *macro_names, *_ENVIRONMENTS], 1, 0.75
-        ):
-            remedy = f"Did you mean `{near[0]}`?"
+        if near := nearest(text, [*table.COMMANDS, *macro_names, *_ENVIRONMENTS]):
+            remedy = f"Did you mean `{near}`?"
     return stream.error(token, message, remedy)

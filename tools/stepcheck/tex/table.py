@@ -1,12 +1,12 @@
 """The closed table of everything that a formula may contain. Anything else is refused."""
 
-from dataclasses import dataclass
 from string import ascii_letters
 
+from stepcheck.source import record
 from stepcheck.tex.tree import Kind
 
 
-@dataclass(frozen=True)
+@record
 class Symbol:
     kind: Kind
     glyph: str

@@ -4,10 +4,10 @@
 spellings of one formula have equal trees.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
-from stepcheck.source import Excerpt
+from stepcheck.source import Excerpt, record
 
 
 class Kind(StrEnum):
@@ -25,16 +25,16 @@ class Kind(StrEnum):
     SPACE = "space"  # \,  \!  \quad  \qquad
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Node:
-    start: int = field(default=0, compare=False)
-    end: int = field(default=0, compare=False)
+    start: int = field(default=0, compare=False, kw_only=True)
+    end: int = field(default=0, compare=False, kw_only=True)
 
 
 Items = tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Atom(Node):
     kind: Kind
     text: str
@@ -45,19 +45,19 @@ class Atom(Node):
     size: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Text(Node):
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class Group(Node):
     """Braces, which print nothing."""
 
     items: Items
 
 
-@dataclass(frozen=True)
+@record
 class Scripted(Node):
     """A prime is a `\\prime` at the front of `sup`."""
 
@@ -66,32 +66,32 @@ class Scripted(Node):
     sup: Items | None
 
 
-@dataclass(frozen=True)
+@record
 class Fraction(Node):
     numerator: Items
     denominator: Items
     style: str = ""  # "", "display" or "text"
 
 
-@dataclass(frozen=True)
+@record
 class Binomial(Node):
     top: Items
     bottom: Items
 
 
-@dataclass(frozen=True)
+@record
 class Root(Node):
     body: Items
     degree: Items | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Accent(Node):
     command: str  # \hat  \widehat  \tilde  \widetilde  \bar  \overline  \dot  \ddot  \vec
     body: Items
 
 
-@dataclass(frozen=True)
+@record
 class Annotated(Node):
     """A body under decoration that means nothing: a brace, a box or a label above a sign."""
 
@@ -100,7 +100,7 @@ class Annotated(Node):
     label: Items = ()
 
 
-@dataclass(frozen=True)
+@record
 class Delimited(Node):
     """`\\left` ... `\\right`, with "." for a missing side."""
 
@@ -109,13 +109,13 @@ class Delimited(Node):
     right: str
 
 
-@dataclass(frozen=True)
+@record
 class Table(Node):
     environment: str  # matrix  pmatrix  bmatrix  vmatrix  Vmatrix  Bmatrix  cases  substack
     rows: tuple[tuple[Items, ...], ...]
 
 
-@dataclass(frozen=True)
+@record
 class Row(Node):
     """One line of a formula, cut at each `&`."""
 
@@ -124,14 +124,14 @@ class Row(Node):
     label: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Comment(Node):
     """What follows a `%`, from `start` to the end of its line."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class Layout:
     """A whole formula. Its `align`, `split` or `gather` wrapping is unwrapped into rows."""
 
