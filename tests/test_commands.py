@@ -190,6 +190,44 @@ def test_pytest_serves_the_same_verdicts_from_the_cache(book):
     assert len(list(Path("cache").iterdir())) == 3
 
 
+def test_a_file_saved_while_pytest_collects_leaves_no_stale_verdict(book):
+    (book / "model.md").write_text("```check\nx : real\n```\n$y \\equiv 2x$")
+    for name in ("first", "second"):
+        (book / f"{name}.md").write_text("```check\nuse model\n```\n$y = x + x$")
+    Path("conftest.py").write_text(
+        "def pytest_collectstart(collector):\n"
+        "    if collector.name == 'second.md':\n"
+        "        model = collector.path.with_name('model.md')\n"
+        "        model.write_text(model.read_text().replace('2x', '3x'))\n"
+    )
+    env = os.environ | {"STEPCHECK_CACHE": "cache"}
+    python("-m", "pytest", env=env)
+    assert "2 failed" in python("-m", "pytest", env=env).stdout
+
+
+def test_killed_and_simultaneous_runs_leave_the_verdicts_right(book):
+    command = [sys.executable, "-m", "stepcheck", "check", "--json", book]
+    options = {"env": os.environ | {"STEPCHECK_CACHE": "cache"}, "stdout": subprocess.PIPE}
+    killing = "import os, pathlib, stepcheck.cli\npathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)\nstepcheck.cli.console()"
+    assert python("-c", killing, *command[3:], env=options["env"]).returncode == -9
+    change(book / "1.1.md", SPRING, TYPO)
+    expected = subprocess.run(command, stdout=subprocess.PIPE).stdout
+    together = [subprocess.Popen(command, **options) for _ in range(2)]
+    assert [run.communicate()[0] for run in together] == [expected] * 2
+    assert subprocess.run(command, **options).stdout == expected
+    assert b'"false"' in expected
+
+
+def test_a_file_shared_among_cores_gets_the_same_verdicts(book, run, monkeypatch):
+    change(book / "1.1.md", SPRING, TYPO)
+    told = []
+    for patience in (0, 1e9):
+        monkeypatch.setattr("stepcheck.verify.files.PATIENCE", patience)
+        told.append(run("check", "--json", book / "1.1.md"))
+    assert told[0] == told[1]
+    assert told[0][0] == 1
+
+
 def test_the_plugin_leaves_other_projects_alone(tmp_path):
     (tmp_path / "notes.md").write_text("$1 = 2$")
     (tmp_path / "test_it.py").write_text(

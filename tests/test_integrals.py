@@ -261,3 +261,22 @@ def test_a_functional_derivative_in_the_plane_is_not_taken_for_zero(check):
         f"{weight}\n\n{text}", "\\mathbf{u} : vector(2)\nG(\\mathbf{u}) : function(real)"
     )
     assert result.verdicts[1] == "false" or "accurately" in result.details
+
+
+def test_a_search_too_large_for_one_batch_is_split(check):
+    declarations = r"""
+        D : size where D < 2
+        K : size where K > 1
+        j, k : index(K)
+        \mathbf{x} : vector(D)
+        L_{kj} : real
+        \mathbf{p} : simplex(K) parts p(\mathcal{C}_k)
+        p(\mathbf{x} \mid \mathcal{C}_k) : density
+        q(\mathcal{C}_j \mid \mathbf{x}) : density
+    """
+    text = r"""
+        $R_j(\mathbf{x}) \equiv \sum_k L_{kj} \, p(\mathcal{C}_k) \, p(\mathbf{x} \mid \mathcal{C}_k)$
+        $$\int \sum_j q(\mathcal{C}_j \mid \mathbf{x}) \, R_j(\mathbf{x}) \, \mathrm{d}\mathbf{x}
+        \ge \int \min_j R_j(\mathbf{x}) \, \mathrm{d}\mathbf{x}.$$
+    """
+    assert check(text, declarations, "--seed", "11", name="1.23.md").status == 0

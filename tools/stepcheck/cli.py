@@ -31,7 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     parser = ArgumentParser(prog="stepcheck", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    argv = sys.argv[1:] if argv is None else argv
+    # Only the help and a usage error need every command to be imported.
+    for name in [name for name in argv[:1] if name in COMMANDS] or COMMANDS:
         module = import_module(f"stepcheck.commands.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

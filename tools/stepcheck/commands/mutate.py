@@ -41,7 +41,7 @@ def _mutate(arguments: Namespace, path: Path) -> tuple[list[Mutant], list[Idle]]
 def run(arguments: Namespace) -> int:
     from stepcheck.mutation.trials import Fate
     from stepcheck.verify import verify_files
-    from stepcheck.verify.files import across_cores
+    from stepcheck.verify.workers import across_cores
 
     paths = files_in(arguments.paths)
     reports = verify_files(paths, arguments.seed)

@@ -12,11 +12,19 @@ from stepcheck.evaluate.operations import transpose
 from stepcheck.semantics.expressions import Blocks, Entry, Stack, Symbol
 
 
+def _padded(array: Array, ndim: int) -> Array:
+    return array.reshape((1,) * (ndim - array.ndim) + array.shape)
+
+
 def _take(places: Array, axis: int, array: Array) -> Array:
-    ndim = max(array.ndim, places.ndim)
-    array, places = (a.reshape((1,) * (ndim - a.ndim) + a.shape) for a in (array, places))
+    if places.size == 1:
+        return array.take(places.ravel(), axis)
+    array, ndim = _padded(array, places.ndim), places.ndim
     if array.size < 1000 or array.shape[axis] > 4:
-        return np.take_along_axis(array, places, axis)
+        # An index that has an axis to itself only moves the entries onto that axis.
+        if len(places) == places.size and array.shape[-ndim] == 1:
+            return array.take(places.ravel(), axis).swapaxes(axis, -ndim)
+        return np.take_along_axis(array, _padded(places, array.ndim), axis)
     # Among a few long entries, choosing is far quicker than indexing.
     result, *others = np.split(array, array.shape[axis], axis)
     for place, entry in enumerate(others, start=1):
@@ -29,9 +37,9 @@ def _entry(node: Entry, env: Environment) -> Value:
     value = evaluate(node.base, env)
     for axis, place in ((-2, node.row), (-1, node.column)):
         if place:
-            places, length = whole(place, env) - 1, plain(value).shape[axis]
-            value = linear(partial(_take, places % length, axis), value)
-            inside = (places >= 0) & (places < length)
+            wanted = whole(place, env) - 1
+            places = wanted % plain(value).shape[axis]
+            value, inside = linear(partial(_take, places, axis), value), places == wanted
             value = value if inside.all() else where(inside, value, undefined(env))
     return value if node.column else transpose(value)
 

@@ -77,6 +77,8 @@ def whole(node: Expr, env: Environment) -> Array:
             return stored
     if isinstance(node, Number) and node.value.denominator == 1 and abs(node.value) < 2**62:
         return np.array([[node.value.numerator]])
+    if isinstance(node, Count):
+        return np.array([[env.length(node.dim)]])
     values = lift(plain(evaluate(node, env)), exact=False)
     rounded = np.rint(values)
     if not (abs(values - rounded) < 1e-9).all():
@@ -142,7 +144,7 @@ def _constant(node: Constant, env: Environment) -> Value:
 
 @rule(Count)
 def _count(node: Count, env: Environment) -> Value:
-    return env.lift(np.array([[env.length(node.dim)]]))
+    return env.lift(whole(node, env))
 
 
 @rule(Filled)
@@ -164,12 +166,9 @@ def _cases(node: Cases, env: Environment) -> Value:
 
 
 def _is_logarithm(node: Expr) -> bool:
-    match node:
-        case Apply("log", _):
-            return True
-        case Apply("divide", (numerator, _)):
-            return _is_logarithm(numerator)
-    return False
+    return isinstance(node, Apply) and (
+        node.operation == "log" or (node.operation == "divide" and _is_logarithm(node.operands[0]))
+    )
 
 
 def _notice(operation: str, operands: list[Value], result: Value, env: Environment) -> None:
@@ -194,17 +193,17 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
 
 @rule(Apply)
 def _apply(node: Apply, env: Environment) -> Value:
-    match node:
-        case Apply("log", (Apply("exp", (exponent,)),)):
+    match node.operation, node.operands:
+        case "log", (Apply("exp", (exponent,)),):
             return evaluate(exponent, env)
-        case Apply("power", (Apply("sqrt", (Apply("squared_norm") as squares,)), n)) if n == _TWO:
+        case "power", (Apply("sqrt", (Apply("squared_norm") as squares,)), n) if n == _TWO:
             return evaluate(squares, env)  # smooth at zero, where the norm itself is not
     operands = [evaluate(operand, env) for operand in node.operands]
     if node.operation == "multiply" and any(map(_is_logarithm, node.operands)):
         result = bilinear(numbers.times, *operands)
     else:
         result = OPERATIONS[node.operation](*operands)
-    env.charge(max(plain(value).size for value in (result, *operands)))
+    env.charge(max([value.size for value in (result, *operands)]))
     if env.meter.landmarks is not None:
         _notice(node.operation, operands, result, env)
     if node.operation == "log" and not env.exact:

@@ -28,6 +28,10 @@ class Dual:
 
     __array_ufunc__ = None  # makes NumPy defer to the reflected operators below
 
+    @property
+    def size(self) -> int:
+        return plain(self).size
+
     def __neg__(self) -> Value:
         return linear(operator.neg, self)
 
@@ -63,7 +67,7 @@ class Dual:
 
 
 def top_tag(*values: Value) -> int:
-    return max((value.tag for value in values if isinstance(value, Dual)), default=0)
+    return max([0] + [value.tag for value in values if isinstance(value, Dual)])
 
 
 def split(value: Value, tag: int) -> tuple[Value, Value | None]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
@@ -97,10 +98,12 @@ class Environment:
     def opened(self, length: int) -> Environment:
         """This environment with one more axis, which is axis 0 of a value of its `ndim`."""
         axes = (*self.axes, length)
-        cells = self.points * np.prod(axes, dtype=float)
+        cells = self.points * prod(axes)
         if cells > MAX_CELLS * (1 if self.exact else FLOATS_PER_BALL) or len(axes) > 24:
             raise TooLarge
-        return replace(self, axes=axes)
+        return Environment(
+            self.exact, self.points, self.values, self.edits, axes, self.meter, self.cache
+        )
 
     def counting(self, first: int) -> Array:
         """Consecutive whole numbers along the newest axis."""

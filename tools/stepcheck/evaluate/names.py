@@ -80,9 +80,10 @@ def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Val
     table = env.values[symbol]
     places, inside = [], np.True_
     for slot, index, length in zip(symbol.slots, indices, table.shape, strict=False):
-        place = index - env.length(slot.range[0])
-        inside = inside & (place >= 0) & (place < length)
-        places.append(place[..., 0, 0] % length)
+        wanted = index - env.length(slot.range[0])
+        place = wanted % length
+        inside = inside & (place == wanted)
+        places.append(place[..., 0, 0])
     members = env.lift(table[(*places, np.arange(table.shape[-3]))])
     return members if inside.all() else np.where(inside, members, undefined(env))
 

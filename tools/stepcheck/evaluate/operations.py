@@ -3,11 +3,11 @@
 Scalar functions bear SymPy's names, so that proofs need no table of their own.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
 from importlib import import_module
-from math import factorial
 from typing import Any
 
 import numpy as np
@@ -53,9 +53,13 @@ def polygamma(order: int) -> Operation:
     def ball(x: arb) -> arb:
         if order == 0:
             return x.digamma()
-        return arb(order + 1).zeta(x) * factorial(order) * (1 if order % 2 else -1)
+        return arb(order + 1).zeta(x) * math.factorial(order) * (1 if order % 2 else -1)
 
     return _special(ball, lambda x, _: polygamma(order + 1)(x), "polygamma", order)
+
+
+def _bell(x: Value) -> Value:
+    return 2 * exp(-x * x) / sqrt(pi_like(x))
 
 
 def _sign(x: Value) -> Array:
@@ -191,8 +195,8 @@ OPERATIONS: dict[str, Operation] = {
     "acosh": _function(arb.acosh, np.arccosh, lambda x, _: 1 / sqrt(x * x - 1)),
     "atanh": _function(arb.atanh, np.arctanh, lambda x, _: 1 / (1 - x * x)),
     "atan2": atan2,
-    "erf": _special(arb.erf, lambda x, _: 2 * exp(-x * x) / sqrt(pi_like(x)), "erf"),
-    "erfc": _special(arb.erfc, lambda x, _: -2 * exp(-x * x) / sqrt(pi_like(x)), "erfc"),
+    "erf": _function(arb.erf, np.vectorize(math.erf, "d"), lambda x, _: _bell(x)),
+    "erfc": _function(arb.erfc, np.vectorize(math.erfc, "d"), lambda x, _: -_bell(x)),
     "gamma": gamma,
     "loggamma": loggamma,
     "factorial": lambda n: gamma(n + 1),

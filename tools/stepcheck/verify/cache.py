@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -24,10 +24,10 @@ def _tool() -> str:
     from importlib.metadata import version
 
     code = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return " ".join([sys.version, *map(version, _LIBRARIES), *map(_digest, code)])
+    return " ".join([sys.version, *map(version, _LIBRARIES), *map(digest, code)])
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()
@@ -49,22 +49,22 @@ def _inputs(library: Library, path: Path) -> Iterator[Path]:
             found += (used for name in uses for used in library.named(name))
 
 
-def fingerprint_in(library: Library, path: Path) -> str:
-    files = [f"{file} {_digest(file)}" for file in _inputs(library, path)]
+def key_of(library: Library, path: Path, digest_of: Callable[[Path], str] = digest) -> str:
+    files = [f"{file} {digest_of(file)}" for file in _inputs(library, path)]
     return sha256(json.dumps([_tool(), *files]).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Slot:
-    """The place of one file's report. The key is taken before the file is read."""
+    """The place of one file's report. The key is taken before any of its inputs is read."""
 
     file: Path
     key: str
 
     @staticmethod
-    def of(folder: Path, library: Library, path: Path, *options: object) -> "Slot":
+    def of(folder: Path, key: str, path: Path, *options: object) -> "Slot":
         name = sha256(json.dumps([str(path.resolve()), str(path), *options]).encode()).hexdigest()
-        return Slot(folder / f"{name[:32]}.json", fingerprint_in(library, path))
+        return Slot(folder / f"{name[:32]}.json", key)
 
     def _seal(self, body: bytes) -> bytes:
         return sha256(self.file.name.encode() + self.key.encode() + body).hexdigest().encode()

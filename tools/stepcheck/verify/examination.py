@@ -1,6 +1,6 @@
 """Gives every step of a document its verdict."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -47,13 +47,13 @@ class Examination:
         self._outcomes: dict[Link, Outcome] = {}
         self._errata: dict[Span, Outcome] = {}
 
-    def report(self) -> Report:
+    def report(self, of_formulas: Iterable[Outcome] | None = None) -> Report:
+        """`of_formulas` are the outcomes of every formula, if other processes have found them."""
         document = self.document
-        numbers = range(len(document.exercise.formulas))
-        outcomes = [
-            *map(Outcome.of, document.file_problems()),
-            *(o for number in numbers for o in self.of_formula(number)),
-        ]
+        if of_formulas is None:
+            numbers = range(len(document.exercise.formulas))
+            of_formulas = (outcome for number in numbers for outcome in self.of_formula(number))
+        outcomes = [*map(Outcome.of, document.file_problems()), *of_formulas]
         outcomes += map(self.of_erratum, (e for e in document.exercise.errata if e.wrong))
         uses = tuple(used.exercise.path for used in document.used)
         roles = tuple(link.role for link in document.links)

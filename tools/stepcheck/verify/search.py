@@ -7,6 +7,7 @@ from flint import ctx
 
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.core import ALLOWED_SIGNS
+from stepcheck.evaluate.environment import TooLarge
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.semantics import algebra
 from stepcheck.semantics.claims import Claim
@@ -120,6 +121,19 @@ def _slack(situation: Situation, outer: Environment) -> Array:
     return np.where(satisfied(situation.conditions, outer), worst, np.inf)
 
 
+def _surveyed(situation: Situation, space: Space, raw: Array) -> tuple[Array, float]:
+    """The slack at each point, and the work that it took."""
+    env = space.at(raw, exact=False)
+    try:
+        return _slack(situation, env), env.meter.work
+    except TooLarge:
+        if not situation.is_rough or len(raw) < 2:
+            raise
+    # Quadrature splits every point's line at the knots of all, so fewer points cost less each.
+    halves = [_surveyed(situation, space, half) for half in np.array_split(raw, 2)]
+    return np.hstack([slack for slack, _ in halves]), sum(work for _, work in halves)
+
+
 def _climb(situation: Situation, sample: Sample, rng: np.random.Generator) -> Array:
     """The best ends of many independent random walks, each of which only ever goes downhill."""
     space = sample.space
@@ -130,12 +144,12 @@ def _climb(situation: Situation, sample: Sample, rng: np.random.Generator) -> Ar
     raw = np.clip(rng.standard_normal((walkers, space.width)) * spreads, -reach, reach)
     raw[: min(len(sample), walkers // 2)] = sample.raw[: walkers // 2]
     goal, everyone = rng.integers(0, 2, walkers), np.arange(walkers)
-    start = space.at(raw, exact=False)
-    steps, slack = np.minimum(spreads / 2, reach), _slack(situation, start)
-    for _ in range(min(rounds, max(3, int(WORK / max(start.meter.work, 1))))):
+    steps = np.minimum(spreads / 2, reach)
+    slack, work = _surveyed(situation, space, raw)
+    for _ in range(min(rounds, max(3, int(WORK / max(work, 1))))):
         moving = rng.random(raw.shape) < rng.uniform(0.2, 1.4, (walkers, 1))
         trial = np.clip(raw + steps * moving * rng.standard_normal(raw.shape), -reach, reach)
-        new = _slack(situation, space.at(trial, exact=False))
+        new = _surveyed(situation, space, trial)[0]
         better = new[goal, everyone] < slack[goal, everyone]
         raw[better], slack[:, better] = trial[better], new[:, better]
         steps *= np.where(better, 1.6, 0.8)[:, None]

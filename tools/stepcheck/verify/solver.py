@@ -30,7 +30,7 @@ def is_equation(condition: Claim) -> bool:
 
 def _by_point(array: Array, env: Environment) -> Array:
     whole = np.broadcast_to(array, (*reversed(env.axes), env.points, *array.shape[-2:]))
-    return np.moveaxis(whole, -3, 0).reshape(env.points, -1)
+    return np.rollaxis(whole, -3).reshape(env.points, -1)
 
 
 def satisfied(conditions: Sequence[Claim], env: Environment) -> Array:

@@ -91,7 +91,9 @@ class Space:
         values = {**self._constants, **given}
         env = Environment(exact, len(raw), values)
         for symbol, (columns, shape) in self.layout.items():
-            numbers = np.moveaxis(raw[:, columns].reshape(len(raw), *shape), 0, -3)
+            # The points go after the indices of a family, and before the rows and columns.
+            members = raw[:, columns].reshape(len(raw), prod(shape[:-2]), *shape[-2:])
+            numbers = members.swapaxes(0, 1).reshape(*shape[:-2], len(raw), *shape[-2:])
             discrete = symbol.domain and symbol.domain.is_discrete
             values[symbol] = _TYPES[symbol.kind](lift(numbers, exact and not discrete), symbol, env)
         return env
