@@ -7,16 +7,22 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
+import sympy
+
+from bench.spelled_out import spelled_out
 from bench.workbench import Cost, Workbench, timed
 from stepcheck.manuscript import read_exercise, sources
 from stepcheck.mutation.trials import Trials
+from stepcheck.semantics.claims import Claim
+from stepcheck.semantics.expressions import Count
 from stepcheck.semantics.library import Library
+from stepcheck.source import Span
 from stepcheck.verify.examination import Examination
-from stepcheck.verify.judge import check
-from stepcheck.verify.proofs import difference, is_provable
+from stepcheck.verify.judge import Judge, check
+from stepcheck.verify.situation import Situation
 
 Row = tuple[str, str, str, str, str]
 SIMPLIFY_SECONDS = 10
@@ -57,29 +63,55 @@ def exercise(bench: Workbench) -> Iterator[Row]:
     yield _row("`check`, median exercise", ours, "pytest importing NumPy and SymPy", theirs)
 
 
-def step(bench: Workbench) -> Iterator[Row]:
-    import sympy
+def _situations(bench: Workbench) -> Iterator[tuple[Span, Situation]]:
+    library = Library(bench.book)
+    for path in bench.exercises:
+        judge = Judge(library.document(path))
+        for link in (link for link in judge.document.links if link.role == "claim"):
+            yield link.span, judge.situation_of(link)
 
+
+def _simplify(situation: Situation) -> None:
+    """At the checker's sizes, but for only the first value of each free index."""
+    claim = situation.claim
+    for sizes in situation.size_choices.assignments():
+        values = {size: sympy.Matrix([length]) for size, length in sizes.items()}
+        values |= {index: spelled_out(Count(index.range[0]), values) for index in claim.indices}
+        left, right = (spelled_out(side, values) for side in claim.relation.children)
+        sympy.simplify(left - right)
+
+
+def step(bench: Workbench) -> Iterator[Row]:
     def give_up(*_: object) -> None:
-        raise TimeoutError
+        raise KeyboardInterrupt  # which nothing inside SymPy swallows
 
     signal.signal(signal.SIGALRM, give_up)
-    library, ours, theirs = Library(bench.book), [], []
-    for path in bench.exercises:
-        judge = Examination(library.document(path), library).judge
-        for link in (link for link in judge.document.links if link.role == "claim"):
-            situation = judge.situation_of(link)
-            if is_provable(situation.claim) and not situation.hypotheses:
-                ours.append(_seconds(check, situation))
-                sympy.core.cache.clear_cache()
-                started = time.perf_counter()
-                with suppress(TimeoutError):
-                    signal.alarm(SIMPLIFY_SECONDS)
-                    sympy.simplify(difference(situation.claim))
-                signal.alarm(0)
-                theirs.append(time.perf_counter() - started)
-    work = f"a verdict, median of {len(ours)} scalar steps"
-    yield _row(work, median(ours), "`sympy.simplify`", median(theirs))
+    ours, theirs = [], []
+    for _, situation in _situations(bench):
+        claim = situation.claim
+        if claim.relation.sign != "=" or situation.conditions or claim != Claim(claim.relation):
+            continue
+        sympy.core.cache.clear_cache()
+        signal.alarm(SIMPLIFY_SECONDS)
+        try:
+            theirs.append(_seconds(_simplify, situation))
+        except KeyboardInterrupt:
+            theirs.append(SIMPLIFY_SECONDS)
+        except NotImplementedError:
+            continue
+        finally:
+            signal.alarm(0)
+        ours.append(_seconds(check, situation))
+    yield _row(f"median of {len(ours)} identities", median(ours), "`simplify`", median(theirs))
+    yield _row("mean of the same", fmean(ours), "`simplify`", fmean(theirs))
+
+
+def slowest(bench: Workbench) -> Iterator[Row]:
+    costs = [(_seconds(check, situation), span) for span, situation in _situations(bench)]
+    middle = median(seconds for seconds, _ in costs)
+    yield f"median of all {len(costs)} steps", f"{1000 * middle:.1f} ms", "", "", ""
+    for seconds, span in sorted(costs, reverse=True)[:10]:
+        yield f"{span.path.name}:{span.line}", f"{seconds:.2g} s", "", "", ""
 
 
 def collection(bench: Workbench) -> Iterator[Row]:
@@ -209,5 +241,5 @@ def scale(bench: Workbench) -> Iterator[Row]:
 
 ROWS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     row.__name__: row
-    for row in (exercise, step, collection, cores, edit, html, pdf, mutation, watch, scale)
+    for row in (exercise, step, slowest, collection, cores, edit, html, pdf, mutation, watch, scale)
 }

@@ -33,7 +33,7 @@ class _GaveUp(BaseException):
     """Not an `Exception`, so that nothing inside SymPy swallows it."""
 
 
-def is_provable(claim: Claim) -> bool:
+def _is_provable(claim: Claim) -> bool:
     """Whether a claim is a scalar equation in closed form, with no sum or integral."""
     if claim.relation.sign != "=" or claim.cases or claim.varying or claim.limit:
         return False
@@ -46,7 +46,7 @@ def is_provable(claim: Claim) -> bool:
 
 
 def proves(claim: Claim) -> bool:
-    if not is_provable(claim) or sum(1 for _ in walk(claim.relation)) > MAX_NODES:
+    if not _is_provable(claim) or sum(1 for _ in walk(claim.relation)) > MAX_NODES:
         return False
     if (
         not hasattr(signal, "SIGVTALRM")
@@ -56,12 +56,12 @@ def proves(claim: Claim) -> bool:
     import sympy
 
     with suppress(_GaveUp, ArithmeticError, ValueError, TypeError, RecursionError), _time_limit():
-        gap = difference(claim)
+        gap = _difference(claim)
         return any(rewrite(gap) == 0 for rewrite in _rewritings(sympy))
     return False
 
 
-def difference(claim: Claim) -> Any:
+def _difference(claim: Claim) -> Any:
     """Left minus right, in SymPy."""
     import sympy
 
