@@ -7,8 +7,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.rows import ROWS
+from bench.building import html, pdf, scale
+from bench.checking import collection, cores, edit, exercise, mutation, slowest, step, watch
 from bench.workbench import Workbench
+
+ROWS = {
+    row.__name__: row
+    for row in (exercise, step, slowest, collection, cores, edit, html, pdf, mutation, watch, scale)
+}
 
 
 def main() -> None:

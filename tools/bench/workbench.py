@@ -31,8 +31,7 @@ started = time.perf_counter()
 quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
 child = os.posix_spawn(sys.executable, sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - started, usage.ru_maxrss / 1024)
-sys.exit(status != 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss / 1024)
 """
 
 
@@ -45,7 +44,14 @@ def timed(*command: str | Path, cache: Path | None = None, one_core: bool = Fals
         env=env | ({"STEPCHECK_CACHE": str(cache)} if cache else {}),
         preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
     )
-    return Cost(*map(float, measured.split()))
+    status, seconds, megabytes = map(float, measured.split())
+    if status not in ((0, 1) if "mutate" in command else (0,)):  # a survivor is no failure here
+        sys.exit(f"`{' '.join(map(str, command))}` failed")
+    return Cost(seconds, megabytes)
+
+
+def touch_up(path: Path) -> None:
+    path.write_text(path.read_text("utf-8") + "\nOne more sentence.\n", "utf-8")
 
 
 class Workbench:
