@@ -47,19 +47,20 @@ def ref(symbol: Symbol) -> Ref:
     return Ref(symbol, indices, arguments, shape=symbol.shape)
 
 
-def require(fits: bool, message: str) -> None:
+def require(fits: bool, message: str, *subjects: object) -> None:
+    """`subjects` fill the `{}`s, and only on failure: spelling out a shape is slow."""
     if not fits:
-        raise ShapeClash(message)
+        raise ShapeClash(message.format(*subjects))
 
 
 def square(matrix: Expr, what: str) -> None:
     fits = matrix.shape.rows.unify(matrix.shape.columns)
-    require(fits, f"{what} needs a square matrix, not {matrix.shape}")
+    require(fits, "{} needs a square matrix, not {}", what, matrix.shape)
 
 
 def scalar(function: str, *operands: Expr) -> Apply:
     for operand in operands:
-        require(operand.shape.unify(SCALAR), f"{function} needs a scalar, not {operand.shape}")
+        require(operand.shape.unify(SCALAR), "{} needs a scalar, not {}", function, operand.shape)
     match function, operands:
         case "log", [Apply("gamma", inner)]:
             return Apply("loggamma", inner)  # Γ overflows long before its logarithm does
@@ -69,7 +70,7 @@ def scalar(function: str, *operands: Expr) -> Apply:
 def add(*terms: Expr) -> Expr:
     first = terms[0]
     for term in terms[1:]:
-        require(first.shape.unify(term.shape), f"cannot add {first.shape} and {term.shape}")
+        require(first.shape.unify(term.shape), "cannot add {} and {}", first.shape, term.shape)
     return Apply("add", terms, shape=first.shape) if terms[1:] else first
 
 
@@ -88,7 +89,7 @@ def _times(left: Expr, right: Expr) -> Expr:
         shape = right.shape if left.shape.is_scalar else left.shape
         return Apply("multiply", (left, right), shape=shape)
     fits = left.shape.columns.unify(right.shape.rows)
-    require(fits, f"cannot multiply {left.shape} by {right.shape}")
+    require(fits, "cannot multiply {} by {}", left.shape, right.shape)
     return Apply("matmul", (left, right), shape=Shape(left.shape.rows, right.shape.columns))
 
 
@@ -104,7 +105,7 @@ def multiply(*factors: Expr) -> Expr:
 
 
 def divide(numerator: Expr, denominator: Expr) -> Expr:
-    require(denominator.shape.is_scalar, f"cannot divide by {denominator.shape}")
+    require(denominator.shape.is_scalar, "cannot divide by {}", denominator.shape)
     return Apply("divide", (numerator, denominator), shape=numerator.shape)
 
 
@@ -123,7 +124,7 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if base.shape.is_scalar:
         return scalar("power", base, exponent)
     square(base, "a power")
-    require(exponent.shape.is_scalar, f"an exponent is a scalar, not {exponent.shape}")
+    require(exponent.shape.is_scalar, "an exponent is a scalar, not {}", exponent.shape)
     if isinstance(exponent, Number) and exponent.value.denominator != 1:
         raise Misfit("a matrix has only whole powers")
     if exponent == number(-1):
@@ -144,7 +145,7 @@ def bars(inside: Expr) -> Expr:
 
 def squared_norm(vector: Expr) -> Expr:
     flat = ONE in vector.shape
-    require(flat, f"the norm of {vector.shape} is ambiguous: write it with a trace")
+    require(flat, "the norm of {} is ambiguous: write it with a trace", vector.shape)
     return Apply("squared_norm", (vector,))
 
 
@@ -155,15 +156,15 @@ def norm(vector: Expr) -> Expr:
 def diagonal(entries: Expr) -> Expr:
     if entries.shape.is_scalar and len(entries.free_indices) == 1:
         entries = stack(entries, entries.free_indices[0], None)
-    require(entries.shape.is_column, f"diag needs a vector or one free index, not {entries.shape}")
+    require(entries.shape.is_column, "diag needs a vector or one free index, not {}", entries.shape)
     return Apply("diagonal", (entries,), shape=Shape(entries.shape.rows, entries.shape.rows))
 
 
 def normal(x: Expr, mean: Expr, covariance: Expr) -> Expr:
     length = x.shape.rows
-    require(x.shape.columns.unify(ONE), f"a Gaussian is over a scalar or vector, not {x.shape}")
+    require(x.shape.columns.unify(ONE), "a Gaussian is over a scalar or vector, not {}", x.shape)
     fits = covariance.shape.unify(Shape(length, length))
-    require(fits, f"a Gaussian over {x.shape} cannot have {covariance.shape} as its covariance")
+    require(fits, "a Gaussian over {} cannot have {} as its covariance", x.shape, covariance.shape)
     return scalar("exp", Apply("log_normal", (subtract(x, like(mean, x)), covariance)))
 
 
@@ -176,7 +177,7 @@ def relation(sign: str, left: Expr, right: Expr) -> Relation:
     if not (left.shape.is_scalar and right.shape.is_scalar):
         left, right = like(left, right), like(right, left)
     fits = left.shape.unify(right.shape)
-    require(fits, f"the left side is {left.shape} and the right side is {right.shape}")
+    require(fits, "the left side is {} and the right side is {}", left.shape, right.shape)
     if sign in (r"\succ", r"\succeq"):
         square(left, "definiteness")
     elif sign in ("<", ">", r"\le", r"\ge") and not left.shape.is_scalar:
@@ -202,7 +203,7 @@ def blocks(rows: Sequence[Sequence[Expr]]) -> Expr:
     for height, row in zip(heights, rows, strict=True):
         for width, block in zip(widths, row, strict=True):
             fits = block.shape.unify(Shape(height, width))
-            require(fits, f"{block.shape} does not fit its row and column of blocks")
+            require(fits, "{} does not fit its row and column of blocks", block.shape)
     for length in heights + widths:
         if length.is_open:
             length.unify(ONE)
@@ -238,7 +239,7 @@ def total(
     if operation == "multiply":
         square(body, "a product")
     elif operation != "add":
-        require(body.shape.is_scalar, f"cannot take the extreme of {body.shape}")
+        require(body.shape.is_scalar, "cannot take the extreme of {}", body.shape)
     return Reduce(body, target, limits, operation, conditions, shape=body.shape)
 
 
@@ -262,7 +263,7 @@ def derivative(body: Expr, target: Target) -> Expr:
     if body.shape.is_row:
         return transpose(derivative(transpose(body), target))
     vectors = body.shape.is_column and target.shape.is_column
-    require(vectors, f"the derivative of {body.shape} by {target.shape} is not a matrix")
+    require(vectors, "the derivative of {} by {} is not a matrix", body.shape, target.shape)
     return Derivative(body, target, shape=Shape(body.shape.rows, target.shape.rows))
 
 

@@ -123,7 +123,7 @@ def _value(reader: Reader, candidate: Candidate, use: Name) -> Expr:
         if not use.bracket:
             raise Misfit(f"the function {use} needs its arguments")
         arguments = [reader.read(argument, use.bracket) for argument in use.arguments]
-        algebra.require(len(arguments) == len(symbol.parameters), f"{use} has the wrong arguments")
+        algebra.require(len(arguments) == len(symbol.parameters), "{} has the wrong arguments", use)
     elif not match.takes_bracket:
         arguments = list(map(algebra.ref, symbol.parameters))
     return _call(symbol, indices, arguments, generic=candidate.layer > 0)
@@ -150,7 +150,7 @@ def _call(symbol: Symbol, indices: tuple[Expr, ...], arguments: list[Expr], gene
 
 
 def _index(reader: Reader, given: Expr, slot: Symbol) -> Expr:
-    algebra.require(given.shape.is_scalar, f"an index is a whole number, not {given.shape}")
+    algebra.require(given.shape.is_scalar, "an index is a whole number, not {}", given.shape)
     if isinstance(given, Ref) and given.symbol.kind == "index":
         _require_range(reader, given.symbol, slot.extent)
     return given
@@ -159,7 +159,7 @@ def _index(reader: Reader, given: Expr, slot: Symbol) -> Expr:
 def _require_range(reader: Reader, index: Symbol, length: Dim) -> None:
     if index not in reader.limited and not index.hidden:
         nested = length.is_open or (index.extent - length).constant is not None
-        algebra.require(nested, f"{index} takes {index.extent} values, but this has {length}")
+        algebra.require(nested, "{} takes {} values, but this has {}", index, index.extent, length)
         length.unify(index.extent)
 
 

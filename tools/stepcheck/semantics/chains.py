@@ -8,11 +8,14 @@ from dataclasses import dataclass, field, replace
 from stepcheck.semantics.notes import ROLES, Note, read_notes
 from stepcheck.semantics.tokens import (
     CONDITION_WORDS,
+    DOTS,
     LINKING_WORDS,
     Token,
     Tokens,
     has_relation,
     of_layout,
+    sides_of,
+    signs_of,
     split,
     unmarked,
 )
@@ -22,7 +25,6 @@ from stepcheck.tex.tree import Layout
 DEFINING_SIGNS = (r"\equiv", r"\coloneqq", r"\triangleq")
 _INEQUALITIES = ("<", ">", r"\le", r"\ge", r"\ne")
 _REMARKS = ("(", "[", "by ", "using ", "from ", "since ", "because ")
-_DOTS = (r"\ldots", r"\cdots")
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,18 +238,18 @@ class _Cutter:
         names = next((at for at, piece in enumerate(pieces[:4]) if len(piece) > 1), 0)
         match pieces[names]:
             case [Token("letter"), Token(text=r"\in"), Token("bracket", r"\{", [members])]:
-                return (names + 1) * any(token.text in _DOTS for token in members)
+                return (names + 1) * any(token.text in DOTS for token in members)
             case [Token("letter") as name, Token(text="=") as sign, *first] if first:
                 rest = pieces[names + 1 : names + 6]
             case _:
                 return 0
         count = next((k for k, p in enumerate(rest) if has_relation(p) or p[0].kind == "text"), 5)
         values = rest[:count]
-        dotted = any(value[0].text in _DOTS for value in values)
+        dotted = any(value[0].text in DOTS for value in values)
         if not values or has_relation(tuple(first)) or not (dotted or name.text in self.indices):
             return 0
         for letter in [piece[0] for piece in pieces[: names + 1]]:
-            if letter.text in self.indices and values[-1][0].text not in _DOTS:
+            if letter.text in self.indices and values[-1][0].text not in DOTS:
                 below = replace(sign, text=r"\le")
                 self._restrict((*first, below, letter, below, *values[-1]))
         return names + 1 + len(values)
@@ -255,7 +257,7 @@ class _Cutter:
     def _is_case(self, piece: Tokens) -> bool:
         """Whether a relation after a claim says where the claim holds."""
         letters = {token.text for token in piece if token.kind == "letter"}
-        sides = split(piece, lambda token: token.kind == "relation")
+        sides = sides_of(piece)
         if not all(sides) or any(token.parts for token in piece):
             return False
         if any(len(side) == 1 and side[0].text in self.indices for side in sides):
@@ -276,8 +278,8 @@ class _Cutter:
                 link.cases.append(Side(condition, self.source))
 
     def _chain(self, piece: Tokens) -> None:
-        signs = [token for token in piece if token.kind == "relation"]
-        sides = [Side(side, self.source) for side in split(piece, lambda t: t.kind == "relation")]
+        signs = signs_of(piece)
+        sides = [Side(side, self.source) for side in sides_of(piece)]
         if not any(side.tokens for side in sides):
             return  # a sign that the prose talks about
         previous = None

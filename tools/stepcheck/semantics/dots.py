@@ -11,12 +11,11 @@ from stepcheck.semantics.expressions import Count, Domain, Expr, Symbol
 from stepcheck.semantics.names import Name, Pattern, index_units, units
 from stepcheck.semantics.scope import Entry, Lazy, Scope
 from stepcheck.semantics.shapes import ONE
-from stepcheck.semantics.tokens import Token, Tokens, split
+from stepcheck.semantics.tokens import DOTS, Token, Tokens, split
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader
 
-DOTS = (r"\ldots", r"\cdots")
 _RUNNING = Token("letter", "(dots)")
 _UNCLEAR = "the terms beside these dots must differ in one running index: write a \\sum instead"
 
@@ -36,7 +35,7 @@ def row_of(reader: Reader, members: list[Tokens], bracket: Token) -> Expr:
     if not any(token.text in DOTS for member in members for token in member):
         return algebra.blocks([[reader.read(member, bracket) for member in members]])
     before, (body, index), after = _expanded(reader, members, signed=False)
-    algebra.require(body.shape.columns == ONE, f"cannot list {body.shape}")
+    algebra.require(body.shape.columns == ONE, "cannot list {}", body.shape)
     return algebra.blocks([[*before, algebra.stack(body, None, index), *after]])
 
 

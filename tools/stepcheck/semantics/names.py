@@ -6,7 +6,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from stepcheck.semantics.tokens import GROUPING, Token, Tokens, arguments_of, listed, spelled
+from stepcheck.semantics.tokens import (
+    GROUPING,
+    Token,
+    Tokens,
+    arguments_of,
+    has_relation,
+    listed,
+    spelled,
+)
 from stepcheck.source import record
 
 DENSITY_LETTERS = ("p", "q")
@@ -33,7 +41,9 @@ class Name:
     def at(tokens: Tokens, start: int = 0) -> tuple[Name, int]:
         """The letter at `start` with its scripts and any bracket, and where that ends."""
         at, scripts = start + 1, dict[str, Tokens]()
-        while at < len(tokens) and tokens[at].kind in {"sub", "sup"} - scripts.keys():
+        while at < len(tokens) and tokens[at].kind in ("sub", "sup"):
+            if tokens[at].kind in scripts:
+                break
             scripts[tokens[at].kind] = tokens[at].inner
             at += 1
         called = at < len(tokens) and tokens[at].kind == "bracket" and tokens[at].text in GROUPING
@@ -157,7 +167,7 @@ class Pattern:
                 related = base_letter(parameter) == base_letter(argument)
                 if self.name.is_density and not related and here.is_plain(argument):
                     return False
-                if any(token.kind == "relation" for token in argument):
+                if has_relation(argument):
                     return False
                 found.arguments.append((parameter, argument))
                 found.distance += 0 if parameter == argument else 2 if related else 3

@@ -7,8 +7,7 @@ factor     = primary {superscript | subscript | !}
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -18,7 +17,18 @@ from stepcheck.semantics.expressions import Entry, Expr, Ref, Relation, Symbol, 
 from stepcheck.semantics.names import PRIME, index_units
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.shapes import ONE
-from stepcheck.semantics.tokens import GROUPING, Token, Tokens, listed, spelled, split, word
+from stepcheck.semantics.tokens import (
+    DOTS,
+    GROUPING,
+    Token,
+    Tokens,
+    listed,
+    sides_of,
+    signs_of,
+    spelled,
+    split,
+    word,
+)
 from stepcheck.source import Diagnostic, Excerpt
 
 SIGNS = ("+", "-", r"\pm", r"\mp")
@@ -31,6 +41,23 @@ END = Token("end")
 
 class ShapeError(Diagnostic):
     """A formula that reads well but whose shapes clash, which refutes it."""
+
+
+class _Located:
+    """A context that gives a `Misfit` its place. `contextmanager` is too slow for every factor."""
+
+    def __init__(self, source: Excerpt, token: Token) -> None:
+        self.source, self.token = source, token
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, ShapeClash):
+            remedy = "Check the order of the factors, the transposes and the declarations."
+            raise ShapeError(self.source.span(self.token.start), str(error), remedy) from None
+        if isinstance(error, Misfit):
+            raise Diagnostic(self.source.span(self.token.start), str(error)) from None
 
 
 @dataclass
@@ -62,16 +89,8 @@ class Reader:
         offset = token.start if token is not END else self.tokens[-1].end if self.tokens else 0
         return Diagnostic(self.source.span(offset), message, remedy)
 
-    @contextmanager
-    def located(self, token: Token) -> Iterator[None]:
-        try:
-            yield
-        except Misfit as misfit:
-            kind = ShapeError if isinstance(misfit, ShapeClash) else Diagnostic
-            remedy = "Check the order of the factors, the transposes and the declarations."
-            raise kind(
-                self.source.span(token.start), str(misfit), remedy * (kind is ShapeError)
-            ) from None
+    def located(self, token: Token) -> _Located:
+        return _Located(self.source, token)
 
     def over(self, tokens: Tokens) -> Reader:
         return Reader(self.scope, self.source, tokens, limited=self.limited, memo=self.memo)
@@ -81,12 +100,12 @@ class Reader:
         if not tokens:
             raise self.error(near, "something is missing here", "Complete the expression.")
         key = (tokens, tokens[0].start)
-        if key not in self.memo:
+        if (value := self.memo.get(key)) is None:
             inner = self.over(tokens)
             value = inner.expression()
             inner.finish()
             self.memo[key] = value
-        return self.memo[key]
+        return value
 
     def finish(self) -> None:
         if (token := self.peek()) is not END:
@@ -103,8 +122,8 @@ class Reader:
         """Conditions such as `0 < a < b, j \\ne k`."""
         found: list[Relation] = []
         for piece in filter(None, split(tokens, lambda t: t.text in (",", "and"))):
-            signs = [token for token in piece if token.kind == "relation"]
-            sides = split(piece, lambda token: token.kind == "relation")
+            signs = signs_of(piece)
+            sides = sides_of(piece)
             if [sign.text for sign in signs] in ([r"\in"], [r"\notin"]):
                 member = self.read(sides[0], signs[0])
                 found += sums.membership(self, member, signs[0], sides[1])
@@ -131,7 +150,7 @@ class Reader:
         )
 
     def expression(self) -> Expr:
-        if any(token.text in dots.DOTS for token in self.tokens[self.at :]):
+        if any(token.text in DOTS for token in self.tokens[self.at :]):
             return dots.elided_sum(self)
         terms = [self.signed(self.term)]
         while (sign := self.peek()).text in SIGNS:
@@ -293,7 +312,7 @@ class Reader:
         sub = self.take()
         lengths = [length for length in array.shape if length != ONE]
         places = [self.read(place, sub) for place in index_units(sub.inner, len(lengths))]
-        algebra.require(len(places) == len(lengths), f"these indices do not fit {array.shape}")
+        algebra.require(len(places) == len(lengths), "these indices do not fit {}", array.shape)
         counted = iter(map(lambda p, n: calls.place(self, p, n), places, lengths))  # noqa: C417
         row, column = (algebra.UNIT if length == ONE else next(counted) for length in array.shape)
         return algebra.entry(array, row, column)

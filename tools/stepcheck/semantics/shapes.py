@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,9 +19,10 @@ class Dim:
         self._same_as: Dim | None = None
         self._terms: dict[Monomial, int] | None = None
         if terms is not None:
-            total: Counter[Monomial] = Counter()
+            total: dict[Monomial, int] = {}
             for sizes, count in terms:
-                total[tuple(sorted(sizes, key=lambda size: size.name))] += count
+                ordered = tuple(sorted(sizes, key=lambda size: size.name))
+                total[ordered] = total.get(ordered, 0) + count
             self._terms = {sizes: count for sizes, count in total.items() if count}
 
     @staticmethod
@@ -78,6 +78,8 @@ class Dim:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Dim):
             return NotImplemented
+        if self is other:
+            return True
         a, b = self._root, other._root
         return a is b or (a._terms is not None and a._terms == b._terms)
 
@@ -103,7 +105,7 @@ class Shape(NamedTuple):
 
     @property
     def is_scalar(self) -> bool:
-        return self.rows == ONE and self.columns == ONE
+        return self == SCALAR
 
     @property
     def is_column(self) -> bool:
@@ -118,7 +120,7 @@ class Shape(NamedTuple):
         return Shape(self.columns, self.rows)
 
     def unify(self, other: Shape) -> bool:
-        return self.rows.unify(other.rows) and self.columns.unify(other.columns)
+        return self is other or (self.rows.unify(other.rows) and self.columns.unify(other.columns))
 
     def __str__(self) -> str:
         if self.is_scalar:

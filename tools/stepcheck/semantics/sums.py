@@ -9,7 +9,14 @@ from stepcheck.semantics import algebra, calculus, calls
 from stepcheck.semantics.algebra import Misfit
 from stepcheck.semantics.expressions import Expr, Ref, Relation, Target, varied
 from stepcheck.semantics.names import units
-from stepcheck.semantics.tokens import GROUPING, Token, Tokens, has_relation, listed, split
+from stepcheck.semantics.tokens import (
+    GROUPING,
+    Token,
+    Tokens,
+    has_relation,
+    listed,
+    sides_of,
+)
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader
@@ -76,7 +83,7 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
         if not has_relation(clause):
             ranges += [_Range(reader.target(name, below[0])) for name in units(clause) or [()]]
             continue
-        name, *rest = split(clause, lambda token: token.kind == "relation")
+        name, *rest = sides_of(clause)
         sign = clause[len(name)]
         if len(rest) == 2 and not reader.scope.vocabulary.is_index(name):
             name = rest[0]  # as in 1 \le i < j
@@ -97,7 +104,7 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
         symbol = varied(span.target).symbol
         if not span.limits and upper and symbol.domain and symbol.domain.low:
             span.limits = (symbol.domain.low, upper)
-        algebra.require(span.limits is not None, f"{symbol} has an upper limit but no lower one")
+        algebra.require(span.limits is not None, "{} has an upper limit but no lower one", symbol)
         algebra.require(
             all(limit.shape.is_scalar for limit in span.limits or ()), "a limit is a scalar"
         )

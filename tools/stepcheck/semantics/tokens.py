@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import field, replace
+from functools import lru_cache
+from pathlib import Path
 
 from stepcheck.source import Diagnostic, Excerpt, record
 from stepcheck.tex import Macros, parse, tree
@@ -17,6 +20,7 @@ CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", r"\lvert": r"\rvert", r"\lVert": r"
     r"\langle": r"\rangle",
     r"\left.": r"\right|",
 }
+DOTS = (r"\ldots", r"\cdots")
 GROUPING = ("(", "[", r"\{")
 CONDITION_WORDS = ("if", "for", "when", "whenever", "provided", "provided that", "for all")
 LINKING_WORDS = ("and", "so", "so that", "hence", "thus", "therefore", "where", "with", "while")
@@ -77,6 +81,15 @@ def listed(tokens: Tokens) -> list[Tokens]:
     return split(tokens, lambda token: token.text == ",")
 
 
+def sides_of(tokens: Tokens) -> list[Tokens]:
+    """What stands before, between and after the relation signs."""
+    return split(tokens, lambda token: token.kind == "relation")
+
+
+def signs_of(tokens: Tokens) -> list[Token]:
+    return [token for token in tokens if token.kind == "relation"]
+
+
 def has_relation(tokens: Tokens) -> bool:
     return any(token.kind == "relation" for token in tokens)
 
@@ -98,6 +111,18 @@ def arguments_of(inside: Tokens) -> tuple[list[Tokens], tuple[str, ...]]:
 
 def fragment(source: Excerpt, macros: Macros) -> Tokens:
     """The tokens of a piece of a declaration or of a note."""
+    if not macros:
+        with suppress(Diagnostic):  # raised again below, at its real place
+            return _placeless_fragment(source.text)
+    return _fragment(source, macros)
+
+
+@lru_cache(maxsize=1024)
+def _placeless_fragment(text: str) -> Tokens:
+    return _fragment(Excerpt(text, Path()), {})
+
+
+def _fragment(source: Excerpt, macros: Macros) -> Tokens:
     text = _PLAIN_PATTERN.sub(lambda match: _PLAIN[match[0]], source.text)
     layout = parse(replace(source, text=text), macros)
     if layout.comments:
@@ -149,22 +174,21 @@ def _matched(stream: Iterable[Token], source: Excerpt) -> Tokens:
 
 def _flat(items: tree.Items, source: Excerpt) -> Iterator[Token]:
     for node in items:
-        yield from _node(node, source)
+        if not isinstance(node, tree.Atom):
+            yield from _structure(node, source)
+        elif node.font:
+            command = _FONTS.get(node.font) or r"\math" + node.font.replace("op", "rm")
+            yield Token("letter", f"{command}{{{node.text}}}", (), node.start, node.end)
+        elif node.kind is not tree.Kind.SPACE or node.text.endswith("quad"):
+            yield Token(str(node.kind), node.text, (), node.start, node.end)
 
 
-def _node(node: tree.Node, source: Excerpt) -> Iterator[Token]:
+def _structure(node: tree.Node, source: Excerpt) -> Iterator[Token]:
     def token(kind: str, text: str, *parts: tree.Items) -> Token:
         read = tuple(_read(part, source) for part in parts)
         return Token(kind, text, read, node.start, node.end)
 
     match node:
-        case tree.Atom(tree.Kind.SPACE, text):
-            yield from [token("space", text)] * text.endswith("quad")
-        case tree.Atom(kind, text, ""):
-            yield token(kind.value, text)
-        case tree.Atom(_, text, font):
-            command = _FONTS.get(font, r"\math" + font.replace("op", "rm"))
-            yield token("letter", f"{command}{{{text}}}")
         case tree.Text(text):
             bare = text.strip().rstrip(".")
             if re.fullmatch("[A-Za-z][A-Za-z0-9]*", bare) and bare not in _PROSE_WORDS:
@@ -174,7 +198,7 @@ def _node(node: tree.Node, source: Excerpt) -> Iterator[Token]:
         case tree.Group(items) | tree.Annotated(_, items):
             yield from _flat(items, source)
         case tree.Scripted(base, sub, sup):
-            yield from _node(base, source)
+            yield from _flat((base,), source)
             for place, mark, script in (("sub", "_", sub), ("sup", "^", sup)):
                 if script is not None:
                     yield token(place, mark, script)

@@ -61,25 +61,23 @@ class Stream:
         self.source = source
         self.last = Token("", "", 0, 0)
         self._ahead = [Token("", "", len(source.text), len(source.text)), *reversed(tokens)]
-
-    @property
-    def next(self) -> Token:
-        return self._ahead[-1]
+        self.next = self._ahead[-1]
 
     def take(self) -> Token:
         if len(self._ahead) == 1:
             raise self.error(self.last, f"the formula ends too soon after `{self.last.typed}`")
-        self.last = self._ahead.pop()
+        self.last, self.next = self._ahead.pop(), self._ahead[-1]
         return self.last
 
     def accept(self, text: str) -> bool:
-        found = self._ahead[-1].text == text
+        found = self.next.text == text
         if found:
             self.take()
         return found
 
     def push(self, tokens: list[Token]) -> None:
         self._ahead.extend(reversed(tokens))
+        self.next = self._ahead[-1]
 
     def argument(self) -> list[Token]:
         """One token, or those in a pair of braces, unparsed."""

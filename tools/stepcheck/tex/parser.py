@@ -32,6 +32,7 @@ _CLOSERS = frozenset(["", "}", "&", "\\\\", r"\right"]).union(
     (rf"\begin{{{name}}}" for name in table.WRAPPERS),
     (rf"\end{{{name}}}" for name in (*table.WRAPPERS, *table.TABLES, *table.TABLE_SYNONYMS)),
 )
+_RUN_ENDS = _CLOSERS.union(table.INFIXES)
 _SILENT = frozenset([*table.INVISIBLE, *table.FONT_SWITCHES, r"\tag", r"\label", r"\vphantom"])
 _NEGATIONS = {"=": r"\ne", r"\in": r"\notin"}
 _ANGLES = {"<": r"\langle", ">": r"\rangle"}
@@ -67,7 +68,7 @@ class Parser:
     def run(self, closer: str) -> Items:
         stream = self.stream
         items: list[Node] = []
-        while (text := stream.next.text) not in _CLOSERS and text not in (closer, *table.INFIXES):
+        while (text := stream.next.text) not in _RUN_ENDS and text != closer:
             if text in _SILENT:
                 self.silent(stream.take())
             elif text in _SCRIPTS:
