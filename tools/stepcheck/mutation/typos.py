@@ -118,13 +118,13 @@ def _shape_of_letter(tokens: Tokens) -> str:
 
 def _look_alikes(place: _Place) -> Iterator[Change]:
     names = [
-        entry.pattern.name
-        for entries in place.scope.entries.values()
-        for entry in entries
-        if entry.kind != "index" and not entry.pattern.name.bracket
+        binding.pattern.name
+        for bindings in place.scope.bindings.values()
+        for binding in bindings
+        if binding.kind != "index" and not binding.pattern.name.bracket
     ]
     for at, token in enumerate(place.tokens if place.script != "sub" else ()):
-        if token.kind != "letter" or token.text not in place.scope.entries:
+        if token.kind != "letter" or token.text not in place.scope.bindings:
             continue
         use = Name.at(place.tokens, at)[0]
         named_sup = any(name.head == token and name.sup and name.sup == use.sup for name in names)
@@ -154,9 +154,11 @@ def _factors(place: _Place) -> list[tuple[int, int]]:
     tokens, found, at = place.tokens, [], 0
     while at < len(tokens) and place.script in ("", "sup"):
         token, end = tokens[at], place.unit_end(at)
-        entries = [entry for _, entry in place.scope.candidates(token.text)]
-        called = token.kind == "function" or any(entry.pattern.name.bracket for entry in entries)
-        called = called or (token.kind == "letter" and not entries)
+        bindings = [binding for _, binding in place.scope.candidates(token.text)]
+        called = token.kind == "function" or any(
+            binding.pattern.name.bracket for binding in bindings
+        )
+        called = called or (token.kind == "letter" and not bindings)
         if called and end < len(tokens) and tokens[end].kind == "bracket":
             end = place.unit_end(end)
             found.append((at, end))

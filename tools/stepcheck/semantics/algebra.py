@@ -10,6 +10,7 @@ from stepcheck.semantics.expressions import (
     Constant,
     Count,
     Derivative,
+    Domain,
     Entry,
     Expr,
     Filled,
@@ -24,6 +25,7 @@ from stepcheck.semantics.expressions import (
     varied,
 )
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
+from stepcheck.source import Span
 
 
 class Misfit(Exception):
@@ -45,6 +47,11 @@ def ref(symbol: Symbol) -> Ref:
     """A symbol at its own indices and parameters."""
     indices, arguments = tuple(map(ref, symbol.slots)), tuple(map(ref, symbol.parameters))
     return Ref(symbol, indices, arguments, shape=symbol.shape)
+
+
+def counter(name: str, span: Span, last: Dim, first: Dim = ONE) -> Symbol:
+    """An index that no formula names."""
+    return Symbol(name, span, domain=Domain("index", Count(first), Count(last)), hidden=True)
 
 
 def require(fits: bool, message: str, *subjects: object) -> None:

@@ -7,6 +7,7 @@ from stepcheck.semantics.algebra import (
     UNIT,
     Misfit,
     add,
+    counter,
     divide,
     entry,
     multiply,
@@ -20,7 +21,7 @@ from stepcheck.semantics.algebra import (
     total,
     transpose,
 )
-from stepcheck.semantics.densities import counter, density
+from stepcheck.semantics.densities import density
 from stepcheck.semantics.expressions import (
     Count,
     Domain,

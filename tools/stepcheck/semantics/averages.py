@@ -48,9 +48,9 @@ def variable(reader: Reader, tokens: Tokens, near: Token) -> Symbol:
     """The symbol that these tokens name. A family may be named without its indices."""
     if (name := Name.of(tokens)) and not name.sub and not calls.candidates(reader, name):
         families = [
-            entry
-            for entry in reader.scope.entries.get(name.head.text, ())
-            if entry.kind not in ("defined", "part") and entry.pattern.name.sup == name.sup
+            binding
+            for binding in reader.scope.bindings.get(name.head.text, ())
+            if binding.kind not in ("defined", "part") and binding.pattern.name.sup == name.sup
         ]
         if len(families) == 1:
             return families[0].meaning.value

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 from stepcheck.semantics import algebra
 from stepcheck.semantics.algebra import Misfit, ShapeClash
-from stepcheck.semantics.expressions import Count, Expr, Ref, Substitute, Symbol
-from stepcheck.semantics.expressions import Entry as ArrayEntry
+from stepcheck.semantics.expressions import Count, Entry, Expr, Ref, Substitute, Symbol
 from stepcheck.semantics.names import PRIME, Match, Name
-from stepcheck.semantics.scope import Entry
+from stepcheck.semantics.scope import Binding
 from stepcheck.semantics.shapes import ONE, Dim, Shape
 from stepcheck.semantics.tokens import Token
 from stepcheck.source import record
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 @record
 class Candidate:
-    entry: Entry
+    binding: Binding
     match: Match
     layer: int
     # 0: the whole use is the name, or a call. 1: a name before a bracket or under a power.
@@ -35,18 +34,18 @@ class Candidate:
 
 def candidates(reader: Reader, use: Name) -> list[Candidate]:
     found = []
-    for layer, entry in reader.scope.candidates(use.head.text):
-        pattern = entry.pattern
+    for layer, binding in reader.scope.candidates(use.head.text):
+        pattern = binding.pattern
         if match := pattern.match(use, reader.scope.vocabulary):
             if match.takes_bracket:
                 fit = 2 if match.exponent else 0
             else:
-                fit = 0 if entry.kind == "function" and use.bracket else 1
-            found.append(Candidate(entry, match, layer, fit))
+                fit = 0 if binding.kind == "function" and use.bracket else 1
+            found.append(Candidate(binding, match, layer, fit))
         elif pattern.is_function and not (layer or use.bracket):
             match = pattern.match(use, reader.scope.vocabulary, bare=True)
             if match and any(map(pattern.is_parameter, pattern.name.arguments)):
-                found.append(Candidate(entry, match, layer, 3))
+                found.append(Candidate(binding, match, layer, 3))
     return sorted(found, key=lambda candidate: candidate.rank)
 
 
@@ -77,10 +76,10 @@ def named(reader: Reader, with_bracket: bool = True) -> Expr | None:
             raise misfit[1]
         return None
     if len(fitting) > 1:
-        places = " or ".join(f"{c.entry.pattern.name} ({c.entry.span})" for c, _ in fitting)
+        places = " or ".join(f"{c.binding.pattern.name} ({c.binding.span})" for c, _ in fitting)
         raise reader.error(use.head, f"{use} could mean {places}", "Rename one of them.")
     candidate, value = fitting[0]
-    called = candidate.match.takes_bracket or candidate.entry.kind == "function"
+    called = candidate.match.takes_bracket or candidate.binding.kind == "function"
     reader.at = end - (use.bracket is not None and not called)
     exponent = candidate.match.exponent
     while exponent and exponent[0].text == PRIME:
@@ -106,20 +105,20 @@ def slope(call: Expr, context: str) -> Expr:
 
 
 def _value(reader: Reader, candidate: Candidate, use: Name) -> Expr:
-    entry, match = candidate.entry, candidate.match
-    symbol = entry.meaning.value
+    binding, match = candidate.binding, candidate.match
+    symbol = binding.meaning.value
     given = dict(reversed(match.indices))
     if any(given[slot] != filler for slot, filler in match.indices):
-        raise Misfit(f"{entry.pattern.name} has the same index in two places")
-    slots = dict.fromkeys(slot for slot, _ in entry.own_match.indices)
+        raise Misfit(f"{binding.pattern.name} has the same index in two places")
+    slots = dict.fromkeys(slot for slot, _ in binding.own_match.indices)
     indices = tuple(
         _index(reader, reader.read(given[slot]), index) if slot in given else algebra.ref(index)
         for slot, index in zip(slots, symbol.slots, strict=False)
     )
-    if entry.kind == "part":
+    if binding.kind == "part":
         return _part(symbol, indices)
     arguments = [reader.read(argument) for _, argument in match.arguments]
-    if entry.kind == "function" and not entry.pattern.name.bracket:
+    if binding.kind == "function" and not binding.pattern.name.bracket:
         if not use.bracket:
             raise Misfit(f"the function {use} needs its arguments")
         arguments = [reader.read(argument, use.bracket) for argument in use.arguments]
@@ -180,7 +179,7 @@ def position(given: Expr, index: Symbol) -> Expr:
 def _part(symbol: Symbol, indices: tuple[Expr, ...]) -> Expr:
     """A part is no quantity of its own, but an entry of the whole, and so moves with it."""
     view, values = symbol.body, dict(zip(symbol.slots, indices, strict=True))
-    assert isinstance(view, ArrayEntry) and isinstance(view.base, Ref)
+    assert isinstance(view, Entry) and isinstance(view.base, Ref)
     whole = replace(view.base, indices=tuple(values[slot] for slot in view.base.symbol.slots))
     row, column = (
         position(values[axis.symbol], axis.symbol) if isinstance(axis, Ref) else axis

@@ -74,9 +74,7 @@ def read_claim(link: Link, scope: Scope) -> Claim:
         )
     sign, sides, limit = replace(link.sign, text=sign_of(link)), list[Expr](), None
     for side in (link.left, link.right):
-        if [token.kind for token in side.tokens[:2]] == ["large", "sub"] and side.tokens[
-            0
-        ].text == r"\lim":
+        if [token.text for token in side.tokens[:2]] == [r"\lim", "_"]:
             approach = _approach(Reader(scope, side.source), side.tokens[1].inner)
             if sign.text not in ("=", r"\to") or limit not in (None, approach):
                 raise Diagnostic(link.span, "a limit can be equated to a value or to a like limit")

@@ -13,7 +13,7 @@ from stepcheck.semantics.expressions import Expr, Ref, Relation, Symbol
 from stepcheck.semantics.lines import Line, stripped
 from stepcheck.semantics.names import Name, Pattern
 from stepcheck.semantics.reader import Reader
-from stepcheck.semantics.scope import Entry, Lazy, Scope
+from stepcheck.semantics.scope import Binding, Lazy, Scope
 from stepcheck.semantics.shapes import ONE, SCALAR, Shape
 from stepcheck.semantics.tokens import Tokens, arguments_of, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt, Span
@@ -27,9 +27,9 @@ class Declarations:
     # Everything whose errors belong to a check block, even if no step uses it.
     meanings: list[Lazy[object]] = field(default_factory=list)
     restrictions: list[Lazy[tuple[Relation, ...]]] = field(default_factory=list)
-    printed: dict[Entry | Span, str] = field(default_factory=dict)
+    printed: dict[Binding | Span, str] = field(default_factory=dict)
     # Each named part, with its whole.
-    wholes: dict[Entry, Entry] = field(default_factory=dict)
+    wholes: dict[Binding, Binding] = field(default_factory=dict)
 
     def enter(self, line: Line) -> None:
         allowed = {"~": {"under"}, ":": {"of", "parts", "rows", "columns", "nonempty", "where"}}
@@ -43,14 +43,14 @@ class Declarations:
             self.printed[line.names.span()] = distributions.printed(distribution, line, self.scope)
             return
         kind = types.written(line.head)
-        entries = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
+        bindings = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
         for keyword, source in line.clause("parts", "rows", "columns"):
             parts = list(self._names(source))
-            if len(parts) != len(entries):
+            if len(parts) != len(bindings):
                 raise Diagnostic(
                     source.span(), f"`{keyword}` needs one name for each declared name"
                 )
-            for whole, (name, span) in zip(entries, parts, strict=True):
+            for whole, (name, span) in zip(bindings, parts, strict=True):
                 self._name_part(whole, name, span, keyword)
         for _, source in line.clause("where"):
             tokens = fragment(source, self.scope.macros)
@@ -68,14 +68,16 @@ class Declarations:
                 raise Diagnostic(span, f"`{spelled(tokens)}` is not a name", remedy)
             yield name, span
 
-    def _add(self, name: Name, span: Span, kind: str, make: Callable[[Entry], Symbol]) -> Entry:
+    def _add(self, name: Name, span: Span, kind: str, make: Callable[[Binding], Symbol]) -> Binding:
         pattern = Pattern(name, self.scope.vocabulary, kind in ("function", "density"))
-        entry: Entry = Entry(pattern, span, kind, Lazy(lambda: make(entry), span, str(name)))
-        self.scope.add(entry)
-        self.meanings.append(entry.meaning)
-        return entry
+        binding: Binding = Binding(
+            pattern, span, kind, Lazy(lambda: make(binding), span, str(name))
+        )
+        self.scope.add(binding)
+        self.meanings.append(binding.meaning)
+        return binding
 
-    def _declare(self, name: Name, span: Span, kind: types.Written, line: Line) -> Entry:
+    def _declare(self, name: Name, span: Span, kind: types.Written, line: Line) -> Binding:
         of = next((types.written(source) for _, source in line.clause("of")), None)
         nonempty = bool(line.clause("nonempty"))
         if (of and kind.word not in ("vector", "matrix")) or (
@@ -84,12 +86,12 @@ class Declarations:
             raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
         makers = {"function": self._function, "density": self._density}
         make = makers.get(kind.word, partial(self._quantity, of, nonempty))
-        entry = self._add(name, span, kind.word, partial(make, kind, line.names))
+        binding = self._add(name, span, kind.word, partial(make, kind, line.names))
         if kind.word == "index":
             self.scope.ranges[name] = sum(kind.arguments(self.scope), ())
         if condition := types.condition(str(name), kind, of, self.scope):
-            self.printed[entry] = condition + r"\text{, no class empty}" * nonempty
-        return entry
+            self.printed[binding] = condition + r"\text{, no class empty}" * nonempty
+        return binding
 
     def _quantity(
         self,
@@ -97,26 +99,30 @@ class Declarations:
         nonempty: bool,
         kind: types.Written,
         source: Excerpt,
-        entry: Entry,
+        binding: Binding,
     ) -> Symbol:
         shape, domain = types.resolve(kind, self.scope, of)
-        slots = () if kind.word == "index" else slots_of(entry, self.scope)
+        slots = () if kind.word == "index" else slots_of(binding, self.scope)
         if (kind.word == "size" and slots) or (kind.word == "partition" and len(slots) != 1):
             remedy = "A size has no index (use `integer`), and a partition has one."
-            raise Diagnostic(entry.span, f"{entry.pattern.name} cannot be a {kind.word}", remedy)
+            raise Diagnostic(
+                binding.span, f"{binding.pattern.name} cannot be a {kind.word}", remedy
+            )
         reader = Reader(self.scope, source)
-        inside = [s for tokens in entry.pattern.name.arguments for s in _mentioned(reader, tokens)]
+        inside = [
+            s for tokens in binding.pattern.name.arguments for s in _mentioned(reader, tokens)
+        ]
         return Symbol(
-            str(entry.pattern.name),
-            entry.span,
+            str(binding.pattern.name),
+            binding.span,
             shape,
             replace(domain, nonempty=nonempty),
             slots=slots,
             mentions=frozenset(inside),
         )
 
-    def _function(self, kind: types.Written, source: Excerpt, entry: Entry) -> Symbol:
-        name = entry.pattern.name
+    def _function(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+        name = binding.pattern.name
         arrow = re.search(r"->|→|\\to\b", kind.inside.text) if kind.inside else None
         if not kind.inside or bool(arrow) == bool(name.bracket):
             remedy = "Write `f : function(real -> real)` or `f(x) : function(real)`."
@@ -125,16 +131,16 @@ class Declarations:
         shape, domain = types.resolve(result, self.scope)
         if domain.kind not in ("real", "positive", "interval"):
             raise Diagnostic(result.source.span(), f"a function cannot take `{result.word}` values")
-        parameters = parameters_of(entry, self.scope)
+        parameters = parameters_of(binding, self.scope)
         typed = kind.inside.text[: arrow.start()] if arrow else ""
         for piece in re.finditer(r"(?:\([^()]*\)|[^,])+", typed):
             given = types.resolve(types.written(stripped(kind.inside, *piece.span())), self.scope)
-            parameters += (Symbol("its argument", entry.span, *given, hidden=True),)
-        slots = slots_of(entry, self.scope)
+            parameters += (Symbol("its argument", binding.span, *given, hidden=True),)
+        slots = slots_of(binding, self.scope)
         members = [ref for _, ref in self._members(name, source) if ref.indices]
         inputs = (*map(algebra.ref, slots + parameters), *members)
-        body = arbitrary_function(str(name), entry.span, inputs, domain, shape)
-        return Symbol(str(name), entry.span, shape, None, body, slots, parameters)
+        body = arbitrary_function(str(name), binding.span, inputs, domain, shape)
+        return Symbol(str(name), binding.span, shape, None, body, slots, parameters)
 
     def _members(self, name: Name, source: Excerpt) -> Iterator[tuple[int, Ref]]:
         """The arguments that are declared names, or else the indices inside them."""
@@ -151,32 +157,32 @@ class Declarations:
                 assert isinstance(index, Ref)
                 yield at, index
 
-    def _density(self, kind: types.Written, source: Excerpt, entry: Entry) -> Symbol:
-        name = entry.pattern.name
+    def _density(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+        name = binding.pattern.name
         separators = arguments_of(name.bracket.inner)[1] if name.bracket else ()
         count = separators.index(r"\mid") + 1 if r"\mid" in separators else len(name.arguments)
         members = list(self._members(name, source))
         variables = tuple(ref for at, ref in members if at < count)
         if not count or len(variables) < count or kind.inside:
             remedy = "Write it like `p(x) : density`, and declare `x`."
-            raise Diagnostic(entry.span, f"{name} is not a density of declared symbols", remedy)
-        slots = slots_of(entry, self.scope)
+            raise Diagnostic(binding.span, f"{name} is not a density of declared symbols", remedy)
+        slots = slots_of(binding, self.scope)
         given = [ref for at, ref in members if at >= count]
         given += [ref for ref in map(algebra.ref, slots) if ref not in (*variables, *given)]
-        body = arbitrary_density(str(name), entry.span, variables, tuple(given))
+        body = arbitrary_density(str(name), binding.span, variables, tuple(given))
         return Symbol(
-            str(name), entry.span, SCALAR, None, body, slots, parameters_of(entry, self.scope)
+            str(name), binding.span, SCALAR, None, body, slots, parameters_of(binding, self.scope)
         )
 
-    def _name_part(self, whole: Entry, name: Name, span: Span, keyword: str) -> None:
-        def make(entry: Entry) -> Symbol:
+    def _name_part(self, whole: Binding, name: Name, span: Span, keyword: str) -> None:
+        def make(binding: Binding) -> Symbol:
             array = whole.meaning.value
-            row, column = axes_of(entry, array.slots, array.shape, self.scope)
+            row, column = axes_of(binding, array.slots, array.shape, self.scope)
             places: list[Expr | None] = [algebra.ref(i) if i else None for i in (row, column)]
             if keyword == "parts" and array.shape.columns == ONE:
                 places[1] = algebra.UNIT
             view = algebra.entry(algebra.ref(array), *places)
-            return Symbol(str(name), span, view.shape, None, view, slots_of(entry, self.scope))
+            return Symbol(str(name), span, view.shape, None, view, slots_of(binding, self.scope))
 
         part = self._add(name, span, "part", make)
         part.axes = keyword
@@ -184,22 +190,22 @@ class Declarations:
 
 
 def _symbols(names: list[Tokens], scope: Scope) -> tuple[Symbol, ...]:
-    return tuple(entry.meaning.value for name in names if (entry := scope.plain(name)))
+    return tuple(binding.meaning.value for name in names if (binding := scope.plain(name)))
 
 
-def slots_of(entry: Entry, scope: Scope) -> tuple[Symbol, ...]:
-    return _symbols(list(dict.fromkeys(slot for slot, _ in entry.own_match.indices)), scope)
+def slots_of(binding: Binding, scope: Scope) -> tuple[Symbol, ...]:
+    return _symbols(list(dict.fromkeys(slot for slot, _ in binding.own_match.indices)), scope)
 
 
-def parameters_of(entry: Entry, scope: Scope) -> tuple[Symbol, ...]:
-    parameters = _symbols([parameter for parameter, _ in entry.own_match.arguments], scope)
+def parameters_of(binding: Binding, scope: Scope) -> tuple[Symbol, ...]:
+    parameters = _symbols([parameter for parameter, _ in binding.own_match.arguments], scope)
     if len(set(parameters)) < len(parameters):
-        raise Diagnostic(entry.span, f"{entry.pattern.name} has the same parameter twice")
+        raise Diagnostic(binding.span, f"{binding.pattern.name} has the same parameter twice")
     return parameters
 
 
 def axes_of(
-    part: Entry, family: tuple[Symbol, ...], shape: Shape, scope: Scope
+    part: Binding, family: tuple[Symbol, ...], shape: Shape, scope: Scope
 ) -> tuple[Symbol | None, Symbol | None]:
     """The indices of a part that run down the rows and along the columns of its whole."""
     slots = slots_of(part, scope)
@@ -219,9 +225,9 @@ def _mentioned(reader: Reader, tokens: Tokens) -> Iterator[Symbol]:
     for at, token in enumerate(tokens):
         if token.kind == "letter":
             use = Name.at(tokens, at)[0]
-            known = [found.entry for found in calls.candidates(reader, use) if not found.layer]
-            for entry in known or reader.scope.entries.get(token.text, []):
-                if entry.kind != "index" and not entry.pattern.name.bracket:
-                    yield from algebra.ref(entry.meaning.value).free
+            known = [found.binding for found in calls.candidates(reader, use) if not found.layer]
+            for binding in known or reader.scope.bindings.get(token.text, []):
+                if binding.kind != "index" and not binding.pattern.name.bracket:
+                    yield from algebra.ref(binding.meaning.value).free
         for part in token.parts if token.kind != "sub" else ():
             yield from _mentioned(reader, part)

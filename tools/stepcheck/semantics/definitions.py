@@ -9,7 +9,7 @@ from stepcheck.semantics.declarations import Declarations, axes_of, parameters_o
 from stepcheck.semantics.expressions import Expr, Filled, Symbol, walk
 from stepcheck.semantics.names import Name, Pattern
 from stepcheck.semantics.reader import TRANSPOSES, Reader
-from stepcheck.semantics.scope import Entry, Lazy, Scope
+from stepcheck.semantics.scope import Binding, Lazy, Scope
 from stepcheck.semantics.shapes import ONE
 from stepcheck.semantics.tokens import Token, Tokens
 from stepcheck.source import Diagnostic, Span
@@ -78,37 +78,37 @@ def read_side(side: Side, scope: Scope, link: Link) -> Expr:
     return Reader(scope, side.source).read(side.tokens)
 
 
-def define(link: Link, declarations: Declarations) -> Entry:
-    """Returns the entry whose meaning the definition settles."""
+def define(link: Link, declarations: Declarations) -> Binding:
+    """Returns the binding whose meaning the definition settles."""
     scope = declarations.scope
     name, undo = defined_name(link)
     span = link.left.source.span(name.head.start)
 
     def make() -> Symbol:
-        slots = slots_of(entry, scope)
+        slots = slots_of(binding, scope)
         with Reader(scope, link.right.source).located(link.sign):
             body = settled(undo(read_side(link.right, scope, link)), link.span)
         if loose := [index for index in body.free_indices if index not in slots]:
             message = f"the index {loose[0]} is free on the right but is not on the left"
             raise Diagnostic(link.span, message, f"Sum over it, or give {name} that index.")
-        return Symbol(str(name), span, body.shape, None, body, slots, parameters_of(entry, scope))
+        return Symbol(str(name), span, body.shape, None, body, slots, parameters_of(binding, scope))
 
     pattern = Pattern(name, scope.vocabulary, is_function=True)
-    entry = Entry(pattern, span, "defined", Lazy(make, span, str(name)))
-    twin = scope.twin(entry)
+    binding = Binding(pattern, span, "defined", Lazy(make, span, str(name)))
+    twin = scope.twin(binding)
     whole = declarations.wholes.get(twin, twin) if twin else None
     has_parts = whole in declarations.wholes.values()
     if not (twin and whole and has_parts and whole.kind in ("vector", "matrix")):
-        scope.add(entry)
-        return entry
+        scope.add(binding)
+        return binding
     whole.kind = "defined"
-    whole.meaning = Lazy(_array(whole.meaning, twin, entry, scope), span, str(whole.pattern.name))
+    whole.meaning = Lazy(_array(whole.meaning, twin, binding, scope), span, str(whole.pattern.name))
     declarations.printed.pop(whole, None)
     return whole
 
 
 def _array(
-    declared: Lazy[Symbol], twin: Entry, formula: Entry, scope: Scope
+    declared: Lazy[Symbol], twin: Binding, formula: Binding, scope: Scope
 ) -> Callable[[], Symbol]:
     """An array that was declared for its parts, and gets its value from a formula."""
 
@@ -132,22 +132,18 @@ def _array(
     return make
 
 
-def require_new(link: Link, entry: Entry, scope: Scope) -> None:
+def require_new(link: Link, binding: Binding, scope: Scope) -> None:
     """`f(-x)`, `x_1` or `a(b + c)` would override what those tokens already mean."""
     name = defined_name(link)[0]
     reader = Reader(scope, link.left.source)
     computed = any(token.kind == "binary" for tokens in name.arguments for token in tokens)
     for other in calls.candidates(reader, name):
-        if (
-            other.layer
-            or other.entry is entry
-            or other.entry.kind == "part"
-            and not other.match.distance
-        ):
+        own_part = other.binding.kind == "part" and not other.match.distance
+        if other.layer or other.binding is binding or own_part:
             continue
         members = [given for _, given in other.match.indices if given[0].kind == "number"]
         if name.bracket and not other.match.takes_bracket:
-            taken = computed or other.entry.kind == "function"
+            taken = computed or other.binding.kind == "function"
         elif name.bracket:
             arguments = [given for own, given in other.match.arguments if own != given]
             literal = any(not Name.of(given) for given in arguments + members)
@@ -163,6 +159,6 @@ def require_new(link: Link, entry: Entry, scope: Scope) -> None:
         if taken:
             raise Diagnostic(
                 link.span,
-                f"{name} already has a meaning, from {other.entry.span}",
+                f"{name} already has a meaning, from {other.binding.span}",
                 "Choose another name, or make this a claim with `=`.",
             )

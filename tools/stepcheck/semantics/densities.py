@@ -6,6 +6,7 @@ from stepcheck.semantics.algebra import (
     UNIT,
     add,
     blocks,
+    counter,
     entry,
     multiply,
     negate,
@@ -19,16 +20,10 @@ from stepcheck.semantics.algebra import (
     total,
     transpose,
 )
-from stepcheck.semantics.expressions import Constant, Count, Domain, Expr, Symbol
-from stepcheck.semantics.shapes import ONE, Dim
+from stepcheck.semantics.expressions import Constant, Count, Expr
 from stepcheck.source import Span
 
 HALF = number(Fraction(1, 2))
-
-
-def counter(name: str, span: Span, length: Dim) -> Symbol:
-    """An index that no formula names."""
-    return Symbol(name, span, domain=Domain("index", Count(ONE), Count(length)), hidden=True)
 
 
 def density(name: str, x: Expr, parameters: tuple[Expr, ...], span: Span) -> Expr:

@@ -9,15 +9,16 @@ from dataclasses import replace
 from functools import cached_property
 
 from stepcheck.manuscript import Exercise
-from stepcheck.semantics.chains import Link, links_of
+from stepcheck.semantics.chains import Link
 from stepcheck.semantics.claims import Claim, read_claim
+from stepcheck.semantics.cutting import links_of
 from stepcheck.semantics.declarations import Declarations
 from stepcheck.semantics.definitions import define
 from stepcheck.semantics.expressions import Expr, Ref, Relation, walk
 from stepcheck.semantics.lines import Line, call_of, read_line, rows_of
 from stepcheck.semantics.notes import ROLES
-from stepcheck.semantics.scope import Entry, Scope
-from stepcheck.source import Diagnostic, Excerpt, Span, nearest
+from stepcheck.semantics.scope import Binding, Scope
+from stepcheck.source import Diagnostic, Span, nearest
 from stepcheck.tex import Macros, collect_macros, parse
 from stepcheck.tex.tree import Layout
 
@@ -77,7 +78,7 @@ class Document:
         for document in self.used:
             self.scope.include(document.scope)
         lines: list[Line] = []
-        for row in (row for block in self.exercise.check_blocks for row in rows_of(block)):
+        for row in rows_of(self.exercise):
             with self._keeping_errors():
                 lines.append(read_line(row))
         # Indices first, since they decide which names are families, and names with arguments last.
@@ -123,7 +124,7 @@ class Document:
                 )
 
     def _define(self) -> None:
-        self.definitions: dict[Link, Entry] = {}
+        self.definitions: dict[Link, Binding] = {}
         defining = [link for link in self.links if link.role == "def"]
         defining.sort(key=lambda link: any(token.kind == "bracket" for token in link.left.tokens))
         for link in defining:
@@ -171,7 +172,7 @@ class Document:
                     parts += self.claim(link).parts
         return frozenset(node.symbol.span for node in walk(*parts) if isinstance(node, Ref))
 
-    def defined_by(self, link: Link) -> Entry:
+    def defined_by(self, link: Link) -> Binding:
         if link not in self.definitions:
             raise next(problem for problem, formula in self.problems if formula == link.formula)
         return self.definitions[link]
@@ -184,11 +185,3 @@ class Document:
         near = nearest(label, known, cutoff=0.6)
         remedy = f"Did you mean {near}?" if near else f"Label a step with `% #{label}`."
         raise Diagnostic(span, f"no step has the label {label}", remedy)
-
-
-def uses_of(exercise: Exercise) -> Iterator[Excerpt]:
-    """The name after each `use`."""
-    for row in (row for block in exercise.check_blocks for row in rows_of(block)):
-        with suppress(Diagnostic):  # reported when the declarations are read
-            if row.text.startswith("use") and (line := read_line(row)).kind == "use":
-                yield line.names

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from stepcheck.semantics import algebra
 from stepcheck.semantics.algebra import Misfit
-from stepcheck.semantics.expressions import Count, Domain, Expr, Symbol
+from stepcheck.semantics.expressions import Expr, Symbol
 from stepcheck.semantics.names import Name, Pattern, index_units, units
-from stepcheck.semantics.scope import Entry, Lazy, Scope
+from stepcheck.semantics.scope import Binding, Lazy, Scope
 from stepcheck.semantics.shapes import ONE
 from stepcheck.semantics.tokens import DOTS, Token, Tokens, split
 
@@ -60,11 +60,13 @@ def _expanded(
                 raise Misfit(_UNCLEAR)
             terms, first, at = [*terms[: at - 1], *terms[at:]], start, at - 1
     span = reader.source.span(terms[at][0].start)
-    index = Symbol("i", span, domain=Domain("index", Count(first), Count(last)), hidden=True)
+    index = algebra.counter("i", span, last, first)
     scope = Scope(reader.scope.macros, reader.scope.notation)
     scope.include(reader.scope)
     pattern = Pattern(Name(_RUNNING), reader.scope.vocabulary, is_function=False)
-    scope.entries[_RUNNING.text] = [Entry(pattern, span, "index", Lazy(lambda: index, span, "i"))]
+    scope.bindings[_RUNNING.text] = [
+        Binding(pattern, span, "index", Lazy(lambda: index, span, "i"))
+    ]
     body = replace(reader, scope=scope, memo={}).read(template)
     before, after = (
         [reader.read(t, terms[at][0]) for t in part] for part in (terms[: at - 1], terms[at + 2 :])

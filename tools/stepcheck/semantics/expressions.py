@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeGuard
 
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
 from stepcheck.source import Span, record
@@ -229,6 +230,10 @@ class Cases(Expr):
 
 # What can be varied: a name, a member of a family, or an entry, row or column of either.
 Target = Ref | Entry
+
+
+def is_target(node: Expr) -> TypeGuard[Target]:
+    return isinstance(node.base if isinstance(node, Entry) else node, Ref)
 
 
 def varied(target: Target) -> Ref:

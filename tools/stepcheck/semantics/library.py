@@ -15,7 +15,8 @@ from stepcheck.manuscript import (
 )
 from stepcheck.manuscript.book import used_names
 from stepcheck.manuscript.limits import MAX_FILE_BYTES
-from stepcheck.semantics.document import Document, uses_of
+from stepcheck.semantics.document import Document
+from stepcheck.semantics.lines import uses_of
 from stepcheck.source import Diagnostic, Excerpt
 
 NOTATION = "notation.md"

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from stepcheck.manuscript import Exercise
 from stepcheck.source import Diagnostic, Excerpt, record
 
 CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "under")
 _CLAUSE = re.compile(rf"(?<![\\\w{{])({'|'.join(CLAUSES)})\b")
+_USE = re.compile(r"use\s+(?![\s:])")
 _EXAMPLE = "Write `NAMES : TYPE`, as in `a, b : real`."
 
 
@@ -29,19 +31,25 @@ def stripped(source: Excerpt, start: int = 0, end: int | None = None) -> Excerpt
     return source.part(start, start + len(text.strip()))
 
 
-def rows_of(block: Excerpt) -> Iterator[Excerpt]:
-    """The lines that are not blank, without their comments."""
-    for number, text in enumerate(block.text.split("\n")):
-        column = block.columns[number] if number < len(block.columns) else 1
-        code = re.split(r"(?<!\\)#", text, maxsplit=1)[0]
-        if code.strip():
-            yield stripped(Excerpt(code, block.path, block.line + number, (column,)))
+def rows_of(exercise: Exercise) -> Iterator[Excerpt]:
+    """The lines of its `check` blocks that are not blank, without their comments."""
+    for block in exercise.check_blocks:
+        for number, text in enumerate(block.text.split("\n")):
+            column = block.columns[number] if number < len(block.columns) else 1
+            code = re.split(r"(?<!\\)#", text, maxsplit=1)[0]
+            if code.strip():
+                yield stripped(Excerpt(code, block.path, block.line + number, (column,)))
+
+
+def uses_of(exercise: Exercise) -> Iterator[Excerpt]:
+    """The name after each `use`."""
+    return (read_line(row).names for row in rows_of(exercise) if _USE.match(row.text))
 
 
 def read_line(row: Excerpt) -> Line:
-    if use := re.match(r"use\s+(?![\s:])", row.text):
+    if use := _USE.match(row.text):
         return Line("use", stripped(row, use.end()), row)
-    sign = re.search(r"(?<!\\)[:：~]|\\sim\b", row.text)
+    sign = re.search(r"(?<!\\)[:~]|\\sim\b", row.text)
     if not sign or not sign.start():
         raise Diagnostic(row.span(), "this line declares nothing", _EXAMPLE)
     marks = list(_CLAUSE.finditer(row.text, sign.end()))
@@ -53,7 +61,7 @@ def read_line(row: Excerpt) -> Line:
         if bool(argument.text) == (keyword == "nonempty"):
             needs = "takes nothing after it" if argument.text else "needs something after it"
             raise Diagnostic(argument.span(), f"`{keyword}` {needs}", _EXAMPLE)
-    kind = ":" if sign[0] in ":：" else "~"
+    kind = ":" if sign[0] == ":" else "~"
     return Line(kind, stripped(row, 0, sign.start()), stripped(row, sign.end(), ends[0]), clauses)
 
 

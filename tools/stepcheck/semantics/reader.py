@@ -8,21 +8,35 @@ factor     = primary {superscript | subscript | !}
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 
-from stepcheck.semantics import algebra, builtins, calculus, calls, dots, sums
+from stepcheck.semantics import (
+    algebra,
+    brackets,
+    builtins,
+    calls,
+    derivatives,
+    dots,
+    integrals,
+    substitution,
+    sums,
+)
 from stepcheck.semantics.algebra import Misfit, ShapeClash
-from stepcheck.semantics.expressions import Entry, Expr, Ref, Relation, Symbol, Target, walk
-from stepcheck.semantics.names import PRIME, index_units
+from stepcheck.semantics.expressions import (
+    Expr,
+    Relation,
+    Symbol,
+    Target,
+    is_target,
+    walk,
+)
+from stepcheck.semantics.names import PRIME
 from stepcheck.semantics.scope import Scope
-from stepcheck.semantics.shapes import ONE
 from stepcheck.semantics.tokens import (
     DOTS,
-    GROUPING,
     Token,
     Tokens,
-    listed,
     sides_of,
     signs_of,
     spelled,
@@ -143,7 +157,7 @@ class Reader:
 
     def target(self, tokens: Tokens, near: Token) -> Target:
         value = self.read(tokens, near)
-        if isinstance(value, Ref) or (isinstance(value, Entry) and isinstance(value.base, Ref)):
+        if is_target(value):
             return value
         raise self.error(
             tokens[0], "a variable is needed here", "Use one declared or defined name."
@@ -184,9 +198,9 @@ class Reader:
                     right = self.signed(lambda: self.term(lambda: stops() or self._at_operator()))
                     join = algebra.dot if token.text == r"\cdot" else algebra.multiply
                     factors = [join(algebra.multiply(*factors), right)]
-                elif calculus.at_evaluation_bar(self):
+                elif substitution.at_evaluation_bar(self):
                     self.take()
-                    factors = [calculus.evaluated(self, algebra.multiply(*factors))]
+                    factors = [substitution.evaluated(self, algebra.multiply(*factors))]
                 elif self.at_factor():
                     if token.kind == "number" and self.peek(-1).kind == "number":
                         raise self.error(
@@ -205,7 +219,7 @@ class Reader:
         slash = self.take()
         start = self.peek()
         denominator = self.factor()
-        if self.at_factor() and not calculus.at_evaluation_bar(self):
+        if self.at_factor() and not substitution.at_evaluation_bar(self):
             after = self.peek()
             self.factor()
             a = self.source.text[start.start : after.start].strip()
@@ -223,7 +237,7 @@ class Reader:
             return token.text not in (self.closing_bar, r"\mid")
         if token.kind == "symbol":
             return token.text in (r"\infty", r"\partial", r"\nabla")
-        if self.integrals and calculus.at_differential(self):
+        if self.integrals and integrals.at_differential(self):
             return False
         return token.kind in _PRIMARIES
 
@@ -268,7 +282,7 @@ class Reader:
         return algebra.number(Fraction(token.text))
 
     def _fraction(self) -> Expr:
-        if derivative := calculus.fraction(self):
+        if derivative := derivatives.fraction(self):
             return derivative
         token = self.take()
         return algebra.divide(*(self.read(part, token) for part in token.parts))
@@ -284,53 +298,20 @@ class Reader:
             return algebra.scalar("power", body, algebra.divide(algebra.UNIT, degree[0]))
         return algebra.scalar("sqrt", body)
 
-    def _bar(self) -> Expr:
-        bar = self.take()
-        inner = replace(self, closing_bar=bar.text, integrals=0)
-        value = inner.expression()
-        self.at = inner.at
-        if self.take().text != bar.text:
-            raise self.error(bar, f"`{bar}` has no partner", r"Pair the bars, or use `\lvert`.")
-        return builtins.enclosed(self, r"\lvert" if bar.text == "|" else r"\lVert", value)
-
-    def _bracket(self) -> Expr:
-        token = self.take()
-        members = listed(token.inner)
-        if len(members) > 1 and token.text in ("(", "["):
-            return dots.row_of(self, members, token)
-        if len(members) == 2 and token.text == r"\langle":
-            left, right = (self.read(member, token) for member in members)
-            return algebra.multiply(algebra.transpose(left), right)
-        value = self.read(token.inner, token)
-        if token.text == r"\left." or calculus.at_evaluation_point(self):
-            return calculus.evaluated(self, value)
-        if token.text not in GROUPING:
-            return builtins.enclosed(self, token.text, value)
-        return self._entry(value) if self.peek().kind == "sub" else value
-
-    def _entry(self, array: Expr) -> Expr:
-        sub = self.take()
-        lengths = [length for length in array.shape if length != ONE]
-        places = [self.read(place, sub) for place in index_units(sub.inner, len(lengths))]
-        algebra.require(len(places) == len(lengths), "these indices do not fit {}", array.shape)
-        counted = iter(map(lambda p, n: calls.place(self, p, n), places, lengths))  # noqa: C417
-        row, column = (algebra.UNIT if length == ONE else next(counted) for length in array.shape)
-        return algebra.entry(array, row, column)
-
     def _letter(self) -> Expr:
-        return calculus.slashed(self) or calls.named(self) or builtins.named(self)
+        return derivatives.slashed(self) or calls.named(self) or builtins.named(self)
 
 
 _PRIMARIES: dict[str, Callable[[Reader], Expr]] = {
     "number": Reader._number,
     "letter": Reader._letter,
     "function": builtins.named,
-    "symbol": calculus.symbol,
+    "symbol": derivatives.symbol,
     "fraction": Reader._fraction,
     "binomial": Reader._binomial,
     "root": Reader._root,
-    "bracket": Reader._bracket,
-    "bar": Reader._bar,
-    "table": builtins.table,
+    "bracket": brackets.bracket,
+    "bar": brackets.bars,
+    "table": brackets.table,
     "large": sums.large,
 }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from stepcheck.semantics.expressions import Law, Symbol
+from stepcheck.semantics.expressions import WHOLE_KINDS, Law, Symbol
 from stepcheck.semantics.names import Match, Name, Pattern, Vocabulary
 from stepcheck.semantics.tokens import Token, Tokens
 from stepcheck.source import Diagnostic, Span, nearest
@@ -40,7 +40,9 @@ class Lazy(Generic[T]):
 
 
 @dataclass(eq=False)
-class Entry:
+class Binding:
+    """A name in a scope, with its meaning."""
+
     pattern: Pattern
     span: Span
     # The declared type, "defined", or "part" for the entries, rows or columns of an array.
@@ -71,8 +73,8 @@ class Distribution:
 class Scope:
     macros: Macros
     notation: Scope | None = None
-    # Its own entries and those of the files that it uses, by their first letter.
-    entries: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
+    # Its own bindings and those of the files that it uses, by their first letter.
+    bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
     distributions: list[Distribution] = field(default_factory=list)
     # The range of each index, as it was typed.
     ranges: dict[Name, Tokens] = field(default_factory=dict)
@@ -86,32 +88,31 @@ class Scope:
 
     def _is_whole(self, token: Token) -> bool:
         if token.kind == "letter":
-            kinds = ("size", "index", "integer", "binary")
-            return any(entry.kind in kinds for entry in self.entries.get(token.text, ()))
+            return any(binding.kind in WHOLE_KINDS for binding in self.bindings.get(token.text, ()))
         if token.kind in ("sub", "sup"):
             return True
         return token.text.isdigit() or token.text in ("+", "-")
 
-    def plain(self, tokens: Tokens) -> Entry | None:
-        """The entry for a name that is neither a family nor a function."""
+    def plain(self, tokens: Tokens) -> Binding | None:
+        """The binding for a name that is neither a family nor a function."""
         name = Name.of(tokens)
         if name is None or name.bracket:
             return None
-        for entry in self.entries.get(name.head.text, ()):
-            if entry.pattern.name == name and entry.kind not in ("part", "function"):
-                return entry if entry.kind == "index" or not entry.own_match.indices else None
+        for binding in self.bindings.get(name.head.text, ()):
+            if binding.pattern.name == name and binding.kind not in ("part", "function"):
+                return binding if binding.kind == "index" or not binding.own_match.indices else None
         return None
 
     def include(self, used: Scope) -> None:
-        for letter, entries in used.entries.items():
-            self.entries[letter] += [e for e in entries if e not in self.entries[letter]]
+        for letter, bindings in used.bindings.items():
+            self.bindings[letter] += [e for e in bindings if e not in self.bindings[letter]]
         self.distributions += [d for d in used.distributions if d not in self.distributions]
         self.ranges.update(used.ranges)
 
-    def twin(self, entry: Entry) -> Entry | None:
-        """The entry that already has this name, whatever letters the two use for their indices."""
-        name = entry.pattern.name
-        for other in self.entries.get(name.head.text, ()):
+    def twin(self, binding: Binding) -> Binding | None:
+        """The binding that already has this name, whatever letters its indices have."""
+        name = binding.pattern.name
+        for other in self.bindings.get(name.head.text, ()):
             match = other.pattern.match(name, self.vocabulary)
             if not match or match.exponent or match.takes_bracket != bool(name.bracket):
                 continue
@@ -131,28 +132,30 @@ class Scope:
             and (self.ranges[first] == self.ranges[second])
         )
 
-    def add(self, entry: Entry) -> None:
-        name = entry.pattern.name
-        if twin := self.twin(entry):
+    def add(self, binding: Binding) -> None:
+        name = binding.pattern.name
+        if twin := self.twin(binding):
             verb = "defined" if twin.kind == "defined" else "declared"
             raise Diagnostic(
-                entry.span,
+                binding.span,
                 f"{name} is already {verb}, at {twin.span}",
                 "A name has one meaning in a file. Choose another, or make this a claim with `=`.",
             )
-        self.entries[name.head.text].append(entry)
+        self.bindings[name.head.text].append(binding)
 
-    def candidates(self, letter: str) -> Iterator[tuple[int, Entry]]:
-        """Entries that start with this letter, each with its layer: 1 is the book's notation."""
-        for entry in self.entries.get(letter, ()):
-            yield 0, entry
-        for entry in self.notation.entries.get(letter, ()) if self.notation else ():
-            if entry.kind == "defined":
-                yield 1, entry
+    def candidates(self, letter: str) -> Iterator[tuple[int, Binding]]:
+        """Bindings that start with this letter, each with its layer: 1 is the book's notation."""
+        for binding in self.bindings.get(letter, ()):
+            yield 0, binding
+        for binding in self.notation.bindings.get(letter, ()) if self.notation else ():
+            if binding.kind == "defined":
+                yield 1, binding
 
     def near(self, name: Name) -> str:
-        known = [str(entry.pattern.name) for entries in self.entries.values() for entry in entries]
-        same_letter = [str(entry.pattern.name) for _, entry in self.candidates(name.head.text)]
+        known = [
+            str(binding.pattern.name) for bindings in self.bindings.values() for binding in bindings
+        ]
+        same_letter = [str(binding.pattern.name) for _, binding in self.candidates(name.head.text)]
         bare = name.head.text.rpartition("{")[2].rstrip("}")
         other_font = [other for other in known if other == bare or f"{{{bare}}}" in other]
         return nearest(str(name), same_letter or other_font, cutoff=0)

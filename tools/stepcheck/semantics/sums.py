@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from stepcheck.semantics import algebra, calculus, calls
+from stepcheck.semantics import algebra, calls, integrals, substitution
 from stepcheck.semantics.algebra import Misfit
 from stepcheck.semantics.expressions import Expr, Ref, Relation, Target, varied
 from stepcheck.semantics.names import units
@@ -35,7 +35,7 @@ class _Range:
 def large(reader: Reader) -> Expr:
     sign = reader.peek()
     if sign.text in (r"\int", r"\iint", r"\iiint"):
-        return calculus.integral(reader)
+        return integrals.integral(reader)
     if sign.text not in OPERATIONS:
         remedy = "A limit must be a whole side of a step." if sign.text == r"\lim" else ""
         raise reader.error(
@@ -60,7 +60,7 @@ def large(reader: Reader) -> Expr:
 
 def _over(span: _Range, body: Expr, operation: str) -> Expr:
     if span.members:
-        terms = [calculus.substituted(body, span.target, member) for member in span.members]
+        terms = [substitution.substituted(body, span.target, member) for member in span.members]
         combine = {"add": algebra.add, "multiply": algebra.multiply}.get(operation)
         return combine(*terms) if combine else algebra.scalar(operation, *terms)
     symbol = varied(span.target).symbol

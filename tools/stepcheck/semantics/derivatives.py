@@ -1,4 +1,4 @@
-"""Reads derivatives, integrals and evaluation at a point."""
+"""Reads derivatives and gradients."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from stepcheck.semantics.expressions import (
     Expr,
     Number,
     Ref,
-    Substitute,
     Target,
+    is_target,
     varied,
     walk,
 )
-from stepcheck.semantics.tokens import Token, Tokens, listed, spelled, split, word
+from stepcheck.semantics.tokens import Token, Tokens, spelled, split, word
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader
@@ -26,19 +26,10 @@ if TYPE_CHECKING:
 MAX_ORDER = 8
 
 
-def _is_d(reader: Reader, token: Token) -> bool:
+def is_d(reader: Reader, token: Token) -> bool:
     if token.text in ("d", r"\delta"):
         return reader.scope.plain((token,)) is None
     return token.text in (word("d"), r"\partial")
-
-
-def at_differential(reader: Reader) -> bool:
-    token = reader.peek()
-    if token.text not in ("d", word("d")) or reader.peek(1).kind != "letter":
-        return False
-    # Where d is also a symbol, only the last `d x` of an integrand is the differential.
-    later = [t.text for t in reader.tokens[reader.at + 1 :]]
-    return _is_d(reader, token) or not {"d", word("d")}.intersection(later)
 
 
 def at_derivative(reader: Reader) -> bool:
@@ -49,7 +40,7 @@ def at_derivative(reader: Reader) -> bool:
     if not (top and len(bottom) > 1 and top[0].text == bottom[0].text):
         return False
     scripted = "sub" in (bottom[1].kind, top[min(1, len(top) - 1)].kind)
-    return _is_d(reader, top[0]) and not scripted
+    return is_d(reader, top[0]) and not scripted
 
 
 def fraction(reader: Reader) -> Expr | None:
@@ -119,7 +110,7 @@ def _by_value(body: Expr, call: Ref) -> Expr:
 
 
 def _outer_names(node: Expr) -> list[Target]:
-    if isinstance(node, Ref) or (isinstance(node, Entry) and isinstance(node.base, Ref)):
+    if is_target(node):
         return [node]
     return [name for child in node.children for name in _outer_names(child)]
 
@@ -127,7 +118,7 @@ def _outer_names(node: Expr) -> list[Target]:
 def slashed(reader: Reader) -> Expr | None:
     """`\\partial f / \\partial x`, rewritten as the fraction that it stands for."""
     d, tokens, start = reader.peek(), reader.tokens, reader.at
-    if not _is_d(reader, d) or reader.peek(1).kind == "sub":
+    if not is_d(reader, d) or reader.peek(1).kind == "sub":
         return None
     slash = next((at for at in range(start, len(tokens)) if tokens[at].kind == "binary"), None)
     if slash is None or [token.text for token in tokens[slash : slash + 2]] != ["/", d.text]:
@@ -187,103 +178,3 @@ def _only_parameter(body: Expr) -> Expr:
         if len(parameters) == 1:
             return parameters[0]
     raise Misfit(r"a bare \nabla needs a function of one parameter: write \nabla_{x}")
-
-
-def integral(reader: Reader) -> Expr:
-    sign = reader.take()
-    low, high = reader.script("sub"), reader.script("sup")
-    count = sign.text.count("i")
-    if bool(low) != bool(high) or (low and count > 1):
-        if high or not low[0].text == r"\mathbb{R}":
-            raise Misfit("an integral has both limits or none, and a multiple one has none")
-        low = ()
-    limits = (reader.read(low), reader.read(high)) if low else None
-    algebra.require(all(limit.shape.is_scalar for limit in limits or ()), "a limit is a scalar")
-    _lower_differential(reader)
-    leading = _differentials(reader, count) if at_differential(reader) else []
-    reader.integrals += not leading
-    if leading:
-        body = reader.term() if reader.at_factor() else algebra.UNIT
-    else:
-        body = reader.expression()
-        reader.integrals -= 1
-    targets = leading or _differentials(reader, count if reader.integrals or limits else 9)
-    if len(targets) < count:
-        raise reader.error(sign, "this integral lacks a differential", r"End it with \mathrm{d}x.")
-    for target in targets:
-        symbol = varied(target).symbol
-        if symbol.domain.is_discrete if symbol.domain else not (limits or symbol.body):
-            raise Misfit(f"{symbol} is discrete, so it is summed and not integrated")
-        algebra.require(not limits or target.shape.is_scalar, "limits need a scalar variable")
-        body = algebra.integral(body, target, limits)
-    return body
-
-
-def _lower_differential(reader: Reader) -> None:
-    """Turns `\\frac{dx}{f}` into `\\frac{1}{f} dx`."""
-    token = reader.peek()
-    if token.kind != "fraction" or at_derivative(reader):
-        return
-    top, bottom = token.parts
-    if len(top) >= 2 and top[-2].text in ("d", word("d")) and _is_d(reader, top[-2]):
-        rest = replace(
-            token, parts=(top[:-2] or (Token("number", "1", start=token.start),), bottom)
-        )
-        tokens = reader.tokens
-        reader.tokens = (*tokens[: reader.at], rest, *top[-2:], *tokens[reader.at + 1 :])
-
-
-def _differentials(reader: Reader, most: int) -> list[Target]:
-    targets: list[Target] = []
-    while len(targets) < most and at_differential(reader):
-        d, start = reader.take(), reader.at
-        reader.take()
-        reader.script("sub"), reader.script("sup")
-        targets.append(reader.target(reader.tokens[start : reader.at], d))
-    return targets
-
-
-def _has_point(token: Token) -> bool:
-    return token.kind == "sub" and any(part.text == "=" for part in token.inner)
-
-
-def at_evaluation_point(reader: Reader) -> bool:
-    return _has_point(reader.peek())
-
-
-def at_evaluation_bar(reader: Reader) -> bool:
-    return reader.peek().text in ("|", r"\rvert") and _has_point(reader.peek(1))
-
-
-def evaluated(reader: Reader, body: Expr) -> Expr:
-    """`body` at the point in the subscript, or the difference between two points."""
-    if not at_evaluation_point(reader):
-        raise Misfit("name the variable in the point of evaluation, as in `_{x = 0}`")
-    sub = reader.take()
-    points = []
-    for assignment in listed(sub.inner):
-        name, *value = split(assignment, lambda token: token.text == "=")
-        points.append(
-            (reader.target(name, sub), reader.read(value[0] if len(value) == 1 else (), sub))
-        )
-    for at, (target, _) in enumerate(points):
-        if any(varied(target).symbol in value.free for _, value in points[:at]):
-            raise Misfit(f"the point uses {varied(target).symbol}, which it also sets")
-    value_below = body
-    for target, point in points:
-        value_below = substituted(value_below, target, point)
-    if len(points) > 1 or reader.peek().kind != "sup" or reader.peek(-2).text == "(":
-        return value_below
-    upper = split(reader.take().inner, lambda token: token.text == "=")[-1]
-    return algebra.subtract(substituted(body, points[0][0], reader.read(upper, sub)), value_below)
-
-
-def substituted(body: Expr, target: Target, value: Expr) -> Expr:
-    symbol = varied(target).symbol
-    if value in (algebra.INFINITY, algebra.negate(algebra.INFINITY)):
-        raise Misfit("a value at infinity is a limit: state it as a step of its own")
-    if varied(target).arguments:
-        raise Misfit(f"{symbol} is a function, and cannot be set to a value")
-    algebra.require_visible(body, symbol)
-    value = algebra.relation("=", target, value).right
-    return Substitute(body, target, value, shape=body.shape)
