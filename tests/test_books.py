@@ -5,7 +5,8 @@ import json
 import pytest
 
 from stepcheck.cli import main
-from stepcheck.manuscript import read_book
+from stepcheck.manuscript import read_book, sources
+from stepcheck.semantics import library
 
 X = "```check\nx : real\n```\n\n"
 COUNT = """
@@ -143,6 +144,22 @@ def test_the_cache_notices_every_change(book, tmp_path, monkeypatch, name, old, 
     assert fresh[0] == 0
     assert book({}, "python = true") == fresh
     assert book({name: BOOK[name].replace(old, new)}, "python = true")[0] != 0
+
+
+@pytest.mark.parametrize(("name", "newline"), [("two words", "\n"), ("model", "\r")])
+def test_the_cache_follows_every_use(book, tmp_path, monkeypatch, name, newline):
+    monkeypatch.setenv("STEPCHECK_CACHE", str(tmp_path / "cache"))
+    user = f"```check\nuse {name}\n```\n$y = 2x$".replace("\n", newline)
+    assert book({name: X + "$y \\equiv 2x$", "one": user})[0] == 0
+    assert book({name: X + "$y \\equiv 3x$"})[0] == 1
+
+
+def test_mutation_searches_a_book_once(book, tmp_path, monkeypatch):
+    assert book(dict.fromkeys("abc", X + "$x + x = 2x$"))[0] == 0
+    searched = []
+    monkeypatch.setattr(library, "sources", lambda root: searched.append(root) or sources(root))
+    assert main(["mutate", str(tmp_path)]) == 0
+    assert len(searched) <= 2  # for the check that comes first, and for the mutants
 
 
 def test_the_cache_is_used_until_the_tool_or_an_entry_changes(book, tmp_path, monkeypatch):

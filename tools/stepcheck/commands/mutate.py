@@ -6,7 +6,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from stepcheck.terminal import describe, distinct, progress
 if TYPE_CHECKING:
     from stepcheck.mutation.restrictions import Idle
     from stepcheck.mutation.trials import Mutant
+    from stepcheck.verify.files import Verifier
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,12 +28,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print every mutant as JSON")
 
 
+@cache
+def _verifier() -> Verifier:
+    """One for each worker, so that a book is not searched again for each of its files."""
+    from stepcheck.verify.files import Verifier
+
+    return Verifier()
+
+
 def _mutate(arguments: Namespace, path: Path) -> tuple[list[Mutant], list[Idle]]:
     from stepcheck.mutation.restrictions import idle_restrictions
     from stepcheck.mutation.trials import Trials
-    from stepcheck.semantics.library import Library
 
-    library = Library(path)
+    library = _verifier().library(path)
     mutants = list(Trials(path, library, arguments.seed).run(arguments.sample))
     idle = [] if arguments.typos_only else list(idle_restrictions(path, library, arguments.seed))
     return mutants, idle
@@ -43,6 +51,7 @@ def run(arguments: Namespace) -> int:
     from stepcheck.verify import verify_files
     from stepcheck.verify.workers import across_cores
 
+    _verifier.cache_clear()  # files may have changed since an earlier run in this process
     paths = files_in(arguments.paths)
     reports = verify_files(paths, arguments.seed)
     if failures := distinct(failure for report in reports for failure in report.failures):

@@ -16,7 +16,7 @@ from stepcheck.source import Diagnostic, Span
 
 _FRONT = ("preface", "notation")
 _NUMBER = re.compile("[0-9]+")
-_USE = re.compile(r"\n(?:[^\S\n]|>)*+use\s+([^\s#]+)")
+_USE = re.compile(r"\n(?:[^\S\n]|>)*+use[^\S\n]+([^\n#]+)")
 
 
 def find_root(path: Path) -> Path | None:
@@ -102,7 +102,7 @@ def _in_printing_order(pages: list[Exercise]) -> tuple[Exercise, ...]:
     first_use: dict[str, int] = {}
     for at, exercise in enumerate(exercises):
         for block in exercise.check_blocks:
-            for name in used_names(f"\n{block.text}"):
+            for name in used_names(block.text):
                 first_use.setdefault(name, at)
     placed = [(first_use.get(page.name, 0), page) for page in pages if not page.number]
     placed += enumerate(exercises)
@@ -110,8 +110,9 @@ def _in_printing_order(pages: list[Exercise]) -> tuple[Exercise, ...]:
 
 
 def used_names(text: str) -> list[str]:
-    """The pages that lines after the first seem to `use`, found without parsing anything."""
-    return [name.removesuffix(".md") for name in _USE.findall(text)]
+    """The pages that a text seems to `use`, found without parsing it."""
+    lines = "\n" + text.replace("\r", "\n")  # searching for a line break is quicker than for `^`
+    return [name.strip().removesuffix(".md") for name in _USE.findall(lines)]
 
 
 def _with_unique_errata(pages: list[Exercise]) -> Iterator[Exercise]:
