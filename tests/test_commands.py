@@ -190,6 +190,14 @@ def test_pytest_serves_the_same_verdicts_from_the_cache(book):
     assert len(list(Path("cache").iterdir())) == 3
 
 
+def test_the_command_line_takes_up_the_verdicts_of_pytest(book, run, monkeypatch):
+    expected = run("check", "--json", book)
+    monkeypatch.setenv("STEPCHECK_CACHE", "cache")
+    python("-m", "pytest")
+    monkeypatch.delattr("stepcheck.verify.examination.check")
+    assert run("check", "--json", book) == expected
+
+
 def test_a_file_saved_while_pytest_collects_leaves_no_stale_verdict(book):
     (book / "model.md").write_text("```check\nx : real\n```\n$y \\equiv 2x$")
     for name in ("first", "second"):

@@ -50,7 +50,7 @@ def _inputs(library: Library, path: Path) -> Iterator[Path]:
 
 
 def key_of(library: Library, path: Path, digest_of: Callable[[Path], str] = digest) -> str:
-    files = [f"{file} {digest_of(file)}" for file in _inputs(library, path)]
+    files = [f"{file.absolute()} {digest_of(file)}" for file in _inputs(library, path)]
     return sha256(json.dumps([_tool(), *files]).encode()).hexdigest()
 
 
@@ -60,11 +60,13 @@ class Slot:
 
     file: Path
     key: str
+    # As this run spells it. pytest's absolute paths and a build's relative ones share entries.
+    page: Path
 
     @staticmethod
     def of(folder: Path, key: str, path: Path, *options: object) -> "Slot":
-        name = sha256(json.dumps([str(path.resolve()), str(path), *options]).encode()).hexdigest()
-        return Slot(folder / f"{name[:32]}.json", key)
+        name = sha256(json.dumps([str(path.absolute()), *options]).encode()).hexdigest()
+        return Slot(folder / f"{name[:32]}.json", key, path)
 
     def _seal(self, body: bytes) -> bytes:
         return sha256(self.file.name.encode() + self.key.encode() + body).hexdigest().encode()
@@ -74,7 +76,11 @@ class Slot:
         with suppress(OSError):
             seal, _, body = self.file.read_bytes().partition(b"\n")
             if seal == self._seal(body):
-                return _report(json.loads(body))
+                saved = json.loads(body)
+                report = _report(saved, self.page)
+                # The words of a failure may name other files, as its own run spelled them.
+                if saved["path"] == str(self.page) or not report.failures:
+                    return report
         return None
 
     def store(self, report: Report) -> None:
@@ -96,16 +102,18 @@ def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
-def _outcome(saved: dict[str, Any]) -> Outcome:
+def _outcome(saved: dict[str, Any], paths: dict[str, Path]) -> Outcome:
     fields = {name: _tuples(value) for name, value in saved.items()}
     span = saved["span"]
-    fields["span"] = Span(Path(span["path"]), span["line"], span["column"])
+    fields["span"] = Span(
+        paths.get(span["path"]) or Path(span["path"]), span["line"], span["column"]
+    )
     fields["verdict"] = Verdict(saved["verdict"])
     return Outcome(**fields)
 
 
-def _report(saved: dict[str, Any]) -> Report:
+def _report(saved: dict[str, Any], page: Path) -> Report:
     fields = {name: _tuples(value) for name, value in saved.items()}
-    fields["path"], fields["uses"] = Path(saved["path"]), tuple(map(Path, saved["uses"]))
-    fields["outcomes"] = tuple(map(_outcome, saved["outcomes"]))
+    fields["path"], fields["uses"] = page, tuple(map(Path, saved["uses"]))
+    fields["outcomes"] = tuple(_outcome(each, {saved["path"]: page}) for each in saved["outcomes"])
     return Report(**fields)

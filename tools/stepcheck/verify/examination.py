@@ -55,7 +55,7 @@ class Examination:
             of_formulas = (outcome for number in numbers for outcome in self.of_formula(number))
         outcomes = [*map(Outcome.of, document.file_problems()), *of_formulas]
         outcomes += map(self.of_erratum, (e for e in document.exercise.errata if e.wrong))
-        uses = tuple(used.exercise.path for used in document.used)
+        uses = tuple(used.exercise.path.resolve() for used in document.used)
         roles = tuple(link.role for link in document.links)
         ordered = sorted(outcomes, key=lambda outcome: outcome.span)
         return Report(document.exercise.path, tuple(ordered), document.conditions, uses, roles)
