@@ -9,9 +9,19 @@ import stepcheck
 
 ROOT = Path(stepcheck.__file__).parent
 FILES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
-LAYERS = ["source", "results", "manuscript", "tex", "semantics", "evaluate", "verify", "mutation"]
+LAYERS = [
+    "records",
+    "source",
+    "results",
+    "manuscript",
+    "tex",
+    "semantics",
+    "evaluate",
+    "verify",
+    "mutation",
+]
 MAY_IMPORT = {layer: LAYERS[: at + 1] for at, layer in enumerate(LAYERS)} | {
-    "publish": [*LAYERS[:4], "publish"]
+    "publish": [*LAYERS[:5], "publish"]
 }
 
 

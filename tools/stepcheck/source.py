@@ -1,35 +1,10 @@
 """Places in an author's files, and the errors that point at them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, dataclass_transform
 
-T = TypeVar("T")
-
-
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def record(cls: type[T]) -> type[T]:
-    """A frozen dataclass, except that mypy does the freezing.
-
-    `frozen=True` compiles six methods for each class at every start, and this compiles one.
-    """
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work out a signature
-    base = getattr(cls, "__dataclass_params__", None)  # a frozen base passes that on
-    made: Any = dataclass(eq=False, repr=False, frozen=bool(base and base.frozen))(cls)
-    compared = [part.name for part in fields(made) if part.compare]
-    key = attrgetter(*compared or ["__class__"])
-
-    def equals(self: T, other: Any) -> Any:
-        return key(self) == key(other) if type(other) is type(self) else NotImplemented
-
-    def shown(self: T) -> str:
-        parts = (f"{part.name}={getattr(self, part.name)!r}" for part in fields(made) if part.repr)
-        return f"{cls.__name__}({', '.join(parts)})"
-
-    made.__eq__, made.__hash__, made.__repr__ = equals, lambda self: hash(key(self)), shown
-    return cls
+from stepcheck.records import record
 
 
 @dataclass(frozen=True, order=True)

@@ -76,7 +76,8 @@ def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
 
     pages = {page.path: page for page in book.pages}
     cache = target.output / ".stepcheck-figures"
-    studio = Studio(cache, lambda path: verify.probe(pages[path]), verify.Verifier().fingerprint)
+    verifier = verify.Verifier()
+    studio = Studio(cache, lambda path: verifier.probe(pages[path]), verifier.fingerprint)
     languages = [target.edition or book.language]
     if target.format == "html":  # every page links to its twins
         languages += [book.language, *book.settings.editions]

@@ -4,8 +4,9 @@ Two small rules may agree on a step or a narrow peak by both missing it. They ca
 polynomial of too high a degree, a quotient or a logarithm.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from stepcheck.records import record
 from stepcheck.semantics.expressions import (
     Apply,
     Average,
@@ -27,7 +28,7 @@ _POLYNOMIAL = LINEAR | {"multiply", "matmul", "determinant", "squared_norm"}
 _RATIONAL = frozenset({"divide", "log_normal", "power", "matrix_power"})
 
 
-@dataclass(frozen=True)
+@record
 class Algebraic:
     moving: frozenset[Symbol]
     # If not, quotients, roots and logarithms count too.

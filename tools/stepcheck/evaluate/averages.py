@@ -1,6 +1,6 @@
 """Expectations, one law at a time: by exact moments where they suffice, else by sum or integral."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import product
 
@@ -18,6 +18,7 @@ from stepcheck.evaluate.laws import RULES, Rule
 from stepcheck.evaluate.linearity import average, known_to, moved_inside, needed
 from stepcheck.evaluate.names import called
 from stepcheck.evaluate.numbers import Array
+from stepcheck.records import record
 from stepcheck.semantics import algebra
 from stepcheck.semantics.algebra import ref
 from stepcheck.semantics.densities import density
@@ -95,7 +96,7 @@ def _opened(body: Expr, laws: tuple[Law, ...], env: Environment) -> tuple[Expr, 
     return algebra.scalar("log", symbol.body) if logged else symbol.body, inner
 
 
-@dataclass(frozen=True)
+@record
 class _Member:
     """One draw from a law: a stand-in for each of its variables, and its own parameters."""
 

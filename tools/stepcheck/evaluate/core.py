@@ -1,7 +1,6 @@
 """The evaluator's entry point, with the rules for constants, operations and conditions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from importlib import import_module
 from itertools import combinations
@@ -15,6 +14,7 @@ from stepcheck.evaluate.duals import Value, bilinear, plain, where
 from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.numbers import Array, lift, sign_of_difference
 from stepcheck.evaluate.operations import OPERATIONS, pi_like, transpose
+from stepcheck.records import record
 from stepcheck.semantics.expressions import (
     Apply,
     Cases,
@@ -45,7 +45,7 @@ ALLOWED_SIGNS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class WideLogarithm(Expr):
     """The logarithm of a scalar that lies beyond the range of the floats."""
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from stepcheck.evaluate.duals import Value, linear, plain
 from stepcheck.evaluate.numbers import Array, lift
+from stepcheck.records import record
 from stepcheck.semantics.expressions import Expr, Symbol
 from stepcheck.semantics.shapes import Dim, Shape
 
@@ -54,7 +55,7 @@ class Meter:
     results: dict[tuple[object, ...], tuple[Value, object]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class Edit:
     """A change to one member or entry of a symbol, applied whenever the symbol is read."""
 
@@ -67,7 +68,7 @@ class Edit:
     arguments: tuple[Value, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Members:
     """In place of a table, while a variable is averaged: what stands in for each member."""
 
@@ -77,7 +78,7 @@ class Members:
     seen: list[tuple[Array, ...]] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Environment:
     exact: bool
     points: int

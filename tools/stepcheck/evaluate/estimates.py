@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from stepcheck.evaluate.duals import Dual, Value, parts
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.numbers import Array, each, is_exact, is_finite, lift, with_radius
+from stepcheck.records import record
 
 # As shares of the integral of |f|: the largest error accepted, and the least that is admitted.
 TOLERANCE = 1e-9
@@ -38,7 +39,7 @@ def largest_entry(array: Array) -> Array:
     return array if array.shape[-2:] == (1, 1) else array.max((-2, -1), keepdims=True)
 
 
-@dataclass(frozen=True)
+@record
 class Estimate:
     """Each array has the parts of `model` along its first axis, then one cell for each point."""
 

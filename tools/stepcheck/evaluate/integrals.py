@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, reduce
 from math import prod
 from operator import and_
@@ -29,6 +29,7 @@ from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, each, is_finite, times, with_radius
 from stepcheck.evaluate.regions import Region, Side, region, unfolded
 from stepcheck.evaluate.space import over_space
+from stepcheck.records import record
 from stepcheck.semantics.expressions import Average, Expr, Integral, Symbol, varied, walk
 
 MAX_DIMENSIONS = 3
@@ -37,7 +38,7 @@ BITS_NEAR_LIMITS = 900
 _ZERO = np.zeros((1, 1))
 
 
-@dataclass(frozen=True)
+@record
 class _Multiple:
     """Directly nested integrals whose limits do not depend on one another, outermost first."""
 

@@ -1,6 +1,5 @@
 """The points at which an integral along a line is split."""
 
-from dataclasses import dataclass
 from functools import reduce
 from operator import itemgetter
 
@@ -17,6 +16,7 @@ from stepcheck.evaluate.landmarks import (
     quadratics,
 )
 from stepcheck.evaluate.numbers import Array, lift
+from stepcheck.records import record
 
 MAX_KNOTS = 64
 MAX_CROSSINGS = 16
@@ -33,7 +33,7 @@ def along(nodes: Array, env: Environment) -> Array:
     return env.lift(nodes).reshape(-1, *(1,) * (env.ndim - 1))
 
 
-@dataclass(frozen=True)
+@record
 class Knots:
     """Points between two limits, the first of which may be minus infinity and the second plus."""
 

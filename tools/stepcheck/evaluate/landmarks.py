@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache, cached_property, partial, reduce
 from itertools import combinations_with_replacement
 from operator import or_
@@ -12,6 +11,7 @@ import numpy as np
 from stepcheck.evaluate.duals import Value, linear, plain, where
 from stepcheck.evaluate.environment import Environment, Landmark, Unevaluable
 from stepcheck.evaluate.numbers import Array, lift
+from stepcheck.records import record
 
 # A function of scalar coordinates, which lie along the newest axes of the environment.
 Integrand = Callable[[Sequence[Value], Environment], Value]
@@ -37,7 +37,7 @@ def watching(env: Environment, seen: list[Landmark] | None, rough: bool) -> Iter
         meter.landmarks, meter.rough = before
 
 
-@dataclass(frozen=True)
+@record
 class Probe:
     """The quantities that moved with the coordinates, with the probing nodes on their axis 1."""
 

@@ -4,7 +4,6 @@ Each comes in two variants with unrelated nodes, which agree only on what both s
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import combinations, combinations_with_replacement, product
 from math import comb, factorial
@@ -18,12 +17,13 @@ from stepcheck.evaluate.duals import Value, jointly_linear, linear, plain, where
 from stepcheck.evaluate.knots import floats
 from stepcheck.evaluate.numbers import Array, concatenated, determinant, inverse, is_exact, lift
 from stepcheck.evaluate.operations import digamma, log, polygamma, sqrt, transpose
+from stepcheck.records import record
 
 MAX_NODES = 20_000
 trigamma = polygamma(1)
 
 
-@dataclass(frozen=True)
+@record
 class Rule:
     """The nodes of each member, and their weights, along a new first axis."""
 
@@ -200,7 +200,7 @@ def _shares(draws: Array) -> Array:
     return shares
 
 
-@dataclass(frozen=True)
+@record
 class _Span:
     """Functions whose means are known, and a way to turn whole numbers below 64 into nodes."""
 

@@ -1,6 +1,6 @@
 """Integration along a line: a double-exponential rule on each piece between two knots."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import itemgetter
 
 import numpy as np
@@ -23,6 +23,7 @@ from stepcheck.evaluate.knots import MAX_CROSSINGS, Knots, crossings, floats, ro
 from stepcheck.evaluate.landmarks import SHARP, Integrand, Probe, watching
 from stepcheck.evaluate.numbers import Array, nodes_innermost, times
 from stepcheck.evaluate.operations import cosh, exp, sinh
+from stepcheck.records import record
 
 # Nodes lie at exp(sinh t) from a knot, for |t| up to this: nearly the whole range of the floats.
 REACH = 7.0
@@ -30,7 +31,7 @@ SCANS = 4
 MAX_TERMS = 2_000_000
 
 
-@dataclass(frozen=True)
+@record
 class _Line:
     integrand: Integrand
     knots: Knots

@@ -1,7 +1,6 @@
 """The ranges of the declared types, each as a box of scalar coordinates."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add, mul
 
@@ -13,6 +12,7 @@ from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.knots import floats
 from stepcheck.evaluate.numbers import nodes_innermost
 from stepcheck.evaluate.operations import exp, matmul, transpose
+from stepcheck.records import record
 from stepcheck.semantics.expressions import Domain, Entry, Integral, varied
 
 # The limits of one coordinate, in order. None is infinite.
@@ -21,7 +21,7 @@ Side = tuple[Value | None, Value | None]
 Chart = Callable[[Sequence[Value], Environment], tuple[Value, Value]]
 
 
-@dataclass(frozen=True)
+@record
 class Region:
     sides: list[Side]
     chart: Chart

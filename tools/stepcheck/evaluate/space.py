@@ -1,7 +1,7 @@
 """Integration over the whole of up to three dimensions, in a frame fitted to the integrand."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, reduce
 from itertools import combinations
 
@@ -22,6 +22,7 @@ from stepcheck.evaluate.estimates import (
 )
 from stepcheck.evaluate.landmarks import Gaussian, Integrand, Probe, product, watching
 from stepcheck.evaluate.numbers import Array, inverse, nodes_innermost, times
+from stepcheck.records import record
 
 HERMITE_ORDERS = (8, 11)
 TRAPEZOID_STEPS = (0.6, 0.45, 0.33, 0.24, 0.17, 0.12, 0.085)
@@ -62,7 +63,7 @@ def _root(covariance: Array) -> Array:
     return factor
 
 
-@dataclass(frozen=True)
+@record
 class _Frame:
     """The coordinates are `centre + root u`."""
 
@@ -92,7 +93,7 @@ class _Frame:
         ]
 
 
-@dataclass(frozen=True)
+@record
 class _Space:
     integrand: Integrand
     dimension: int

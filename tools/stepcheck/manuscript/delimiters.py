@@ -2,7 +2,7 @@
 
 import re
 
-from stepcheck.source import record
+from stepcheck.records import record
 
 _ENVIRONMENTS = "align|alignat|aligned|eqnarray|equation|flalign|gather|gathered|multline|split"
 OPENER = re.compile(rf"\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENVIRONMENTS})\*?\}}")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from markdown_it.token import Token
 
-from stepcheck.source import Diagnostic, Excerpt, Span, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Excerpt, Span
 
 
 @record

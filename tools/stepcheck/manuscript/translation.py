@@ -18,7 +18,8 @@ from stepcheck.manuscript.markdown import tokenize, walk
 from stepcheck.manuscript.model import Book, Edition, Exercise, Formula
 from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.settings import FILE_NAME
-from stepcheck.source import Diagnostic, Excerpt, Span, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Excerpt, Span
 
 _PLACEHOLDERS = ("…", "...")
 _NOTE = re.compile(r"(\\.)|%.*")

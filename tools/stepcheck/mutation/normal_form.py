@@ -11,6 +11,7 @@ from functools import reduce
 from itertools import permutations
 from typing import NamedTuple
 
+from stepcheck.records import record
 from stepcheck.semantics.builtins import CONST, ORDER
 from stepcheck.semantics.expressions import (
     Apply,
@@ -23,7 +24,6 @@ from stepcheck.semantics.expressions import (
     Symbol,
 )
 from stepcheck.semantics.showing import shown
-from stepcheck.source import record
 
 MAX_MONOMIALS = 400
 _EVEN = ("Abs", "cos", "cosh")

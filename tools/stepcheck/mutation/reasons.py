@@ -5,7 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from stepcheck.manuscript.limits import read_text
-from stepcheck.source import Diagnostic, Span, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Span
 
 FILE_NAME = "mutants.toml"
 

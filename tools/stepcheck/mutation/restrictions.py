@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepcheck.mutation.trials import CHECKED_ROLES, fails
+from stepcheck.records import record
 from stepcheck.semantics.chains import Link
 from stepcheck.semantics.document import Document
 from stepcheck.semantics.library import Library
-from stepcheck.source import Span, record
+from stepcheck.source import Span
 from stepcheck.verify.examination import Examination
 
 _RESTRICTION = re.compile(r"#.*|\bpositive\b|\bwhere\b[^#\n]*")

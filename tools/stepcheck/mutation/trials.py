@@ -12,13 +12,14 @@ from stepcheck.evaluate import Unevaluable
 from stepcheck.mutation.equivalence import why_equivalent
 from stepcheck.mutation.reasons import read_reasons
 from stepcheck.mutation.typos import REVERSED, Typo, typos
+from stepcheck.records import record
 from stepcheck.semantics.algebra import Misfit
 from stepcheck.semantics.chains import Link, Side
 from stepcheck.semantics.claims import read_claim
 from stepcheck.semantics.document import Document
 from stepcheck.semantics.expressions import Ref, walk
 from stepcheck.semantics.library import Library
-from stepcheck.source import Diagnostic, Span, record
+from stepcheck.source import Diagnostic, Span
 from stepcheck.verify.comparison import Refuted
 from stepcheck.verify.examination import Examination
 from stepcheck.verify.judge import Judge

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+from stepcheck.records import record
 from stepcheck.semantics.names import Name, base_letter
 from stepcheck.semantics.reader import TRANSPOSES
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.tokens import Token, Tokens, spelled, word
-from stepcheck.source import record
 
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"} | {
     r"\succ": r"\prec",

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
+from stepcheck.records import record
 from stepcheck.semantics.algebra import (
     UNIT,
     Misfit,
@@ -33,7 +34,7 @@ from stepcheck.semantics.expressions import (
     varied,
 )
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
-from stepcheck.source import Span, record
+from stepcheck.source import Span
 
 WAVES = 3
 COMPONENTS = 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from stepcheck.records import record
 from stepcheck.semantics import algebra
 from stepcheck.semantics.algebra import Misfit, ShapeClash
 from stepcheck.semantics.expressions import Count, Entry, Expr, Ref, Substitute, Symbol
@@ -12,7 +13,6 @@ from stepcheck.semantics.names import PRIME, Match, Name
 from stepcheck.semantics.scope import Binding
 from stepcheck.semantics.shapes import ONE, Dim, Shape
 from stepcheck.semantics.tokens import Token
-from stepcheck.source import record
 
 if TYPE_CHECKING:
     from stepcheck.semantics.reader import Reader

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from stepcheck.records import record
 from stepcheck.semantics import algebra, averages
 from stepcheck.semantics.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.semantics.chains import DEFINING_SIGNS, Link
@@ -22,7 +23,7 @@ from stepcheck.semantics.lines import stripped
 from stepcheck.semantics.reader import CONDITION_SIGNS, MIRRORED, Reader
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.tokens import Tokens, fragment, listed, spelled, split
-from stepcheck.source import Diagnostic, Excerpt, record
+from stepcheck.source import Diagnostic, Excerpt
 
 SYNONYMS = {r"\approx": r"\simeq"} | dict.fromkeys(DEFINING_SIGNS, "=")
 JUDGED_SIGNS = (*CONDITION_SIGNS, *MIRRORED, r"\propto", r"\simeq", r"\to")

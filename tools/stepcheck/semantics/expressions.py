@@ -8,8 +8,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeGuard
 
+from stepcheck.records import record
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
-from stepcheck.source import Span, record
+from stepcheck.source import Span
 
 WHOLE_KINDS = ("size", "index", "integer", "binary")
 DISCRETE_KINDS = (*WHOLE_KINDS, "onehot", "partition")
@@ -68,7 +69,7 @@ class Symbol:
         return self.name
 
 
-@dataclass(frozen=True)
+@record
 class Expr:
     shape: Shape = field(default=SCALAR, kw_only=True, compare=False, repr=False)
 

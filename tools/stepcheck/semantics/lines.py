@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from stepcheck.manuscript import Exercise
-from stepcheck.source import Diagnostic, Excerpt, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Excerpt
 
 CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "under")
 _CLAUSE = re.compile(rf"(?<![\\\w{{])({'|'.join(CLAUSES)})\b")

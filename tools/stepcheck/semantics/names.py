@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from stepcheck.records import record
 from stepcheck.semantics.tokens import (
     GROUPING,
     Token,
@@ -15,7 +16,6 @@ from stepcheck.semantics.tokens import (
     listed,
     spelled,
 )
-from stepcheck.source import record
 
 DENSITY_LETTERS = ("p", "q")
 PRIME = r"\prime"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from stepcheck.source import Diagnostic, Excerpt, nearest, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Excerpt, nearest
 
 LABEL = r"[\w.:*'-]+"
 # Each keyword, with the pattern of what follows it and an example.

@@ -9,7 +9,8 @@ from dataclasses import field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from stepcheck.source import Diagnostic, Excerpt, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex import Macros, parse, tree
 
 MAX_BRACKET_DEPTH = 40

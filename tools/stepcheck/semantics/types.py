@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from stepcheck.records import record
 from stepcheck.semantics import algebra
 from stepcheck.semantics.expressions import Count, Domain, Expr
 from stepcheck.semantics.lines import call_of, stripped
@@ -10,7 +11,7 @@ from stepcheck.semantics.reader import Reader
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.shapes import ONE, SCALAR, Dim, Shape
 from stepcheck.semantics.tokens import Tokens, fragment, listed, spelled
-from stepcheck.source import Diagnostic, Excerpt, nearest, record
+from stepcheck.source import Diagnostic, Excerpt, nearest
 
 
 @record

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import field
 
-from stepcheck.source import Diagnostic, Excerpt, record
+from stepcheck.records import record
+from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex.lexer import Stream, Token, spelling, tokenize
 from stepcheck.tex.table import DEFINERS
 

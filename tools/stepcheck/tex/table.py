@@ -2,7 +2,7 @@
 
 from string import ascii_letters
 
-from stepcheck.source import record
+from stepcheck.records import record
 from stepcheck.tex.tree import Kind
 
 

@@ -7,7 +7,8 @@ spellings of one formula have equal trees.
 from dataclasses import field
 from enum import StrEnum
 
-from stepcheck.source import Excerpt, record
+from stepcheck.records import record
+from stepcheck.source import Excerpt
 
 
 class Kind(StrEnum):

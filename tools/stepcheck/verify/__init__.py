@@ -1,5 +1,5 @@
 """Claims become verdicts."""
 
-from stepcheck.verify.files import Verifier, probe, verify_files
+from stepcheck.verify.files import Verifier, verify_files
 
-__all__ = ["Verifier", "probe", "verify_files"]
+__all__ = ["Verifier", "verify_files"]

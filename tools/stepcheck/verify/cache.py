@@ -5,12 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cache
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
+from stepcheck.records import record
 from stepcheck.results import Outcome, Report, Verdict
 from stepcheck.semantics.library import Library
 from stepcheck.source import Span
@@ -54,7 +55,7 @@ def key_of(library: Library, path: Path, digest_of: Callable[[Path], str] = dige
     return sha256(json.dumps([_tool(), *files]).encode()).hexdigest()
 
 
-@dataclass(frozen=True)
+@record
 class Slot:
     """The place of one file's report. The key is taken before any of its inputs is read."""
 

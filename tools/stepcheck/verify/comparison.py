@@ -1,7 +1,6 @@
 """The rule that decides: two balls differ, agree, or need more precision."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, ctx
@@ -9,6 +8,7 @@ from flint import arb, ctx
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.core import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
+from stepcheck.records import record
 from stepcheck.semantics.expressions import Average
 from stepcheck.verify.situation import Situation, over_indices
 from stepcheck.verify.space import Sample
@@ -20,7 +20,7 @@ SOLVED_RADIUS = arb(10) ** -25
 QUADRATURE_TOLERANCE = 1e-8
 
 
-@dataclass(frozen=True)
+@record
 class Comparison:
     """Arrays of one shape, with the free indices first, then the points, rows and columns."""
 

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from stepcheck.manuscript import Exercise
+from stepcheck.records import record
 from stepcheck.results import Outcome, Report
 from stepcheck.semantics.library import Library
 from stepcheck.verify.cache import Slot, default_folder, digest, key_of
@@ -44,6 +45,11 @@ class Verifier:
         library = self.library(path)
         return Examination(library.document(path), library, self.seed, self.prove)
 
+    def probe(self, exercise: Exercise) -> "Probe":
+        from stepcheck.verify.probing import Probe
+
+        return Probe(self.library(exercise.path).document_of(exercise))
+
     def fingerprint(self, path: Path) -> str:
         """It changes with anything that the file's verdicts depend on."""
         return key_of(self.library(path), path, self._digest)
@@ -59,7 +65,7 @@ class Verifier:
             slot.store(report)
 
 
-@dataclass(frozen=True)
+@record
 class _Run:
     """What is sent to a worker, which keeps the files that it reads for this run and no other."""
 
@@ -111,9 +117,3 @@ def verify_files(
             known[path] = next(fresh)
             verifier.keep(slot, known[path])
         yield known.pop(path)
-
-
-def probe(exercise: Exercise) -> "Probe":
-    from stepcheck.verify.probing import Probe
-
-    return Probe(Library(exercise.path).document_of(exercise))

@@ -1,12 +1,13 @@
 """Decides single steps of one document: what each rests on, and whether it holds there."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
 
 from stepcheck.evaluate import Unevaluable
+from stepcheck.records import record
 from stepcheck.semantics.chains import Link
 from stepcheck.semantics.claims import Claim, assertable
 from stepcheck.semantics.document import Document
@@ -21,7 +22,7 @@ from stepcheck.verify.relations import check_relation, require_symmetric
 from stepcheck.verify.situation import Situation
 
 
-@dataclass(frozen=True)
+@record
 class Premise:
     """A step that is taken as given: an assumption, a goal or a skipped step."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import prod
 
@@ -11,6 +10,7 @@ import numpy as np
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.arrays import over
 from stepcheck.evaluate.operations import PIECEWISE
+from stepcheck.records import record
 from stepcheck.semantics import algebra
 from stepcheck.semantics.claims import Claim
 from stepcheck.semantics.expressions import (
@@ -61,7 +61,7 @@ def is_rough(node: Expr) -> bool:
     return endless or isinstance(node, Integral | Average)
 
 
-@dataclass(frozen=True)
+@record
 class Situation:
     claim: Claim
     hypotheses: tuple[Claim, ...]

@@ -1,6 +1,5 @@
 """Chooses the sizes at which a step is tried: small, unlike each other, and allowed."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
@@ -9,6 +8,7 @@ import numpy as np
 from stepcheck.evaluate import Environment, Unevaluable
 from stepcheck.evaluate.core import all_hold
 from stepcheck.evaluate.numbers import Array
+from stepcheck.records import record
 from stepcheck.semantics.expressions import Relation, Symbol
 from stepcheck.verify.space import Sizes
 
@@ -17,7 +17,7 @@ CANDIDATES = 3000
 CEILINGS = (7, 14, 64, 1000)
 
 
-@dataclass(frozen=True)
+@record
 class SizeChoices:
     sizes: tuple[Symbol, ...]
     conditions: tuple[Relation, ...]

@@ -7,7 +7,6 @@ all work on raw rows, and so need to know nothing about types.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -18,6 +17,7 @@ from stepcheck.evaluate.duals import Value, plain
 from stepcheck.evaluate.environment import MAX_CELLS, TooLarge
 from stepcheck.evaluate.numbers import Array, inverse, lift
 from stepcheck.evaluate.operations import exp, transpose
+from stepcheck.records import record
 from stepcheck.semantics import algebra
 from stepcheck.semantics.expressions import Symbol
 
@@ -99,7 +99,7 @@ class Space:
         return env
 
 
-@dataclass(frozen=True)
+@record
 class Sample:
     """Points of a space. Those that solve equations are balls round the true solutions."""
 
