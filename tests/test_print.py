@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
@@ -94,11 +95,14 @@ class Book:
 
     def pdf(self, *options, language="en"):
         assert self.build("pdf", "--edition", language, *options) == 0, self.said
-        return PdfReader(self.output / f"manual-{language}.pdf")
+        return PdfReader(self.written())
+
+    def written(self):
+        return re.search("Wrote (.*)", self.said)[1]
 
     def tex(self, *options):
         assert self.build("tex", *options) == 0, self.said
-        source = (self.output / "manual-en.tex").read_text(encoding="utf-8")
+        source = Path(self.written()).read_text(encoding="utf-8")
         return source.partition(r"\begin{document}")[2]
 
     def compiled(self, engine, language="en"):
@@ -258,6 +262,17 @@ def test_a_tag_drops_below_a_display_that_fills_the_measure(book, paper):
     assert heights["𝑎"] > heights["1.7"] > heights["𝑏"] == heights["1.8"]
 
 
+def test_small_print_never_opens_a_page_alone(book):
+    """The pages grow by a line each, so that one of them ends just at the foot."""
+    for lines in range(28, 44):
+        text = "```check\na : positive\n```\n\n" + "Line.\\\n" * lines + "End.\n\n"
+        book.write(f"{lines}-part/{lines}.1.md", text + "Finally $|a| = a$.")
+    pages = [page.extract_text() for page in book.pdf().pages]
+    ranges = [page for page in pages if "Checked for" in page and "square" not in page]
+    assert {"Chapter" in page.title() for page in ranges} == {True, False}
+    assert all("Finally" in page for page in ranges)
+
+
 def write_odd_text(book):
     escaped = re.sub(r"([^\w \[\]]|_)", r"\\\1", ODD)
     book.write("book.toml", f"title = 'T {ODD}'\npython = true")
@@ -324,6 +339,7 @@ def test_an_excerpt_ignores_the_rest_of_the_book(book):
     book.write("03-wrong/3.1.md", DECLARE + "$a = b$")
     assert bookmarks(book.pdf("--only", "1").outline) == ["1 Algebra", ["1.2 A square"]]
     assert "Recall (1.5) of this." in book.tex("--only", "2.1")
+    assert {p.name for p in book.output.glob("manual*")} == {"manual-en-1.pdf", "manual-en-2.1.tex"}
     assert book.build("pdf", "--only", "7") == 2
 
 

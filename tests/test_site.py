@@ -1,11 +1,13 @@
 """`stepcheck build html`, as far as it can be seen without a browser."""
 
+import shutil
 from html import unescape
 from html.parser import HTMLParser
 
 import pytest
 
 from stepcheck.cli import main
+from stepcheck.publish.site import frame, shares
 
 ODD = r"# $ < > & \ @ _ * ${lang} <!-- next page --> </title><script>"
 TRUE = "```check\na : real\n```\n\nTwice is $a + a = 2a$.\n"
@@ -94,5 +96,73 @@ def test_a_draft_marks_what_fails_in_place(build):
 
 def test_an_excerpt_does_not_link_to_the_pages_left_out(build):
     site = build({"1.1.md": TRUE, "1.2.md": TRUE + "[Before](1.1.md)"}, "--only", "1.2")
-    document = Document(site / "1.2.html")
+    assert not site.exists()
+    document = Document(site.parents[1] / "html-1.2/en/1.2.html")
     assert "Before" in document.source and "1.1.html" not in document.values("href")
+
+
+def test_markdown_blocks(build):
+    page = "| A | B |\n|-|-:|\n| 1 | *2* |\n\n3. i\n4. j\n\n> 'q'  \nr\n\n---\n\n```\na < b\n```\n"
+    source = Document(build({"a.md": page}) / "a.html").source
+    assert '<tr><td>1</td><td style="text-align:right"><em>2</em></td></tr>' in source
+    assert '<ol start="3"><li>i</li><li>j</li></ol>' in source
+    assert "<blockquote><p>‘q’<br>r</p></blockquote><hr><pre><code>a &lt; b</code></pre>" in source
+
+
+def test_the_sidebar_of_a_flat_book_lists_only_the_neighbours(build, monkeypatch):
+    monkeypatch.setattr(frame, "REACH", 2)
+    site = build({f"1.{n}.md": "Words." for n in range(1, 10)})
+    links = set(Document(site / "1.5.html").values("href"))
+    assert [n for n in range(1, 10) if f"1.{n}.html" in links] == [3, 4, 5, 6, 7]
+
+
+ERRATUM = "```erratum\nid: e\nkind: formula\nseen-in: print\ntag: 1.5\nwrong: a + a = a\nwhy: Lost.\n```\n"
+DOT = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><circle r="4"/></svg>'
+LINKED = {
+    "book.toml": 'title = "Notes"\n[editions.ja]',
+    "notation.md": "$$c \\equiv 2$$",
+    "1.1.md": TRUE + "\n$$a + a = 2a \\tag{1.5}$$\n\n" + ERRATUM,
+    "1.2.md": "By \\eqref{1.5}, see [ahead](1.4.md).\n\n![A dot](dot.svg)",
+    "1.3.md": TRUE + "\nAlone, $ca = a + a$.",
+    "1.4.md": "# Last\n\nWords.",
+    "model.md": "```check\nb : real\n```\n\nLet $b = 1 % assume; #one$.",
+    "1.5.md": "```check\nuse model\n```\n\nSo $b^2 = b % from one$.",
+    "dot.svg": DOT,
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("1.1.md", "$$a + a = 2a", "$$2a = a + a"),
+        ("1.1.md", "1.5", "1.6"),
+        ("1.1.md", "Lost", "Mislaid"),
+        ("1.3.md", "Alone", "After [this](1.1.md)"),
+        ("1.3.md", "Alone", "$$a = a \\tag{1.1}$$\n\n$\\nosuch$"),
+        ("1.4.md", "Last", "Final"),
+        ("model.md", "b = 1", "b = 0"),
+        ("notation.md", "2", "3"),
+        ("dot.svg", 'r="4"', 'r="3"'),
+        ("book.toml", "Notes", "Jottings"),
+    ],
+)
+def test_a_build_after_an_edit_is_the_same_as_a_first_build(build, name, old, new):
+    html = build(LINKED).parent
+    before = contents(build({"book.toml": LINKED["book.toml"]}, "--draft").parent)
+    edit = {"book.toml": LINKED["book.toml"], name: LINKED[name].replace(old, new)}
+    after = contents(build(edit, "--draft").parent)
+    shutil.rmtree(html.parent)
+    assert before != after == contents(build(edit, "--draft").parent)
+
+
+def test_only_edited_pages_and_damaged_ones_are_made_again(build, monkeypatch):
+    site = build({"a.md": TRUE, "b.md": TRUE, "c.md": TRUE})
+    kept = site.parents[1] / ".stepcheck-pages/c.en.share"
+    kept.write_bytes(kept.read_bytes().replace(b"Twice", b"Thrice"))
+    made, make = [], shares._share
+    monkeypatch.setattr(
+        shares, "_share", lambda *given: made.append(given[-1].name) or make(*given)
+    )
+    build({"a.md": TRUE + "More."})
+    assert made == ["a", "c"]
+    assert "Thrice" not in Document(site / "c.html").source

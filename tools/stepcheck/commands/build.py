@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from stepcheck.manuscript.model import Book
+    from stepcheck.publish.memo import Memo
     from stepcheck.publish.model import Edition
 
 
@@ -27,6 +28,16 @@ class Target:
     draft: bool = False
     edition: str | None = None
     paper: str | None = None
+    only: str | None = None
+
+    def path(self, language: str) -> Path:
+        """An excerpt has a name of its own, so that it never replaces the whole book."""
+        from stepcheck.publish.equations import safe
+
+        part = f"-{safe(self.only, set())}" if self.only else ""
+        if self.format == "html":
+            return self.output / f"html{part}" / language / "index.html"
+        return self.output / f"manual-{language}{part}.{self.format}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,7 +67,7 @@ def run(arguments: Namespace) -> int:
         print("Nothing was built. With --draft, failures are marked instead.", file=sys.stderr)
         return exit_status(failures)
     options = arguments.output, arguments.draft, arguments.edition, arguments.paper
-    return publish(book, reports, Target(arguments.format, *options))
+    return publish(book, reports, Target(arguments.format, *options, arguments.only))
 
 
 def _selection(book: Book, only: str | None) -> list[Path]:
@@ -73,6 +84,8 @@ def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
     from stepcheck import manuscript, verify
     from stepcheck.publish.edition import make_edition
     from stepcheck.publish.figures import Studio
+    from stepcheck.publish.memo import Memo
+    from stepcheck.publish.sheet import Press
 
     pages = {page.path: page for page in book.pages}
     cache = target.output / ".stepcheck-figures"
@@ -82,35 +95,41 @@ def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
     if target.format == "html":  # every page links to its twins
         languages += [book.language, *book.settings.editions]
     books = [manuscript.edition(book, language) for language in dict.fromkeys(languages)]
+    # Pages run on from one another in print, so only the site can keep them.
+    press = Press(Memo(target.output / ".stepcheck-pages" if target.format == "html" else None))
     try:
-        editions = [make_edition(one, reports, studio, target.draft) for one in books]
-        return _write(editions, target, target.paper or book.settings.paper)
+        editions = [make_edition(one, reports, studio, press, target.draft) for one in books]
+        return _write(editions, target, target.paper or book.settings.paper, press.memo)
     except OSError as error:
         raise Diagnostic(Span(target.output), f"cannot build here: {error}") from error
 
 
-def _write(editions: list[Edition], target: Target, paper: str) -> int:
-    from stepcheck.publish.latex import write_latex
+def _write(editions: list[Edition], target: Target, paper: str, memo: Memo) -> int:
     from stepcheck.publish.outputs import replacing
-    from stepcheck.publish.pdf import typeset
-    from stepcheck.publish.site import write_site
 
-    pdf, misfits = typeset(editions[0], paper) if target.format == "pdf" else (b"", [])
-    problems = [*(problem for edition in editions for problem in edition.problems), *misfits]
+    problems = [problem for one in editions for page in one.pages for problem in page.problems]
+    if target.format == "pdf":
+        from stepcheck.publish.pdf import typeset
+
+        pdf, misfits = typeset(editions[0], paper)
+        problems += misfits
     for problem in dict.fromkeys(map(str, sorted(problems, key=lambda problem: problem.span))):
         print(problem, file=sys.stderr)
     if problems and not target.draft:
         return 2
     for edition in editions:
-        path = target.output / f"manual-{edition.language}.{target.format}"
+        path = target.path(edition.language)
         if target.format == "pdf":
             with replacing(path) as file:
                 file.write_bytes(pdf)
         elif target.format == "tex":
+            from stepcheck.publish.latex import write_latex
+
             write_latex(edition, path, paper)
         else:
-            path = target.output / "html" / edition.language / "index.html"
+            from stepcheck.publish.site import write_site
+
             with replacing(path.parent) as folder:
-                write_site(edition, folder)
+                write_site(edition, folder, memo)
         print(f"Wrote {path}")
     return 0

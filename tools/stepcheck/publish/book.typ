@@ -42,12 +42,15 @@
   let label-of(it) = if it.numbering != none { numbering(it.numbering, 0) }
   let running-head = context {
     let number = here().page()
-    let on-this-page(it) = it.location().page() == number
-    let divisions = query(heading.where(level: 1))
-    let division = divisions.filter(it => it.location().page() <= number).at(-1, default: none)
-    if division != none and on-this-page(division) { return }
     let before = query(heading.where(outlined: true).before(here())).at(-1, default: none)
-    let here-on = query(heading.where(level: 2).after(here())).filter(on-this-page)
+    let division = query(heading.where(level: 1).before(here())).at(-1, default: none)
+    // Stopping at the next page keeps the time in proportion to the book.
+    let here-on = ()
+    for it in query(selector(heading).after(here())) {
+      if it.location().page() != number { break }
+      if it.level == 1 { return }
+      here-on.push(it)
+    }
     let opens = here-on != () and here-on.first().location().position().y < 3.6cm
     let shown = if before == none or before.level == 1 or opens { here-on } else { (before, ..here-on) }
     let numbers = shown.map(label-of).filter(it => it != none)

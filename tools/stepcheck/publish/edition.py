@@ -1,41 +1,38 @@
-"""Joins a book to what the checker found, and settles where every reference leads."""
+"""Joins a book to what the checker found."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from urllib.parse import unquote
 
-from stepcheck.manuscript import local_file, parse_exercise, walk
-from stepcheck.manuscript.model import Book, Erratum, Exercise
-from stepcheck.publish.equations import Compositor, safe
-from stepcheck.publish.figures import MISSING, Studio
-from stepcheck.publish.model import (
-    Chapter,
-    Correction,
-    Edition,
-    Equation,
-    Page,
-    Passage,
-    Picture,
-    Target,
-)
+from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.publish.equations import safe
+from stepcheck.publish.figures import Studio
+from stepcheck.publish.memo import digest
+from stepcheck.publish.model import Chapter, Content, Correction, Edition, Page, Passage, Target
+from stepcheck.publish.references import Directory, References
+from stepcheck.publish.sheet import Press, Sheet
 from stepcheck.publish.words import read_words
-from stepcheck.results import Outcome, Report, Verdict
-from stepcheck.source import Diagnostic, Span
-from stepcheck.tex import collect_macros
+from stepcheck.results import Outcome, Report
+from stepcheck.source import Diagnostic
 
 # The names of pages that the formats add.
 RESERVED = ("index", "errata", "equations", "search")
 
 
 def make_edition(
-    book: Book, reports: Mapping[Path, Report], studio: Studio, draft: bool = False
+    book: Book, reports: Mapping[Path, Report], studio: Studio, press: Press, draft: bool = False
 ) -> Edition:
     """Prints the pages that have a report. The others can still be referred to."""
-    binder = _Binder(book, reports, studio)
-    pages = {sheet.path: binder.page(sheet) for sheet in binder.sheets if sheet.path in reports}
+    taken = set(RESERVED)
+    sheets = [
+        Sheet(page, report, safe(page.name, taken), book.language, press)
+        for page in book.pages
+        for report in [reports.get(page.path) or Report(page.path, ())]
+    ]
+    binder = _Binder(book, sheets, Directory(book, sheets, studio))
+    pages = {s.exercise.path: binder.page(s) for s in sheets if s.exercise.path in reports}
     users = defaultdict(list)
     for page in pages.values():
         for name in page.uses:
@@ -45,9 +42,8 @@ def make_edition(
         found = (pages[exercise.path] for exercise in exercises if exercise.path in pages)
         return tuple(replace(page, used_by=tuple(users[page.name])) for page in found)
 
-    settings, names = book.settings, {page.name for page in pages.values()}
+    settings, homes = book.settings, binder.directory.homes
     chapters = (Chapter(one.number, one.title, printed(one.exercises)) for one in book.chapters)
-    index = (binder.tags[tag] for tag in sorted(binder.tags, key=_natural))
     return Edition(
         root=book.root,
         title=settings.title,
@@ -57,179 +53,94 @@ def make_edition(
         edit_path=settings.edit_path,
         language=book.language,
         languages=(settings.language, *settings.editions),
-        words=binder.words,
+        words=read_words(book.language),
         front=printed(book.front),
         chapters=tuple(chapter for chapter in chapters if chapter.pages),
-        index=tuple(target for target in index if target.page in names),
+        index={tag: home.name for tag, home in homes.items() if home.exercise.path in pages},
         draft=draft,
-        excerpt=len(pages) < len(book.pages),
-        problems=tuple(problem for sheet in binder.sheets for problem in sheet.problems),
+        excerpt=len(pages) < len(sheets),
     )
 
 
-class _Sheet:
-    """A page whose formulas are set and numbered, but whose references are still open."""
-
-    def __init__(self, exercise: Exercise, report: Report, compositor: Compositor) -> None:
-        self.exercise, self.report, self.compositor = exercise, report, compositor
-        self.path, self.name = exercise.path, compositor.page
-        steps = defaultdict(list)
-        for outcome in report.outcomes:
-            if not outcome.erratum:
-                steps[outcome.formula].append(outcome)
-        shown = {token.meta.get("formula") for token in walk(exercise.tokens)}
-        self.equations = tuple(
-            compositor.numbered(formula, steps[position])
-            if position in shown
-            else Equation(formula.source, formula.display, ())
-            for position, formula in enumerate(exercise.formulas)
-        )
-        self.problems: list[Diagnostic] = []
-
-    def standing(self, tag: str) -> int:
-        """How good a place this is to send someone who cites the tag. Lower is better."""
-        steps = [step for step in self.report.outcomes if not step.erratum]
-        if any(step.proves == tag for step in steps):
-            return 0
-        verdicts = {step.verdict for step in steps if tag in step.labels}
-        if any(verdict.verified for verdict in verdicts):
-            return 1
-        return 2 if Verdict.DEFINITION in verdicts else 3
-
-
 class _Binder:
-    def __init__(self, book: Book, reports: Mapping[Path, Report], studio: Studio) -> None:
-        self.book, self.studio = book, studio
-        self.words = read_words(book.language)
-        self.whys = {
-            # The padding makes an error point at the erratum's block.
-            erratum: parse_exercise("\n" * (erratum.span.line - 1) + erratum.why, erratum.span.path)
-            for page in book.pages
-            for erratum in page.errata
-        }
-        taken = set(RESERVED)
-        self.sheets = [
-            self.sheet(page, safe(page.name, taken), reports.get(page.path)) for page in book.pages
-        ]
-        self.names = {sheet.path.resolve(): sheet.name for sheet in self.sheets}
-        printers = defaultdict(list)
-        for sheet in self.sheets:
-            for tag in sheet.compositor.tags:
-                printers[tag].append(sheet)
-        self.tags = {
-            tag: min(sheets, key=lambda sheet: sheet.standing(tag)).compositor.targets[tag][0]
-            for tag, sheets in printers.items()
-        }
+    def __init__(self, book: Book, sheets: list[Sheet], directory: Directory) -> None:
+        self.book, self.sheets, self.directory = book, sheets, directory
+        self.places = {sheet.name: place for place, sheet in enumerate(sheets)}
 
-    def sheet(self, page: Exercise, name: str, report: Report | None) -> _Sheet:
-        passages = (page, *(self.whys[erratum] for erratum in page.errata))
-        tokens = (token for passage in passages for token in walk(passage.tokens))
-        cited = {token.content for token in tokens if token.type == "eqref"}
-        cited |= {erratum.tag for erratum in page.errata if erratum.tag}
-        macros = collect_macros(formula.source for formula in page.formulas)
-        compositor = Compositor(name, macros, self.words, cited)
-        return _Sheet(page, report or Report(page.path, ()), compositor)
-
-    def page(self, sheet: _Sheet) -> Page:
-        exercise, report = sheet.exercise, sheet.report
-        body = self.passage(sheet, exercise, sheet.equations)
-        corrections = tuple(self.correction(sheet, erratum) for erratum in exercise.errata)
-        start = Span(sheet.path)
-        conditions = tuple(sheet.compositor.maths(latex, start) for latex in report.conditions)
-        known = {failure.span for failure in report.failures}
-        found = (*exercise.problems, *sheet.compositor.problems)
-        sheet.problems += (problem for problem in found if problem.span not in known)
-        placed = {step for one in sheet.equations for line in one.lines for step in line.steps}
-        uses = {self.names.get(path.resolve()) for path in report.uses}
-        uses |= {target.page for target in body.citations.values()}
-        # A link to a later page only points ahead.
-        earlier = {other.name for other in self.sheets[: self.sheets.index(sheet)]}
-        uses |= {target.page for target in body.links.values()} & earlier
+    def page(self, sheet: Sheet) -> Page:
+        exercise, homes = sheet.exercise, self.directory.homes
+        references = [self.directory.references(sheet, text) for text in sheet.texts]
+        problems = (*(p for found in references for p in found.problems), *sheet.problems)
+        used = self.used(sheet, references[0])
+        tags = tuple(tag for tag in sheet.summary["tags"] if homes[tag] is sheet)
+        inputs: list[object] = [sheet.digest, problems, tags, [other.digest for other in used]]
+        for found in references:
+            inputs += [home and home.digest for home in found.citations.values()]
+            inputs += [found.links, found.pictures]
         return Page(
             name=sheet.name,
             number=exercise.number,
             title=exercise.title or ("" if exercise.number else exercise.name),
             stars=exercise.stars,
-            path=sheet.path,
-            body=body,
-            conditions=conditions,
-            corrections=corrections,
-            failures=(
-                *(failure for failure in report.failures if failure not in placed),
-                *map(Outcome.of, sheet.problems),
-            ),
+            path=exercise.path,
+            source=exercise.translation or exercise.path,
+            make_content=partial(_content, sheet, references, tags, problems),
+            digest=digest(*inputs),
+            pictures=tuple(p for found in references for p in found.pictures.values()),
+            problems=problems,
             untranslated=self.book.lacks_translation(exercise),
-            uses=self.dependencies(sheet, uses),
+            uses=tuple(other.name for other in used),
         )
 
-    def dependencies(self, sheet: _Sheet, names: set[str | None]) -> tuple[str, ...]:
-        """Everything rests on the front matter, so that is not worth saying."""
-        pages = self.sheets[len(self.book.front) :]
-        if sheet not in pages:
-            return ()
-        return tuple(other.name for other in pages if other.name in names and other is not sheet)
+    def used(self, sheet: Sheet, references: References) -> list[Sheet]:
+        names = {self.directory.name_of(path) for path in sheet.report.uses}
+        names |= {home.name for home in references.citations.values() if home}
+        linked = {target.page for target in references.links.values()}
+        here, first = self.places[sheet.name], len(self.book.front)
+        places = {self.places[name] for name in names if name}
+        # A link to a later page only points ahead.
+        places |= {self.places[name] for name in linked if name and self.places[name] < here}
+        # Everything rests on the front matter, so that is not worth saying.
+        return [self.sheets[n] for n in sorted(places - {here}) if min(n, here) >= first]
 
-    def correction(self, sheet: _Sheet, erratum: Erratum) -> Correction:
-        compositor, why = sheet.compositor, self.whys[erratum]
-        equations = tuple(compositor.bare(one.source, one.display) for one in why.formulas)
-        sheet.problems += why.problems
+
+def _content(
+    sheet: Sheet,
+    references: list[References],
+    tags: tuple[str, ...],
+    problems: tuple[Diagnostic, ...],
+) -> Content:
+    setting = sheet.setting
+    body, *whys = (
+        Passage(text.tokens, equations, _citations(found), found.links, found.pictures)
+        for text, equations, found in zip(sheet.texts, setting.equations, references, strict=True)
+    )
+    placed = {step for one in body.equations for line in one.lines for step in line.steps}
+    unplaced = (failure for failure in sheet.report.failures if failure not in placed)
+    return Content(
+        body=body,
+        conditions=setting.conditions,
+        corrections=tuple(_corrections(sheet, whys)),
+        failures=(*unplaced, *map(Outcome.of, problems)),
+        indexed={tag: setting.targets[tag] for tag in tags},
+    )
+
+
+def _citations(references: References) -> dict[str, Target]:
+    return {
+        label: home.setting.targets[label] if home else Target("", number="?")
+        for label, home in references.citations.items()
+    }
+
+
+def _corrections(sheet: Sheet, whys: list[Passage]) -> Iterator[Correction]:
+    for erratum, why, wrong in zip(sheet.exercise.errata, whys, sheet.setting.wrong, strict=True):
         judged = (outcome for outcome in sheet.report.outcomes if outcome.erratum == erratum.id)
-        return Correction(
+        yield Correction(
             erratum=erratum,
             anchor=safe(f"erratum-{erratum.id}", set()),
-            why=self.passage(sheet, why, equations),
-            wrong=compositor.bare(erratum.wrong) if erratum.wrong else None,
-            right=compositor.targets.get(erratum.tag, [None])[0],
+            why=why,
+            wrong=wrong,
+            right=sheet.setting.targets.get(erratum.tag),
             refuted=erratum.kind == "formula" and any(one.verdict.verified for one in judged),
         )
-
-    def passage(self, sheet: _Sheet, text: Exercise, equations: tuple[Equation, ...]) -> Passage:
-        citations: dict[str, Target] = {}
-        links: dict[str, Target] = {}
-        pictures: dict[str, Picture] = {}
-        # What a dead reference leaves in place is for a draft to print.
-        for token in walk(text.tokens):
-            address = str(token.attrs.get("href", token.attrs.get("src", "")))
-            try:
-                if token.type == "eqref":
-                    citations.setdefault(token.content, Target("", number="?"))
-                    citations[token.content] = self.cite(sheet, token.content, token.meta["span"])
-                elif token.type == "link_open" and not re.match(r"(https?|mailto):", address, re.I):
-                    links.setdefault(address, Target(""))
-                    links[address] = self.link(sheet, address, token.meta["span"])
-                elif token.type == "image":
-                    pictures.setdefault(address, MISSING)
-                    span = token.meta["span"]
-                    pictures[address] = self.studio.picture(
-                        self.book, sheet.exercise, address, span
-                    )
-            except Diagnostic as problem:
-                sheet.problems.append(problem)
-        path = text.translation or text.path
-        return Passage(path, text.tokens, equations, citations, links, pictures)
-
-    def cite(self, sheet: _Sheet, label: str, span: Span) -> Target:
-        if local := sheet.compositor.targets.get(label):
-            return local[0]
-        if label in self.tags:
-            return self.tags[label]
-        raise Diagnostic(
-            span,
-            f"`\\eqref{{{label}}}` leads nowhere",
-            "Cite a label of this file, or a tag that is printed somewhere in the book.",
-        )
-
-    def link(self, sheet: _Sheet, address: str, span: Span) -> Target:
-        file = local_file(self.book.root, sheet.path, address, span)
-        if name := self.names.get(file.resolve()):
-            return Target(name)
-        raise Diagnostic(
-            span,
-            f"`{unquote(address)}` is not a page of this book",
-            "Link to a page's Markdown file, or give a full web address.",
-        )
-
-
-def _natural(tag: str) -> list[tuple[str, int, str]]:
-    parts = re.findall(r"([^0-9]*)([0-9]*)", tag)
-    return [(letters, len(digits), digits) for letters, digits in parts]

@@ -13,6 +13,9 @@ from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.tex import Macros, parse
 from stepcheck.tex.tree import Items, Row, Text
 
+# The rows of each formula that has been read, by its text and its macros.
+Layouts = dict[tuple[object, ...], tuple[Row, ...]]
+
 
 def safe(name: str, taken: set[str]) -> str:
     """A form of the name for addresses and labels, which is added to those already taken."""
@@ -32,9 +35,10 @@ class Compositor:
     words: Mapping[str, str]
     # The labels that the page's prose cites.
     cited: Collection[str]
+    layouts: Layouts
     problems: list[Diagnostic] = field(default_factory=list)
-    # Every place at which a label is printed.
-    targets: dict[str, list[Target]] = field(default_factory=dict)
+    # The first place at which each label is printed.
+    targets: dict[str, Target] = field(default_factory=dict)
     tags: set[str] = field(default_factory=set)
     _anchors: set[str] = field(default_factory=set)
     _serials: Iterator[int] = field(default_factory=lambda: count(1))
@@ -52,7 +56,7 @@ class Compositor:
         for line, names in zip(lines, labels, strict=True):
             for name in names if line.number else ():
                 target = Target(self.page, line.anchor, line.number, equation)
-                self.targets.setdefault(name, []).append(target)
+                self.targets.setdefault(name, target)
         return equation
 
     def bare(self, source: Excerpt, display: bool = False) -> Equation:
@@ -71,8 +75,9 @@ class Compositor:
         )
 
     def _rows(self, source: Excerpt, display: bool) -> tuple[Row, ...]:
+        key = (source.text, *self.macros.items())
         try:
-            rows = parse(source, self.macros).rows
+            rows = self.layouts[key] = self.layouts.get(key) or parse(source, self.macros).rows
         except Diagnostic as problem:
             self.problems.append(problem)
             return ()

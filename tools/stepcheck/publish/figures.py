@@ -6,12 +6,13 @@ import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from stepcheck.manuscript import local_file
 from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.publish.memo import digest
 from stepcheck.publish.model import Picture
 from stepcheck.publish.outputs import replacing
 from stepcheck.source import Diagnostic, Span
@@ -42,9 +43,9 @@ class Studio:
                 "If you trust its code, put `python = true` in book.toml.",
             )
         name = source.removeprefix(SCHEME)
-        inputs = [name, self.fingerprint(page.path), version("matplotlib"), STYLE.read_bytes()]
-        inputs += [Path(__file__).read_bytes(), *(block.text for block in page.figure_blocks)]
-        file = self.cache / f"{_digest(repr(inputs).encode())}.svg"
+        inputs = [name, self.fingerprint(page.path), _drawing_tools()]
+        inputs += [block.text for block in page.figure_blocks]
+        file = self.cache / f"{digest(*inputs)}.svg"
         if not file.exists():
             with replacing(file) as scratch:
                 self._draw(page, name, span, scratch)
@@ -68,6 +69,13 @@ class Studio:
         except (Exception, SystemExit) as error:
             message = f"figure `{name}` raised {type(error).__name__}: {error}"
             raise Diagnostic(_origin(error, page.path) or span, message) from error
+
+
+@cache
+def _drawing_tools() -> str:
+    from importlib.metadata import version
+
+    return digest(version("matplotlib"), STYLE.read_bytes(), Path(__file__).read_bytes())
 
 
 def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:
@@ -99,8 +107,5 @@ def _image(file: Path, span: Span) -> Picture:
 
 
 def _picture(file: Path, drawn: bool) -> Picture:
-    return Picture(file, _digest(file.read_bytes()) + file.suffix.lower(), drawn)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+    name = hashlib.sha256(file.read_bytes()).hexdigest()[:16] + file.suffix.lower()
+    return Picture(file, name, drawn)

@@ -1,8 +1,9 @@
 """An edition: a checked book with its numbers and references settled, ready for any format."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from markdown_it.token import Token
@@ -100,7 +101,6 @@ class Picture:
 class Passage:
     """Markdown tokens and all that they point at."""
 
-    path: Path
     tokens: tuple[Token, ...]
     # By `token.meta["formula"]`.
     equations: tuple[Equation, ...]
@@ -122,6 +122,28 @@ class Correction:
     # Whether the checker refuted the wrong form.
     refuted: bool
 
+    def sources(self, words: Mapping[str, str]) -> list[str]:
+        """Sentences on how the error is known."""
+        erratum = self.erratum
+        return [
+            words["refuted" if self.refuted else "not_refuted"],
+            words["seen_in"].format(source=erratum.seen_in),
+            *([words["credit"].format(credit=erratum.credit)] if erratum.credit else []),
+        ]
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a page says."""
+
+    body: Passage
+    conditions: tuple[Items, ...]
+    corrections: tuple[Correction, ...]
+    # Failures that belong to no printed formula. Only a draft has them.
+    failures: tuple[Outcome, ...]
+    # The tags for which the index of equations leads here.
+    indexed: Mapping[str, Target]
+
 
 @dataclass(frozen=True)
 class Page:
@@ -133,17 +155,28 @@ class Page:
     number: str
     title: str
     stars: int
-    # The original file. `body.path` is the translation, where one is printed.
+    # The original file, and the one whose prose is printed.
     path: Path
-    body: Passage
-    conditions: tuple[Items, ...] = ()
-    corrections: tuple[Correction, ...] = ()
-    # Failures that belong to no printed formula. Only a draft has them.
-    failures: tuple[Outcome, ...] = ()
+    source: Path
+    make_content: Callable[[], Content]
+    # It changes whenever the content does, or a formula of a page that this one uses.
+    digest: str
+    pictures: tuple[Picture, ...]
+    # Dead references and the like. Nothing is published while there are any.
+    problems: tuple[Diagnostic, ...]
     # Whether the original stands in for a translation that is missing or out of date.
-    untranslated: bool = False
-    uses: tuple[str, ...] = ()
+    untranslated: bool
+    uses: tuple[str, ...]
     used_by: tuple[str, ...] = ()
+
+    @cached_property
+    def content(self) -> Content:
+        """Slow to make, and not needed where the digest shows that nothing has changed."""
+        return self.make_content()
+
+    @property
+    def label(self) -> str:
+        return f"{self.number} {self.title}".strip()
 
 
 @dataclass(frozen=True)
@@ -169,12 +202,15 @@ class Edition:
     front: tuple[Page, ...]
     chapters: tuple[Chapter, ...]
     # For each tag in order, the page that derives it or, failing that, first prints it.
-    index: tuple[Target, ...]
+    index: Mapping[str, str]
     draft: bool = False
     excerpt: bool = False
-    # Dead references and the like. Nothing is published while there are any.
-    problems: tuple[Diagnostic, ...] = ()
 
-    @property
+    @cached_property
     def pages(self) -> tuple[Page, ...]:
         return (*self.front, *(page for chapter in self.chapters for page in chapter.pages))
+
+    @property
+    def marks(self) -> list[Mark]:
+        """Those that the key explains, strongest first."""
+        return [mark for mark in reversed(Mark) if self.draft or mark is not Mark.FAILED]

@@ -16,7 +16,7 @@ from stepcheck.publish.model import (
     Target,
 )
 from stepcheck.publish.pandoc import Node, attributes, node, text
-from stepcheck.publish.prose import Prose, Section
+from stepcheck.publish.prose import Prose
 from stepcheck.tex.nodes import text_of
 from stepcheck.tex.tree import Items
 
@@ -85,34 +85,36 @@ class Paged(Prose):
         return self.line("division", name, number, label, self.literal(title))
 
     def legend(self) -> list[Node]:
-        marks = [mark for mark in reversed(Mark) if self.edition.draft or mark != Mark.FAILED]
-        entries = [self.line("legendentry", mark, self.word(mark))[0] for mark in marks]
+        entries = [
+            self.line("legendentry", mark, self.word(mark))[0] for mark in self.edition.marks
+        ]
         return self.wrap("legend", entries, self.word("marks"))
 
     def page(self, page: Page) -> list[Node]:
         self.current = page.name
         blocks = self.line("notice", self.word("untranslated")) if page.untranslated else []
-        for failure in page.failures:
+        for failure in page.content.failures:
             blocks += self.line("failure", text(failure.detail.partition("\n")[0]))
-        body = [block for section in self.sections(page.body) for block in self.section(section)]
+        small_print = self.small_print(page)
+        body = self.sections(page.content.body, leads_on=bool(small_print))
         original = self.edition.languages[0]
         blocks += self.wrap("inlanguage", body, original) if page.untranslated else body
-        blocks += self.small_print(page)
-        for correction in page.corrections:
+        blocks += small_print
+        for correction in page.content.corrections:
             title = self.word("erratum")
             blocks += self.wrap("erratum", self.correction(correction), title)
         return blocks
 
-    def section(self, section: Section) -> list[Node]:
-        if section.role == "problem":
-            return self.wrap("problem", section.blocks, section.heading)
-        if section.role == "solution":
-            return self.line("solution", section.heading) + section.blocks
-        return (section.heading and self.heading(2, section.heading)) + section.blocks
+    def section(self, role: str, heading: list[Node], blocks: list[Node]) -> list[Node]:
+        if role == "problem":
+            return self.wrap("problem", blocks, heading)
+        if role == "solution":
+            return self.line("solution", heading) + blocks
+        return (heading and self.heading(2, heading)) + blocks
 
     def small_print(self, page: Page) -> list[Node]:
         lists = {
-            "conditions": joined((self.maths(items) for items in page.conditions), "; "),
+            "conditions": joined((self.maths(items) for items in page.content.conditions), "; "),
             "uses": joined(map(self.mention, self.printed(page.uses)), ", "),
             "used_by": joined(map(self.mention, self.printed(page.used_by)), ", "),
         }
@@ -130,17 +132,13 @@ class Paged(Prose):
         return self.reference(Target(page.name), self.literal(page.number or page.title))
 
     def correction(self, correction: Correction) -> list[Node]:
-        erratum, blocks = correction.erratum, []
+        blocks = []
         if correction.wrong:
             blocks += self.line("detail", self.word("wrong"), self.form(correction.wrong))
         if right := correction.right:
             number = self.reference(right, text(f"({right.number})"))
             blocks += self.right_form(right, number)
-        sources = [
-            self.word("refuted" if correction.refuted else "not_refuted"),
-            self.word("seen_in", source=erratum.seen_in),
-            self.word("credit", credit=erratum.credit) if erratum.credit else [],
-        ]
+        sources = map(self.literal, correction.sources(self.edition.words))
         return blocks + self.blocks(correction.why) + self.line("source", joined(sources, " "))
 
     def form(self, equation: Equation) -> list[Node]:
@@ -171,14 +169,15 @@ class Paged(Prose):
                 else self.literal(page.title)
             )
             title = self.reference(Target(page.name), name)
-            for correction in page.corrections:
+            for correction in page.content.corrections:
                 blocks += self.wrap("listed", self.correction(correction), title)
         return blocks and self.division("", "", self.edition.words["errata"]) + blocks
 
     def index(self) -> list[Node]:
         entries = []
-        for target in self.edition.index:
-            exercise = text(self.pages[target.page].number)
+        for tag, name in self.edition.index.items():
+            target = self.pages[name].content.indexed[tag]
+            exercise = text(self.pages[name].number)
             place = key(target.page, target.anchor)
             entries += self.line("indexentry", place, text(target.number), exercise)
         heading = self.division("", "", self.edition.words["index"])

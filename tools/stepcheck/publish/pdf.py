@@ -162,7 +162,7 @@ def _missing(characters: list[str], fonts: typst.Fonts) -> list[str]:
 
 def _locate(characters: list[str], edition: Edition) -> Iterator[Diagnostic]:
     settings = edition.root / "book.toml"
-    paths = (path for page in edition.pages for path in (page.body.path, page.path))
+    paths = (path for page in edition.pages for path in (page.source, page.path))
     files = [
         Excerpt(path.read_text(encoding="utf-8-sig"), path)
         for path in dict.fromkeys((*paths, settings) if characters else ())

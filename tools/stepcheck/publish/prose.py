@@ -1,31 +1,19 @@
 """Turns markdown-it's tokens into pandoc's tree. Each format fills in the maths and the links."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from stepcheck.publish.model import Equation, Passage, Picture, Target
 from stepcheck.publish.pandoc import Node, attributes, node, text
+from stepcheck.publish.passages import UNPRINTED, Reading, alone, curled, starts_line
 
 ALIGNMENTS = {
     "text-align:left": "AlignLeft",
     "text-align:center": "AlignCenter",
     "text-align:right": "AlignRight",
 }
-
-
-@dataclass(frozen=True)
-class Section:
-    """What stands under one `##` heading, or before the first."""
-
-    # "problem", "solution" or "".
-    role: str
-    heading: list[Node]
-    blocks: list[Node]
 
 
 class Prose(ABC):
@@ -48,69 +36,37 @@ class Prose(ABC):
 
     def literal(self, content: str, at_start: bool = True) -> list[Node]:
         """An author's words."""
-        return text(_curled(content, at_start))
+        return text(curled(content, at_start))
 
-    def heading(self, level: int, content: list[Node]) -> list[Node]:
-        return [node("Header", level, attributes(), content)]
+    @abstractmethod
+    def heading(self, level: int, content: list[Node]) -> list[Node]: ...
+
+    @abstractmethod
+    def section(self, role: str, heading: list[Node], blocks: list[Node]) -> list[Node]: ...
 
     def lead_in(self, paragraph: Node) -> list[Node]:
-        """A paragraph that a display follows."""
+        """A paragraph that must share a page with what follows it."""
         return [paragraph]
 
     def blocks(self, passage: Passage) -> list[Node]:
         walk = _Walk(self, passage)
         return walk.blocks(walk.root.children)
 
-    def sections(self, passage: Passage) -> list[Section]:
-        walk = _Walk(self, passage)
-        sections = [Section("", [], [])]
-        for child in walk.root.children:
-            if child.type == "heading" and child.tag == "h2":
-                role = child.meta.get("section", "")
-                sections.append(Section(role, walk.inlines(child.children), []))
-            else:
-                sections[-1].blocks.extend(walk.block(child))
-        return [section for section in sections if section.heading or section.blocks]
+    def sections(self, passage: Passage, leads_on: bool) -> list[Node]:
+        """`leads_on` keeps a closing paragraph with whatever is printed next."""
+        walk, blocks = _Walk(self, passage), []
+        sections = walk.sections()
+        walk.closing = sections[-1].blocks[-1:] if leads_on and sections else []
+        for one in sections:
+            blocks += self.section(one.role, walk.inlines(one.heading), walk.blocks(one.blocks))
+        return blocks
 
 
-def plain(tokens: Iterable[Token]) -> str:
-    """The words alone, with inline maths left as LaTeX."""
-    pieces = []
-    for token in tokens:
-        if token.children:
-            pieces.append(plain(token.children))
-        elif token.type in ("text", "code_inline"):
-            pieces.append(token.content)
-        elif token.type == "math_inline":
-            pieces.append(token.content.partition("%")[0])
-        elif token.block or token.type in ("softbreak", "hardbreak", "math_display"):
-            pieces.append(" ")
-    return " ".join("".join(pieces).split())
-
-
-def _curled(content: str, at_start: bool) -> str:
-    """Typographic quotes: one opens after a space or a bracket, and closes anywhere else."""
-    opening = r"(?<![^\s(\[])['\"]" if at_start else r"(?<=[\s(\[])['\"]"
-    opened = re.sub(opening, lambda quote: "“" if quote[0] == '"' else "‘", content)
-    return opened.replace('"', "”").replace("'", "’")
-
-
-def _is_display(tree: SyntaxTreeNode | None) -> bool:
-    if tree is None or tree.type != "paragraph":
-        return False
-    return [child.type for child in tree.children[0].children] == ["math_display"]
-
-
-class _Walk:
+class _Walk(Reading):
     def __init__(self, prose: Prose, passage: Passage) -> None:
+        super().__init__(passage)
         self.prose = prose
-        self.passage = passage
-        self.root = SyntaxTreeNode(passage.tokens)
-        self.footnotes = {
-            tree.meta["label"]: tree
-            for tree in self.root.walk(include_self=False)
-            if tree.type == "footnote_reference"
-        }
+        self.closing: list[SyntaxTreeNode] = []
 
     def blocks(self, trees: Sequence[SyntaxTreeNode]) -> list[Node]:
         return [block for tree in trees for block in self.block(tree)]
@@ -138,18 +94,17 @@ class _Walk:
                 return [node("HorizontalRule")]
             case "table":
                 return [self.table(tree)]
-            case "erratum" | "footnote_reference":
+            case kind if kind in UNPRINTED:
                 return []
         raise NotImplementedError(tree.type)
 
     def paragraph(self, tree: SyntaxTreeNode) -> list[Node]:
-        match tree.children[0].children:
-            case [image] if image.type == "image":
-                picture, alt = self.picture(image)
-                return self.prose.figure(picture, self.inlines(image.children), alt)
+        if image := alone("image", tree):
+            picture, alt = self.picture(image)
+            return self.prose.figure(picture, self.inlines(image.children), alt)
         paragraph = node("Plain" if tree.hidden else "Para", self.inlines(tree.children))
-        leads = _is_display(tree.next_sibling) and not _is_display(tree)
-        return self.prose.lead_in(paragraph) if leads else [paragraph]
+        leads = alone("math_display", tree.next_sibling) and not alone("math_display", tree)
+        return self.prose.lead_in(paragraph) if leads or tree in self.closing else [paragraph]
 
     def table(self, tree: SyntaxTreeNode) -> Node:
         head, *body = (row for part in tree.children for row in part.children)
@@ -182,8 +137,7 @@ class _Walk:
             case "inline":
                 return self.inlines(tree.children)
             case "text":
-                before = tree.previous_sibling
-                return self.prose.literal(tree.content, not before or before.type.endswith("break"))
+                return self.prose.literal(tree.content, starts_line(tree))
             case "softbreak":
                 return [node("SoftBreak")]
             case "hardbreak":
@@ -215,11 +169,7 @@ class _Walk:
             return self.prose.reference(self.passage.links[address], content)
         return [node("Link", attributes(), content, [address, tree.attrs.get("title", "")])]
 
-    def picture(self, tree: SyntaxTreeNode) -> tuple[Picture, str]:
-        return self.passage.pictures[str(tree.attrs["src"])], plain(tree.to_tokens())
-
     def footnote(self, label: str) -> list[Node]:
-        # Printing a note once keeps its anchors unique, and ends a note that cites itself.
-        if note := self.footnotes.pop(label, None):
+        if note := self.take_note(label):
             return [node("Note", self.blocks(note.children))]
         return [node("Superscript", text(label))]

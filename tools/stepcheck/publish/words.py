@@ -1,9 +1,12 @@
 """The interface words of each language."""
 
 import tomllib
-from importlib.resources import files
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 
 
-def read_words(language: str) -> dict[str, str]:
-    tables = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+@cache
+def read_words(language: str) -> Mapping[str, str]:
+    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {**tables["en"], **tables.get(language, {})}

@@ -4,12 +4,12 @@ import shutil
 from importlib.resources import files
 from pathlib import Path
 
+from stepcheck.publish.memo import Memo
 from stepcheck.publish.model import Edition
-from stepcheck.publish.pandoc import convert
 from stepcheck.publish.site import lists
-from stepcheck.publish.site.article import Article, address
 from stepcheck.publish.site.frame import Frame, Leaf
-from stepcheck.publish.site.markup import Html, block
+from stepcheck.publish.site.markup import Html, address, join
+from stepcheck.publish.site.shares import Share, shares_of
 
 _MATHJAX = (
     "tex-chtml.js",
@@ -17,39 +17,34 @@ _MATHJAX = (
     "input/tex/extensions/textmacros.js",
     "output/chtml/fonts/woff-v2/*.woff",
 )
-_CUT = Html("<!-- next page -->")
 
 
-def write_site(edition: Edition, folder: Path) -> None:
-    pages = {page.name: page for page in edition.pages}
-    articles = [Article(edition, pages, page) for page in edition.pages]
-    leaves = _leaves(edition, articles, Article(edition, pages, None))
-    blocks = [part for leaf in leaves for part in (*block(_CUT), *leaf.blocks)]
-    bodies = convert(blocks, "html", "--wrap=none").split(_CUT)[1:]
+def write_site(edition: Edition, folder: Path, memo: Memo) -> None:
+    shares = shares_of(edition, memo)
+    leaves = _leaves(edition, shares)
     frame = Frame(edition, leaves)
     _copy_assets(folder)
-    for position, (leaf, body) in enumerate(zip(leaves, bodies, strict=True)):
-        _write(folder / address(leaf.name), frame.html(position, Html(body)))
-    _write(folder / "assets/index.js", lists.search_index(edition))
-    for picture in {picture for article in articles for picture in article.pictures}:
+    for position, leaf in enumerate(leaves):
+        _write(folder / address(leaf.name), frame.html(position))
+    _write(folder / "assets/index.js", lists.search_index(edition, shares))
+    for picture in {picture for page in edition.pages for picture in page.pictures}:
         _copy(picture.file, folder / "figures" / picture.name)
 
 
-def _leaves(edition: Edition, articles: list[Article], appendix: Article) -> list[Leaf]:
+def _leaves(edition: Edition, shares: dict[str, Share]) -> list[Leaf]:
     words = edition.words
     leaves = [Leaf("index", words["contents"], lists.contents(edition))]
-    for article, page in zip(articles, edition.pages, strict=True):
-        blocks = article.page(page)
-        if edition.front and page is edition.front[0]:
-            blocks += block(lists.legend(edition))
-        leaves.append(Leaf(page.name, page.title, blocks, page))
-    leaves.append(Leaf("errata", words["errata"], lists.errata(appendix)))
-    leaves.append(Leaf("equations", words["index"], lists.equations(appendix)))
-    return [leaf for leaf in leaves if leaf.blocks]
+    for page in edition.pages:
+        legend = lists.legend(edition) if edition.front and page is edition.front[0] else ""
+        body = join([Html(shares[page.name]["article"]), legend])
+        leaves.append(Leaf(page.name, page.title, body, page))
+    leaves.append(Leaf("errata", words["errata"], lists.errata(edition, shares)))
+    leaves.append(Leaf("equations", words["index"], lists.equations(edition, shares)))
+    return [leaf for leaf in leaves if leaf.body]
 
 
 def _copy_assets(folder: Path) -> None:
-    for asset in Path(str(files(__package__))).glob("assets/*"):
+    for asset in Path(__file__).parent.glob("assets/*"):
         _copy(asset, folder / "assets" / asset.name)
     mathjax = Path(str(files("mathjax"))) / "static/mathjax"
     _copy(mathjax / "LICENSE", folder / "mathjax/LICENSE")

@@ -32,8 +32,8 @@ def _pieces(items: Items) -> Iterator[str]:
     yield latex(items[start:])
 
 
-def picture(equation: Equation) -> Html:
-    """A formula with no marks or anchors, for a preview."""
+def preview(equation: Equation) -> Html:
+    """A formula with no marks or anchors."""
     rows = list(range(1, len(equation.lines) + 1))
     numbers = [
         tag("span.margin.number", f"({line.number})", style=f"--row:{row}")
@@ -77,7 +77,7 @@ class Formulas:
         self.labelled = {
             label: (step, equation)
             for page in reversed(pages)
-            for equation in page.body.equations
+            for equation in page.content.body.equations
             for line in equation.lines
             for step in line.steps
             for label in step.labels
@@ -89,8 +89,7 @@ class Formulas:
             return self.unreadable(equation)
         (line,) = equation.lines
         remarks = tag("span.remarks", _remarks(line.remarks)) if line.remarks else ""
-        items = tuple(item for cell in line.cells for item in cell)
-        return join([maths(items, self.mark(line)), remarks, self.number(line)])
+        return join([maths(line.items, self.mark(line)), remarks, self.number(line)])
 
     def display(self, equation: Equation) -> Html:
         """The cells scroll. The numbers, marks and remarks share their rows, and stay put."""
@@ -152,6 +151,6 @@ class Formulas:
             if label in self.labelled:
                 cited, equation = self.labelled[label]
                 labels += [further for further in cited.cites if further not in labels]
-                yield picture(equation)
+                yield preview(equation)
             else:
                 yield tag("p", f"({label})")

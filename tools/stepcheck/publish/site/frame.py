@@ -1,15 +1,19 @@
 """What surrounds every page: the bar, the sidebar, and the links at its foot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 from string import Template
+from typing import TypeVar
 from urllib.parse import quote, urlencode
 
 from stepcheck.publish.model import Chapter, Edition, Page
-from stepcheck.publish.pandoc import Node
-from stepcheck.publish.site.article import address
-from stepcheck.publish.site.markup import Html, join, tag
+from stepcheck.publish.site.markup import Html, address, join, tag
 from stepcheck.publish.words import read_words
+
+# The sidebar lists this many pages, or chapters, on either side of the current one.
+REACH = 75
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Leaf:
 
     name: str
     title: str
-    blocks: list[Node]
+    body: Html
     page: Page | None = None
 
     @property
@@ -34,22 +38,23 @@ def numbered(number: str, title: str) -> Html:
     return join([tag("span.n", number) if number else "", tag("span", title)], " ")
 
 
-def chapter_anchor(edition: Edition, chapter: Chapter) -> str:
-    position = next(n for n, other in enumerate(edition.chapters, 1) if other is chapter)
-    return f"chapter-{chapter.number}" if chapter.number else f"part-{position}"
+def chapter_anchor(position: int, chapter: Chapter) -> str:
+    return f"chapter-{chapter.number}" if chapter.number else f"part-{position + 1}"
 
 
 class Frame:
     def __init__(self, edition: Edition, leaves: list[Leaf]) -> None:
         self.edition, self.words, self.leaves = edition, edition.words, leaves
-        self.template = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
+        self.template = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
         self.twins = {
             language: _name_of(language)
             for language in edition.languages
             if language != edition.language
         }
+        self.escaped = {key: join([word]) for key, word in self.words.items()}
+        self.sidebar = _Sidebar(edition, leaves)
 
-    def html(self, position: int, body: Html) -> str:
+    def html(self, position: int) -> str:
         edition, leaf = self.edition, self.leaves[position]
         book = edition.title
         twins = (
@@ -57,38 +62,18 @@ class Frame:
             for code, name in self.twins.items()
         )
         values = {
-            **self.words,
             "lang": edition.language,
             "title": f"{leaf.label} · {book}" if position else book,
             "book": book,
             "draft": tag("span.draft", self.words["draft"]) if edition.draft else "",
             "twins": join(twins),
-            "sidebar": self.sidebar(leaf),
-            "body": body,
+            "sidebar": self.sidebar.html(leaf),
+            "body": leaf.body,
             "turn": join([self.turn(position - 1, "previous"), self.turn(position + 1, "next")]),
             "contribute": self.contribute(leaf),
         }
-        return self.template.substitute({key: join([value]) for key, value in values.items()})
-
-    def sidebar(self, current: Leaf) -> Html:
-        """Only the current chapter is spelt out, so a page does not grow with the book."""
-
-        def entry(name: str, number: str, title: str) -> Html:
-            here = "page" if name == current.name else ""
-            link = tag("a", numbered(number, title), href=address(name), aria_current=here)
-            return tag("li", link)
-
-        entries = [entry(page.name, "", page.title) for page in self.edition.front]
-        for chapter in self.edition.chapters:
-            is_open = any(page is current.page for page in chapter.pages) or not chapter.title
-            pages = [entry(p.name, p.number, p.title) for p in chapter.pages if is_open]
-            if chapter.title:
-                href = address("index", chapter_anchor(self.edition, chapter))
-                link = tag("a", numbered(chapter.number, chapter.title), href=href)
-                pages = [tag("li.chapter", link, tag("ul", *pages) if pages else "")]
-            entries += pages
-        entries += (entry(leaf.name, "", leaf.title) for leaf in self.leaves[1:] if not leaf.page)
-        return tag("ul", *entries)
+        escaped = {key: join([value]) for key, value in values.items()}
+        return self.template.substitute(self.escaped | escaped)
 
     def turn(self, position: int, word: str) -> Html:
         if not 0 <= position < len(self.leaves):
@@ -101,7 +86,7 @@ class Frame:
         repository = self.edition.repository.removesuffix("/").removesuffix(".git")
         if not repository or leaf.page is None:
             return Html()
-        file = leaf.page.body.path.relative_to(self.edition.root).as_posix()
+        file = leaf.page.source.relative_to(self.edition.root).as_posix()
         path = quote(f"{self.edition.edit_path.strip('/')}/{file}")
         issue = urlencode({"title": leaf.label})
         return join(
@@ -110,6 +95,53 @@ class Frame:
                 tag("a", self.words["report"], href=f"{repository}/issues/new?{issue}"),
             ]
         )
+
+
+class _Sidebar:
+    """Only the current chapter is spelt out, so that a page does not grow with the book."""
+
+    def __init__(self, edition: Edition, leaves: list[Leaf]) -> None:
+        self.front = [page.name for page in edition.front]
+        self.back = [leaf.name for leaf in leaves[1:] if not leaf.page]
+        self.chapters = [
+            (_chapter_link(position, chapter), [page.name for page in chapter.pages])
+            for position, chapter in enumerate(edition.chapters)
+        ]
+        self.places = {
+            name: (chapter, page)
+            for chapter, (_, names) in enumerate(self.chapters)
+            for page, name in enumerate(names)
+        }
+        self.entries = {leaf.name: _entry(leaf, current=False) for leaf in leaves}
+
+    def html(self, current: Leaf) -> Html:
+        def entries(names: Sequence[str]) -> list[Html]:
+            return [_entry(current, True) if n == current.name else self.entries[n] for n in names]
+
+        chapter, page = self.places.get(current.name, (None, 0))
+        items = entries(self.front)
+        for position in _near(range(len(self.chapters)), chapter or 0):
+            link, names = self.chapters[position]
+            is_open = position == chapter
+            pages = entries(_near(names, page if is_open else 0)) if is_open or not link else []
+            items += (
+                [tag("li.chapter", link, tag("ul", *pages) if pages else "")] if link else pages
+            )
+        return tag("ul", *items, *entries(self.back))
+
+
+def _near(items: Sequence[T], position: int) -> Sequence[T]:
+    return items[max(0, position - REACH) : position + REACH + 1]
+
+
+def _entry(leaf: Leaf, current: bool) -> Html:
+    content = numbered(leaf.number, leaf.title)
+    return tag("li", tag("a", content, href=address(leaf.name), aria_current="page" * current))
+
+
+def _chapter_link(position: int, chapter: Chapter) -> Html:
+    href = address("index", chapter_anchor(position, chapter))
+    return tag("a", numbered(chapter.number, chapter.title), href=href) if chapter.title else Html()
 
 
 def _name_of(language: str) -> str:

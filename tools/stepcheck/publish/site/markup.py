@@ -1,11 +1,10 @@
 """HTML in which text stays text: a string is escaped unless it is already `Html`."""
 
 from collections.abc import Iterable
+from functools import cache
 from html import escape
 
-from stepcheck.publish.pandoc import Node, node
-
-_VOID = ("img", "input", "wbr")
+_VOID = ("br", "hr", "img", "wbr")
 
 
 class Html(str):
@@ -13,30 +12,29 @@ class Html(str):
 
 
 def join(parts: Iterable[str], separator: str = "") -> Html:
-    return Html(separator.join(p if isinstance(p, Html) else escape(p) for p in parts))
+    return Html(separator.join([p if isinstance(p, Html) else escape(p) for p in parts]))
 
 
 def tag(selector: str, /, *children: str, **attributes: str) -> Html:
     """`tag("a.next", "Next", aria_label="...")`. Empty attributes are left out."""
-    name, *classes = selector.split(".")
-    values = {"class": " ".join(classes).strip(), **attributes}
-    written = "".join(f' {k.replace("_", "-")}="{escape(v)}"' for k, v in values.items() if v)
-    return Html(f"<{name}{written}>" + ("" if name in _VOID else f"{join(children)}</{name}>"))
+    opening, closing = _ends(selector)
+    for name, value in attributes.items():
+        if value:
+            opening += f' {name.replace("_", "-")}="{escape(value)}"'
+    return Html(f"{opening}>{join(children)}{closing}")
 
 
+@cache
+def _ends(selector: str) -> tuple[str, str]:
+    name, _, classes = selector.partition(".")
+    written = f' class="{classes.replace(".", " ")}"' if classes else ""
+    return f"<{name}{written}", "" if name in _VOID else f"</{name}>"
+
+
+@cache
 def icon(name: str) -> Html:
     return tag("svg.icon", tag("use", href=f"#icon-{name}"), aria_hidden="true")
 
 
-def inline(html: Html) -> list[Node]:
-    return [node("RawInline", "html", html)]
-
-
-def block(*html: Html) -> list[Node]:
-    return [node("RawBlock", "html", join(html))]
-
-
-def around(selector: str, content: list[Node], /, **attributes: str) -> list[Node]:
-    """An element round pandoc's blocks."""
-    opening, closing = tag(selector, **attributes).split("><")
-    return [*block(Html(opening + ">")), *content, *block(Html("<" + closing))]
+def address(page: str, anchor: str = "") -> str:
+    return f"{page}.html#{anchor}" if anchor else f"{page}.html"

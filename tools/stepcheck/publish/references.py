@@ -1,0 +1,96 @@
+"""Settles where a page's citations, links and images lead."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from stepcheck.manuscript import local_file, walk
+from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.publish.figures import MISSING, Studio
+from stepcheck.publish.model import Picture, Target
+from stepcheck.publish.sheet import Sheet
+from stepcheck.source import Diagnostic, Span
+
+
+@dataclass(frozen=True)
+class References:
+    """Those of one text. A dead one has a stand-in, for a draft to print."""
+
+    citations: dict[str, Sheet | None] = field(default_factory=dict)
+    links: dict[str, Target] = field(default_factory=dict)
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    problems: list[Diagnostic] = field(default_factory=list)
+
+
+class Directory:
+    """Where everything in an edition is."""
+
+    def __init__(self, book: Book, sheets: Sequence[Sheet], studio: Studio) -> None:
+        self._book, self._studio = book, studio
+        self._names = {sheet.exercise.path.resolve(): sheet.name for sheet in sheets}
+        self._links: dict[tuple[Path, str], Target] = {}
+        printers = defaultdict(list)
+        for sheet in sheets:
+            for tag in sheet.summary["tags"]:
+                printers[tag].append(sheet)
+        # The page to which each tag leads.
+        self.homes: dict[str, Sheet] = {
+            tag: min(printers[tag], key=lambda sheet: sheet.standing(tag))
+            for tag in sorted(printers, key=_natural)
+        }
+
+    def name_of(self, file: Path) -> str:
+        return self._names.get(file.resolve(), "")
+
+    def references(self, sheet: Sheet, text: Exercise) -> References:
+        found = References()
+        for token in walk(text.tokens):
+            if token.type not in ("eqref", "link_open", "image"):
+                continue
+            address = str(token.attrs.get("href", token.attrs.get("src", "")))
+            span = token.meta["span"]
+            try:
+                if token.type == "eqref":
+                    found.citations.setdefault(token.content, None)
+                    found.citations[token.content] = self._cited(sheet, token.content, span)
+                elif token.type == "image":
+                    found.pictures.setdefault(address, MISSING)
+                    picture = self._studio.picture(self._book, sheet.exercise, address, span)
+                    found.pictures[address] = picture
+                elif not re.match(r"(https?|mailto):", address, re.I):
+                    found.links.setdefault(address, Target(""))
+                    found.links[address] = self._linked(sheet.exercise.path, address, span)
+            except Diagnostic as problem:
+                found.problems.append(problem)
+        return found
+
+    def _cited(self, sheet: Sheet, label: str, span: Span) -> Sheet:
+        if label in sheet.summary["labels"]:
+            return sheet
+        if label in self.homes:
+            return self.homes[label]
+        raise Diagnostic(
+            span,
+            f"`\\eqref{{{label}}}` leads nowhere",
+            "Cite a label of this file, or a tag that is printed somewhere in the book.",
+        )
+
+    def _linked(self, page: Path, address: str, span: Span) -> Target:
+        key = page.parent, address
+        if key not in self._links:
+            if not (name := self.name_of(local_file(self._book.root, page, address, span))):
+                raise Diagnostic(
+                    span,
+                    f"`{unquote(address)}` is not a page of this book",
+                    "Link to a page's Markdown file, or give a full web address.",
+                )
+            self._links[key] = Target(name)
+        return self._links[key]
+
+
+def _natural(tag: str) -> list[tuple[str, int, str]]:
+    parts = re.findall(r"([^0-9]*)([0-9]*)", tag)
+    return [(letters, len(digits), digits) for letters, digits in parts]

@@ -1,0 +1,124 @@
+"""One page by itself. Reading its LaTeX is slow, and waits until something needs the result."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from typing import TypedDict
+
+from stepcheck.manuscript import parse_exercise, walk
+from stepcheck.manuscript.model import Erratum, Exercise
+from stepcheck.publish.equations import Compositor, Layouts
+from stepcheck.publish.memo import Memo, digest
+from stepcheck.publish.model import Equation, Target
+from stepcheck.publish.words import read_words
+from stepcheck.results import Report, Verdict
+from stepcheck.source import Diagnostic, Span
+from stepcheck.tex import collect_macros
+from stepcheck.tex.tree import Items
+
+
+@dataclass(frozen=True)
+class Press:
+    """What the pages and editions of one build share."""
+
+    memo: Memo
+    layouts: Layouts = field(default_factory=dict)
+    _reasons: dict[Erratum, Exercise] = field(default_factory=dict)
+
+    def why(self, erratum: Erratum) -> Exercise:
+        if erratum not in self._reasons:
+            # The padding makes an error point at the erratum's block.
+            text = "\n" * (erratum.span.line - 1) + erratum.why
+            self._reasons[erratum] = parse_exercise(text, erratum.span.path)
+        return self._reasons[erratum]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All the maths of a page."""
+
+    # For each of `Sheet.texts`.
+    equations: tuple[tuple[Equation, ...], ...]
+    # For each erratum.
+    wrong: tuple[Equation | None, ...]
+    conditions: tuple[Items, ...]
+    targets: Mapping[str, Target]
+    tags: frozenset[str]
+    problems: tuple[Diagnostic, ...]
+
+
+class Summary(TypedDict):
+    """As much of a `Setting` as it takes to settle the book's references."""
+
+    labels: list[str]
+    tags: list[str]
+    readable: bool
+
+
+class Sheet:
+    def __init__(
+        self, exercise: Exercise, report: Report, name: str, language: str, press: Press
+    ) -> None:
+        self.exercise, self.report, self.name = exercise, report, name
+        self._language, self._layouts = language, press.layouts
+        # The page, and then the reason for each erratum.
+        self.texts = (exercise, *map(press.why, exercise.errata))
+        # Taken from what was read, since the file may have been saved again by now.
+        content = sha256(pickle.dumps(self.texts)).hexdigest()
+        self.digest = digest(name, content, report, read_words(language))
+        self.summary = press.memo.recall(f"{name}.{language}.labels", self.digest, self._summary)
+
+    def _summary(self) -> Summary:
+        setting = self.setting
+        return Summary(
+            labels=list(setting.targets), tags=sorted(setting.tags), readable=not setting.problems
+        )
+
+    @cached_property
+    def setting(self) -> Setting:
+        exercise, *whys = self.texts
+        cited = {label for text in self.texts for label, _ in text.citations}
+        cited |= {erratum.tag for erratum in exercise.errata if erratum.tag}
+        macros = collect_macros(formula.source for formula in exercise.formulas)
+        words = read_words(self._language)
+        compositor = Compositor(self.name, macros, words, cited, self._layouts)
+        steps = defaultdict(list)
+        for outcome in self.report.outcomes:
+            if not outcome.erratum:
+                steps[outcome.formula].append(outcome)
+        shown = {token.meta.get("formula") for token in walk(exercise.tokens)}
+        body = tuple(
+            compositor.numbered(formula, steps[position])
+            if position in shown
+            else Equation(formula.source, formula.display, ())
+            for position, formula in enumerate(exercise.formulas)
+        )
+        reasons = [
+            tuple(compositor.bare(one.source, one.display) for one in why.formulas) for why in whys
+        ]
+        wrong = tuple(compositor.bare(e.wrong) if e.wrong else None for e in exercise.errata)
+        start = Span(exercise.path)
+        conditions = tuple(compositor.maths(latex, start) for latex in self.report.conditions)
+        tags, problems = frozenset(compositor.tags), tuple(compositor.problems)
+        return Setting((body, *reasons), wrong, conditions, compositor.targets, tags, problems)
+
+    @property
+    def problems(self) -> list[Diagnostic]:
+        """What cannot be read, unless the checker has said so already."""
+        known = {failure.span for failure in self.report.failures}
+        found = [problem for text in self.texts for problem in text.problems]
+        found += () if self.summary["readable"] else self.setting.problems
+        return [problem for problem in found if problem.span not in known]
+
+    def standing(self, tag: str) -> int:
+        """How good a place this is to send someone who cites the tag. Lower is better."""
+        steps = [step for step in self.report.outcomes if not step.erratum]
+        if any(step.proves == tag for step in steps):
+            return 0
+        verdicts = {step.verdict for step in steps if tag in step.labels}
+        if any(verdict.verified for verdict in verdicts):
+            return 1
+        return 2 if Verdict.DEFINITION in verdicts else 3
