@@ -14,6 +14,8 @@ from stepcheck.source import Diagnostic, Span
 from stepcheck.terminal import describe, describe_problem, distinct, progress, tally
 
 POLL_SECONDS = 0.05
+# An editor may empty a file before it writes it.
+SETTLE_SECONDS = 0.01
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -50,6 +52,9 @@ def run(arguments: Namespace) -> int:
         while True:
             if (now := _saved(root)) == seen:
                 time.sleep(POLL_SECONDS)
+                continue
+            time.sleep(SETTLE_SECONDS)
+            if now != _saved(root):
                 continue
             changed, seen = {path for path in now if now[path] != seen.get(path)}, now
             try:
