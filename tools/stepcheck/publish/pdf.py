@@ -13,7 +13,7 @@ import typst
 from stepcheck.publish.model import Edition, Equation, Line, Picture
 from stepcheck.publish.paged import Argument, Paged
 from stepcheck.publish.pandoc import Node, convert, node, text
-from stepcheck.publish.typst_math import typst_math
+from stepcheck.publish.typst_math import quoted, typst_math
 from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.tex.tree import Group, Items
 
@@ -30,7 +30,7 @@ def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
     """The PDF, and whatever does not fit on its pages or is missing from its fonts."""
     printer = _Typst(edition)
     body = convert(printer.document(), "typst", "--wrap=none")
-    source = f'#import "book.typ": *\n#show: book.with({_string(edition.title)})\n{body}'
+    source = f'#import "book.typ": *\n#show: book.with({quoted(edition.title)})\n{body}'
     with TemporaryDirectory() as folder:
         Path(folder, TEMPLATE.name).write_bytes(TEMPLATE.read_bytes())
         for name, picture in printer.pictures.items():
@@ -60,7 +60,7 @@ def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
 
 def svg_to_pdf(svg: Path) -> bytes:
     page = "#set page(width: auto, height: auto, margin: 0pt, fill: none)"
-    source = f"{page}\n#image({_string(svg.name)})".encode()
+    source = f"{page}\n#image({quoted(svg.name)})".encode()
     try:
         compiler = typst.Compiler(source, root=svg.parent, font_paths=_fonts())
         return cast(bytes, compiler.compile(pdf_tags=False, timestamp=TIMESTAMP))
@@ -126,16 +126,12 @@ def _raw(source: str) -> Node:
 def _arguments(arguments: Sequence[Argument]) -> Iterator[Node]:
     for argument in arguments:
         if isinstance(argument, str):
-            yield _raw(f"{_string(argument)}, ")
+            yield _raw(f"{quoted(argument)}, ")
         elif argument:
             # With `#none;` in front, text that starts with "- " or "= " is not taken for markup.
             yield from (_raw("[#none;"), *argument, _raw("], "))
         else:
             yield _raw("none, ")
-
-
-def _string(content: str) -> str:
-    return '"' + re.sub(r'["\\\x00-\x1f]', lambda c: f"\\u{{{ord(c[0]):x}}}", content) + '"'
 
 
 def _fonts() -> typst.Fonts:
@@ -149,7 +145,7 @@ def _missing(characters: list[str], fonts: typst.Fonts) -> list[str]:
     """Typst refuses a missing glyph only in PDF/A, and does not list them all."""
     if not characters:
         return []
-    source = f"#{_string(' '.join(characters))}".encode()
+    source = f"#{quoted(' '.join(characters))}".encode()
     try:
         compiler = typst.Compiler(source, font_paths=fonts)
         compiler.compile(pdf_standards=["a-2b"], pdf_tags=False, timestamp=TIMESTAMP)

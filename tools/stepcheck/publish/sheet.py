@@ -27,6 +27,8 @@ class Press:
     memo: Memo
     layouts: Layouts = field(default_factory=dict)
     _reasons: dict[Erratum, Exercise] = field(default_factory=dict)
+    # By identity, as equality overlooks the prose. Holding each text keeps its `id` its own.
+    _digests: dict[int, tuple[Exercise, str]] = field(default_factory=dict)
 
     def why(self, erratum: Erratum) -> Exercise:
         if erratum not in self._reasons:
@@ -34,6 +36,12 @@ class Press:
             text = "\n" * (erratum.span.line - 1) + erratum.why
             self._reasons[erratum] = parse_exercise(text, erratum.span.path)
         return self._reasons[erratum]
+
+    def digest_of(self, text: Exercise) -> str:
+        """Taken from what was read, since the file may have been saved again by now."""
+        if id(text) not in self._digests:
+            self._digests[id(text)] = text, sha256(pickle.dumps(text)).hexdigest()
+        return self._digests[id(text)][1]
 
 
 @dataclass(frozen=True)
@@ -66,9 +74,7 @@ class Sheet:
         self._language, self._layouts = language, press.layouts
         # The page, and then the reason for each erratum.
         self.texts = (exercise, *map(press.why, exercise.errata))
-        # Taken from what was read, since the file may have been saved again by now.
-        content = sha256(pickle.dumps(self.texts)).hexdigest()
-        self.digest = digest(name, content, report, read_words(language))
+        self.digest = digest(name, *map(press.digest_of, self.texts), report, read_words(language))
         self.summary = press.memo.recall(f"{name}.{language}.labels", self.digest, self._summary)
 
     def _summary(self) -> Summary:

@@ -1,5 +1,6 @@
 """Typst maths printed from the layout tree, spaced by TeX's rules. It needs no preamble."""
 
+import re
 import unicodedata
 
 from stepcheck.tex.nodes import text_of
@@ -122,7 +123,7 @@ def _node(node: Node, name: str, script: bool) -> str:
         case Atom():
             return _atom(node, name)
         case Text(text):
-            return _string(text)
+            return quoted(text)
         case Group(items):
             return f'class("normal",{row(items)})' if items else _NOTHING
         case Scripted(base, sub, sup):
@@ -142,7 +143,7 @@ def _node(node: Node, name: str, script: bool) -> str:
             return f"{command[1:]}({row(body)})"
         case Accent(command, body):
             size = "100%+0.25em" if command.startswith(r"\wide") else "0%"
-            return f"accent({row(body)},#{_string(ACCENTS[command])},size:#({size}))"
+            return f"accent({row(body)},#{quoted(ACCENTS[command])},size:#({size}))"
         case Annotated(r"\boxed", body):
             # With leading, an inline formula would stick out of its box.
             return f"#box(stroke:0.4pt,inset:3pt,{{set par(leading:0pt);$display({row(body)})$}})"
@@ -164,16 +165,16 @@ def _atom(atom: Atom, name: str) -> str:
     glyph = SYMBOLS[atom.text].glyph if atom.text in SYMBOLS else atom.text
     if name == "large":
         limits = ",limits:#true" if atom.kind is Kind.LARGE else ""
-        return f"op({_string(glyph)}{limits})" if glyph.isascii() else glyph
+        return f"op({quoted(glyph)}{limits})" if glyph.isascii() else glyph
     if atom.kind in (Kind.LETTER, Kind.NUMBER):
         if atom.font and glyph in _NO_BOLD:
             return f"#text(stroke:0.04em,${glyph}$)"
         if len(glyph) > 1:
-            glyph = _string(glyph)
+            glyph = quoted(glyph)
         elif ord(glyph) > 0xFFFF:  # \varGamma: Typst makes only plain letters bold
             glyph = f"italic({unicodedata.normalize('NFKC', glyph)})"
         return _FONTS[atom.font].format(glyph)
-    glyph = _string(glyph) if len(glyph) > 1 else _escaped(glyph)
+    glyph = quoted(glyph) if len(glyph) > 1 else _escaped(glyph)
     if atom.size == "middle":
         glyph = f"mid({glyph})"
     elif atom.size:
@@ -207,7 +208,7 @@ def _table(table: Table) -> str:
         return f"mat(delim:#none,row-gap:#0.1em,{rows})"
     align = "left" if table.environment == "cases" else "center"
     left, right = (
-        "none" if fence == "." else _string(SYMBOLS[fence].glyph)
+        "none" if fence == "." else quoted(SYMBOLS[fence].glyph)
         for fence in TABLES[table.environment]
     )
     return f"mat(delim:#({left},{right}),align:#{align},column-gap:#1em,row-gap:#0.3em,{rows})"
@@ -217,5 +218,6 @@ def _escaped(glyph: str) -> str:
     return "\\" + glyph
 
 
-def _string(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def quoted(text: str) -> str:
+    """A Typst string."""
+    return '"' + re.sub(r'["\\\x00-\x1f]', lambda c: f"\\u{{{ord(c[0]):x}}}", text) + '"'
