@@ -172,7 +172,7 @@ def test_the_cache_is_used_until_the_tool_or_an_entry_changes(book, tmp_path, mo
         assert book({})[0] == 1
     monkeypatch.setattr("stepcheck.verify.examination.check", lambda situation: "waved through")
     assert book({})[0] == 1
-    monkeypatch.setattr("stepcheck.verify.cache._tool", lambda: "another release")
+    monkeypatch.setattr("stepcheck.kept.tool_version", lambda: "another release")
     assert book({})[0] == 0
 
 

@@ -216,7 +216,7 @@ def test_a_file_saved_while_pytest_collects_leaves_no_stale_verdict(book):
 def test_killed_and_simultaneous_runs_leave_the_verdicts_right(book):
     command = [sys.executable, "-m", "stepcheck", "check", "--json", book]
     options = {"env": os.environ | {"STEPCHECK_CACHE": "cache"}, "stdout": subprocess.PIPE}
-    killing = "import os, pathlib, stepcheck.cli\npathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)\nstepcheck.cli.console()"
+    killing = "import os, pathlib, stepcheck.cli\npathlib.Path.write_bytes = lambda path, data: (path.write_text(data[:200].decode()), os.kill(os.getpid(), 9))\nstepcheck.cli.console()"
     assert python("-c", killing, *command[3:], env=options["env"]).returncode == -9
     change(book / "1.1.md", SPRING, TYPO)
     expected = subprocess.run(command, stdout=subprocess.PIPE).stdout

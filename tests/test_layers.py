@@ -11,6 +11,7 @@ ROOT = Path(stepcheck.__file__).parent
 FILES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
 LAYERS = [
     "records",
+    "kept",
     "source",
     "results",
     "manuscript",
@@ -21,7 +22,7 @@ LAYERS = [
     "mutation",
 ]
 MAY_IMPORT = {layer: LAYERS[: at + 1] for at, layer in enumerate(LAYERS)} | {
-    "publish": [*LAYERS[:5], "publish"]
+    "publish": [*LAYERS[:6], "publish"]
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 from stepcheck.cli import main
 from stepcheck.publish.site import frame, shares
 
-ODD = r"# $ < > & \ @ _ * ${lang} <!-- next page --> </title><script>"
+ODD = r"# $ < > & \ @ _ * ${lang} <!-- next part --> </title><script>"
 TRUE = "```check\na : real\n```\n\nTwice is $a + a = 2a$.\n"
 
 
@@ -103,10 +103,10 @@ def test_an_excerpt_does_not_link_to_the_pages_left_out(build):
 
 def test_markdown_blocks(build):
     page = "| A | B |\n|-|-:|\n| 1 | *2* |\n\n3. i\n4. j\n\n> 'q'  \nr\n\n---\n\n```\na < b\n```\n"
-    source = Document(build({"a.md": page}) / "a.html").source
-    assert '<tr><td>1</td><td style="text-align:right"><em>2</em></td></tr>' in source
-    assert '<ol start="3"><li>i</li><li>j</li></ol>' in source
-    assert "<blockquote><p>‘q’<br>r</p></blockquote><hr><pre><code>a &lt; b</code></pre>" in source
+    source = Document(build({"a.md": page}) / "a.html").source.replace("\n", "")
+    assert '1</td><td style="text-align: right;"><em>2</em></td></tr>' in source
+    assert '<ol start="3" type="1"><li>i</li><li>j</li></ol>' in source
+    assert "<blockquote><p>‘q’<br />r</p></blockquote><hr /><pre><code>a &lt; b</code></pre>" in source
 
 
 def test_the_sidebar_of_a_flat_book_lists_only_the_neighbours(build, monkeypatch):

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from stepcheck.manuscript.model import Book
-    from stepcheck.publish.memo import Memo
     from stepcheck.publish.model import Edition
 
 
@@ -84,7 +83,6 @@ def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
     from stepcheck import manuscript, verify
     from stepcheck.publish.edition import make_edition
     from stepcheck.publish.figures import Studio
-    from stepcheck.publish.memo import Memo
     from stepcheck.publish.sheet import Press
 
     pages = {page.path: page for page in book.pages}
@@ -96,15 +94,15 @@ def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
         languages += [book.language, *book.settings.editions]
     books = [manuscript.edition(book, language) for language in dict.fromkeys(languages)]
     # Pages run on from one another in print, so only the site can keep them.
-    press = Press(Memo(target.output / ".stepcheck-pages" if target.format == "html" else None))
+    press = Press(target.output / ".stepcheck-pages" if target.format == "html" else None)
     try:
         editions = [make_edition(one, reports, studio, press, target.draft) for one in books]
-        return _write(editions, target, target.paper or book.settings.paper, press.memo)
+        return _write(editions, target, target.paper or book.settings.paper, press.folder)
     except OSError as error:
         raise Diagnostic(Span(target.output), f"cannot build here: {error}") from error
 
 
-def _write(editions: list[Edition], target: Target, paper: str, memo: Memo) -> int:
+def _write(editions: list[Edition], target: Target, paper: str, kept_in: Path | None) -> int:
     from stepcheck.publish.outputs import replacing
 
     problems = [problem for one in editions for page in one.pages for problem in page.problems]
@@ -130,6 +128,6 @@ def _write(editions: list[Edition], target: Target, paper: str, memo: Memo) -> i
             from stepcheck.publish.site import write_site
 
             with replacing(path.parent) as folder:
-                write_site(edition, folder, memo)
+                write_site(edition, folder, kept_in)
         print(f"Wrote {path}")
     return 0

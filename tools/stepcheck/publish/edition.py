@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from stepcheck.kept import digest
 from stepcheck.manuscript.model import Book, Exercise
 from stepcheck.publish.equations import safe
 from stepcheck.publish.figures import Studio
-from stepcheck.publish.memo import digest
 from stepcheck.publish.model import Chapter, Content, Correction, Edition, Page, Passage, Target
 from stepcheck.publish.references import Directory, References
 from stepcheck.publish.sheet import Press, Sheet

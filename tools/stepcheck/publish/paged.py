@@ -16,7 +16,7 @@ from stepcheck.publish.model import (
     Target,
 )
 from stepcheck.publish.pandoc import Node, attributes, node, text
-from stepcheck.publish.prose import Prose
+from stepcheck.publish.prose import Prose, Section
 from stepcheck.tex.nodes import text_of
 from stepcheck.tex.tree import Items
 
@@ -96,7 +96,8 @@ class Paged(Prose):
         for failure in page.content.failures:
             blocks += self.line("failure", text(failure.detail.partition("\n")[0]))
         small_print = self.small_print(page)
-        body = self.sections(page.content.body, leads_on=bool(small_print))
+        sections = self.sections(page.content.body, leads_on=bool(small_print))
+        body = [block for section in sections for block in self.section(section)]
         original = self.edition.languages[0]
         blocks += self.wrap("inlanguage", body, original) if page.untranslated else body
         blocks += small_print
@@ -105,7 +106,8 @@ class Paged(Prose):
             blocks += self.wrap("erratum", self.correction(correction), title)
         return blocks
 
-    def section(self, role: str, heading: list[Node], blocks: list[Node]) -> list[Node]:
+    def section(self, section: Section) -> list[Node]:
+        role, heading, blocks = section.role, section.heading, section.blocks
         if role == "problem":
             return self.wrap("problem", blocks, heading)
         if role == "solution":

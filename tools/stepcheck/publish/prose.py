@@ -1,19 +1,33 @@
 """Turns markdown-it's tokens into pandoc's tree. Each format fills in the maths and the links."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from stepcheck.publish.model import Equation, Passage, Picture, Target
 from stepcheck.publish.pandoc import Node, attributes, node, text
-from stepcheck.publish.passages import UNPRINTED, Reading, alone, curled, starts_line
 
+# Each is printed elsewhere than where it stands.
+UNPRINTED = ("erratum", "footnote_reference")
 ALIGNMENTS = {
     "text-align:left": "AlignLeft",
     "text-align:center": "AlignCenter",
     "text-align:right": "AlignRight",
 }
+
+
+@dataclass(frozen=True)
+class Section:
+    """What stands under one `##` heading, or before the first."""
+
+    # "problem", "solution" or "".
+    role: str
+    heading: list[Node]
+    blocks: list[Node]
 
 
 class Prose(ABC):
@@ -36,13 +50,13 @@ class Prose(ABC):
 
     def literal(self, content: str, at_start: bool = True) -> list[Node]:
         """An author's words."""
-        return text(curled(content, at_start))
+        return text(_curled(content, at_start))
 
     @abstractmethod
     def heading(self, level: int, content: list[Node]) -> list[Node]: ...
 
-    @abstractmethod
-    def section(self, role: str, heading: list[Node], blocks: list[Node]) -> list[Node]: ...
+    def footnote(self, content: list[Node]) -> list[Node]:
+        return [node("Note", content)]
 
     def lead_in(self, paragraph: Node) -> list[Node]:
         """A paragraph that must share a page with what follows it."""
@@ -52,21 +66,34 @@ class Prose(ABC):
         walk = _Walk(self, passage)
         return walk.blocks(walk.root.children)
 
-    def sections(self, passage: Passage, leads_on: bool) -> list[Node]:
+    def sections(self, passage: Passage, leads_on: bool = False) -> Iterator[Section]:
         """`leads_on` keeps a closing paragraph with whatever is printed next."""
-        walk, blocks = _Walk(self, passage), []
-        sections = walk.sections()
-        walk.closing = sections[-1].blocks[-1:] if leads_on and sections else []
-        for one in sections:
-            blocks += self.section(one.role, walk.inlines(one.heading), walk.blocks(one.blocks))
-        return blocks
+        walk = _Walk(self, passage)
+        printed = [tree for tree in walk.root.children if tree.type not in UNPRINTED]
+        walk.closing = printed[-1:] if leads_on else []
+        section = Section("", [], [])
+        for tree in printed:
+            if tree.type == "heading" and tree.tag == "h2":
+                if section.heading or section.blocks:
+                    yield section
+                section = Section(tree.meta.get("section", ""), walk.inlines(tree.children), [])
+            else:
+                section.blocks.extend(walk.block(tree))
+        if section.heading or section.blocks:
+            yield section
 
 
-class _Walk(Reading):
+class _Walk:
     def __init__(self, prose: Prose, passage: Passage) -> None:
-        super().__init__(passage)
-        self.prose = prose
+        self.prose, self.passage, self.root = prose, passage, SyntaxTreeNode(passage.tokens)
+        has_notes = any(token.type == "footnote_reference_open" for token in passage.tokens)
+        trees = self.root.walk() if has_notes else ()
+        self.notes = {t.meta["label"]: t for t in trees if t.type == "footnote_reference"}
         self.closing: list[SyntaxTreeNode] = []
+
+    def picture(self, image: SyntaxTreeNode) -> tuple[Picture, str]:
+        """With its alternative text."""
+        return self.passage.pictures[str(image.attrs["src"])], _plain(image.to_tokens())
 
     def blocks(self, trees: Sequence[SyntaxTreeNode]) -> list[Node]:
         return [block for tree in trees for block in self.block(tree)]
@@ -99,11 +126,11 @@ class _Walk(Reading):
         raise NotImplementedError(tree.type)
 
     def paragraph(self, tree: SyntaxTreeNode) -> list[Node]:
-        if image := alone("image", tree):
+        if image := _alone("image", tree):
             picture, alt = self.picture(image)
             return self.prose.figure(picture, self.inlines(image.children), alt)
         paragraph = node("Plain" if tree.hidden else "Para", self.inlines(tree.children))
-        leads = alone("math_display", tree.next_sibling) and not alone("math_display", tree)
+        leads = _alone("math_display", tree.next_sibling) and not _alone("math_display", tree)
         return self.prose.lead_in(paragraph) if leads or tree in self.closing else [paragraph]
 
     def table(self, tree: SyntaxTreeNode) -> Node:
@@ -137,7 +164,7 @@ class _Walk(Reading):
             case "inline":
                 return self.inlines(tree.children)
             case "text":
-                return self.prose.literal(tree.content, starts_line(tree))
+                return self.prose.literal(tree.content, _starts_line(tree))
             case "softbreak":
                 return [node("SoftBreak")]
             case "hardbreak":
@@ -170,6 +197,44 @@ class _Walk(Reading):
         return [node("Link", attributes(), content, [address, tree.attrs.get("title", "")])]
 
     def footnote(self, label: str) -> list[Node]:
-        if note := self.take_note(label):
-            return [node("Note", self.blocks(note.children))]
+        # Printing a note once keeps its anchors unique, and ends a note that cites itself.
+        if note := self.notes.pop(label, None):
+            return self.prose.footnote(self.blocks(note.children))
         return [node("Superscript", text(label))]
+
+
+def _alone(kind: str, paragraph: SyntaxTreeNode | None) -> SyntaxTreeNode | None:
+    """The image or display that is all of a paragraph, if it is."""
+    if paragraph is None or paragraph.type != "paragraph":
+        return None
+    children = paragraph.children[0].children
+    return children[0] if len(children) == 1 and children[0].type == kind else None
+
+
+def _starts_line(text: SyntaxTreeNode) -> bool:
+    before = text.previous_sibling
+    return not before or before.type.endswith("break")
+
+
+def _curled(content: str, at_start: bool) -> str:
+    """Typographic quotes: one opens after a space or a bracket, and closes anywhere else."""
+    if "'" not in content and '"' not in content:
+        return content
+    opening = r"(?<![^\s(\[])['\"]" if at_start else r"(?<=[\s(\[])['\"]"
+    opened = re.sub(opening, lambda quote: "“" if quote[0] == '"' else "‘", content)
+    return opened.replace('"', "”").replace("'", "’")
+
+
+def _plain(tokens: Iterable[Token]) -> str:
+    """The words alone, with inline maths left as LaTeX."""
+    pieces = []
+    for token in tokens:
+        if token.children:
+            pieces.append(_plain(token.children))
+        elif token.type in ("text", "code_inline"):
+            pieces.append(token.content)
+        elif token.type == "math_inline":
+            pieces.append(token.content.partition("%")[0])
+        elif token.block or token.type in ("softbreak", "hardbreak", "math_display"):
+            pieces.append(" ")
+    return " ".join("".join(pieces).split())

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import TypedDict
 
+from stepcheck.kept import Kept, digest
 from stepcheck.manuscript import parse_exercise, walk
 from stepcheck.manuscript.model import Erratum, Exercise
 from stepcheck.publish.equations import Compositor, Layouts
-from stepcheck.publish.memo import Memo, digest
 from stepcheck.publish.model import Equation, Target
 from stepcheck.publish.words import read_words
 from stepcheck.results import Report, Verdict
@@ -24,7 +25,8 @@ from stepcheck.tex.tree import Items
 class Press:
     """What the pages and editions of one build share."""
 
-    memo: Memo
+    # Where pages are kept from one build to the next, if they are.
+    folder: Path | None
     layouts: Layouts = field(default_factory=dict)
     _reasons: dict[Erratum, Exercise] = field(default_factory=dict)
     # By identity, as equality overlooks the prose. Holding each text keeps its `id` its own.
@@ -75,13 +77,16 @@ class Sheet:
         # The page, and then the reason for each erratum.
         self.texts = (exercise, *map(press.why, exercise.errata))
         self.digest = digest(name, *map(press.digest_of, self.texts), report, read_words(language))
-        self.summary = press.memo.recall(f"{name}.{language}.labels", self.digest, self._summary)
+        kept = Kept(press.folder, f"{name}.{language}.labels", self.digest)
+        self.summary: Summary = kept.load() or self._summary(kept)
 
-    def _summary(self) -> Summary:
+    def _summary(self, kept: Kept) -> Summary:
         setting = self.setting
-        return Summary(
+        summary = Summary(
             labels=list(setting.targets), tags=sorted(setting.tags), readable=not setting.problems
         )
+        kept.store(summary)
+        return summary
 
     @cached_property
     def setting(self) -> Setting:

@@ -9,11 +9,12 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from stepcheck.kept import digest_of_file
 from stepcheck.manuscript import Exercise
 from stepcheck.records import record
 from stepcheck.results import Outcome, Report
 from stepcheck.semantics.library import Library
-from stepcheck.verify.cache import Slot, default_folder, digest, key_of
+from stepcheck.verify.cache import Slot, default_folder, key_of
 from stepcheck.verify.workers import FORKS, TASKS_PER_WORKER, across_cores
 
 if TYPE_CHECKING:  # a run that is served from the cache never needs NumPy
@@ -33,7 +34,7 @@ class Verifier:
     cache: Path | None = field(default_factory=default_folder)
     _libraries: dict[Path, Library] = field(default_factory=dict)
     # Like the documents, the digests stay as they were when a file was first met.
-    _digest: Callable[[Path], str] = field(default_factory=lambda: lru_cache(None)(digest))
+    _digest: Callable[[Path], str] = field(default_factory=lambda: lru_cache(None)(digest_of_file))
 
     def library(self, path: Path) -> Library:
         library = Library(path)
@@ -61,7 +62,7 @@ class Verifier:
 
     def keep(self, slot: Slot | None, report: Report) -> None:
         """A report has no entry if one of its inputs was saved during the run."""
-        if slot and slot.key == key_of(self.library(report.path), report.path):
+        if slot and slot.kept.key == key_of(self.library(report.path), report.path):
             slot.store(report)
 
 

@@ -4,7 +4,6 @@ import shutil
 from importlib.resources import files
 from pathlib import Path
 
-from stepcheck.publish.memo import Memo
 from stepcheck.publish.model import Edition
 from stepcheck.publish.site import lists
 from stepcheck.publish.site.frame import Frame, Leaf
@@ -19,8 +18,8 @@ _MATHJAX = (
 )
 
 
-def write_site(edition: Edition, folder: Path, memo: Memo) -> None:
-    shares = shares_of(edition, memo)
+def write_site(edition: Edition, folder: Path, kept_in: Path | None) -> None:
+    shares = shares_of(edition, kept_in)
     leaves = _leaves(edition, shares)
     frame = Frame(edition, leaves)
     _copy_assets(folder)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 from html import escape
 
+from stepcheck.publish.pandoc import Node, convert, node
+
 _VOID = ("br", "hr", "img", "wbr")
 
 
@@ -38,3 +40,26 @@ def icon(name: str) -> Html:
 
 def address(page: str, anchor: str = "") -> str:
     return f"{page}.html#{anchor}" if anchor else f"{page}.html"
+
+
+def inline(html: Html) -> list[Node]:
+    return [node("RawInline", "html", html)]
+
+
+def block(*html: Html) -> list[Node]:
+    return [node("RawBlock", "html", join(html))]
+
+
+def around(selector: str, content: list[Node], /, **attributes: str) -> list[Node]:
+    """An element round pandoc's blocks."""
+    closing = _ends(selector)[1]
+    opening = tag(selector, **attributes).removesuffix(closing)
+    return [*block(Html(opening)), *content, *block(Html(closing))]
+
+
+def rendered(parts: Iterable[list[Node]]) -> list[str]:
+    """Each list of blocks as HTML, in one call of pandoc."""
+    cut = Html("<!-- next part -->")
+    blocks = [each for part in parts for each in (*block(cut), *part)]
+    pieces = convert(blocks, "html", "--wrap=none").split(cut)[1:] if blocks else []
+    return [piece.strip() for piece in pieces]

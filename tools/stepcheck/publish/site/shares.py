@@ -1,14 +1,13 @@
 """All that one page gives to the site. It is made again only if something that it shows changed."""
 
-from functools import partial
+from pathlib import Path
 from typing import TypedDict
 
+from stepcheck.kept import Kept, digest
 from stepcheck.manuscript import walk
-from stepcheck.publish.memo import Memo, digest
-from stepcheck.publish.model import Content, Edition, Page
+from stepcheck.publish.model import Content, Edition
 from stepcheck.publish.site.article import Article
-from stepcheck.publish.site.markup import address, tag
-from stepcheck.publish.site.text import Links
+from stepcheck.publish.site.markup import address, rendered, tag
 
 
 class Indexed(TypedDict):
@@ -25,32 +24,36 @@ class Share(TypedDict):
     words: str
 
 
-def shares_of(edition: Edition, memo: Memo) -> dict[str, Share]:
-    links = Links({page.name: page for page in edition.pages})
+def shares_of(edition: Edition, kept_in: Path | None) -> dict[str, Share]:
+    pages = {page.name: page for page in edition.pages}
     # A link shows the title of its page, and is left out with that page.
     titles = [(page.name, page.label) for page in edition.pages]
     common = digest(titles, edition.draft, edition.languages)
-    return {
-        page.name: memo.recall(
-            f"{page.name}.{edition.language}.share",
-            digest(common, page.digest, page.used_by),
-            partial(_share, edition, links, page),
+    kept = {
+        name: Kept(
+            kept_in, f"{name}.{edition.language}.share", digest(common, page.digest, page.used_by)
         )
-        for page in edition.pages
+        for name, page in pages.items()
     }
+    shares = {name: one.load() for name, one in kept.items()}
+    stale = [Article(edition, pages, pages[name]) for name, share in shares.items() if not share]
+    html = rendered(part for article in stale for part in (article.whole(), article.errata()))
+    for article, whole, errata in zip(stale, html[::2], html[1::2], strict=True):
+        name, words = article.page.name, _words(article.page.content)
+        shares[name] = Share(article=whole, errata=errata, tags=_tags(article), words=words)
+        kept[name].store(shares[name])
+    return shares
 
 
-def _share(edition: Edition, links: Links, page: Page) -> Share:
-    article, place = Article(edition, links, page), tag("span", page.number or page.title)
-    tags = {
+def _tags(article: Article) -> dict[str, Indexed]:
+    page = article.page
+    place = tag("span", page.number or page.title)
+    return {
         number: Indexed(
-            href=address(page.name, target.anchor), entry=tag("li", links.citation(target), place)
+            href=address(page.name, target.anchor), entry=tag("li", article.citation(target), place)
         )
         for number, target in page.content.indexed.items()
     }
-    return Share(
-        article=article.html(), errata=article.errata(), tags=tags, words=_words(page.content)
-    )
 
 
 def _words(content: Content) -> str:
