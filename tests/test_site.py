@@ -106,7 +106,9 @@ def test_markdown_blocks(build):
     source = Document(build({"a.md": page}) / "a.html").source.replace("\n", "")
     assert '1</td><td style="text-align: right;"><em>2</em></td></tr>' in source
     assert '<ol start="3" type="1"><li>i</li><li>j</li></ol>' in source
-    assert "<blockquote><p>‘q’<br />r</p></blockquote><hr /><pre><code>a &lt; b</code></pre>" in source
+    assert (
+        "<blockquote><p>‘q’<br />r</p></blockquote><hr /><pre><code>a &lt; b</code></pre>" in source
+    )
 
 
 def test_the_sidebar_of_a_flat_book_lists_only_the_neighbours(build, monkeypatch):
@@ -159,9 +161,9 @@ def test_only_edited_pages_and_damaged_ones_are_made_again(build, monkeypatch):
     site = build({"a.md": TRUE, "b.md": TRUE, "c.md": TRUE})
     kept = site.parents[1] / ".stepcheck-pages/c.en.share"
     kept.write_bytes(kept.read_bytes().replace(b"Twice", b"Thrice"))
-    made, make = [], shares._share
+    made, make = [], shares.Article
     monkeypatch.setattr(
-        shares, "_share", lambda *given: made.append(given[-1].name) or make(*given)
+        shares, "Article", lambda *given: made.append(given[-1].name) or make(*given)
     )
     build({"a.md": TRUE + "More."})
     assert made == ["a", "c"]

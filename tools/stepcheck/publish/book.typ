@@ -19,6 +19,19 @@
   body
 }
 
+// For each page: its division, the heading in force at its top, and its own headings. The last
+// entry serves all later pages. Typst remembers the result, so the book is scanned only once.
+#let headings-by-page() = {
+  let (pages, division, before) = ((), none, none)
+  for it in query(heading) {
+    while pages.len() < it.location().page() { pages.push((division, before, ())) }
+    pages.at(-1).at(-1).push(it)
+    if it.level == 1 { division = it }
+    if it.outlined { before = it }
+  }
+  (..pages, (division, before, ()))
+}
+
 #let book(title, body) = {
   set document(title: title)
   set text(font: body-font, top-edge: 0.68em)
@@ -41,16 +54,9 @@
 
   let label-of(it) = if it.numbering != none { numbering(it.numbering, 0) }
   let running-head = context {
-    let number = here().page()
-    let before = query(heading.where(outlined: true).before(here())).at(-1, default: none)
-    let division = query(heading.where(level: 1).before(here())).at(-1, default: none)
-    // Stopping at the next page keeps the time in proportion to the book.
-    let here-on = ()
-    for it in query(selector(heading).after(here())) {
-      if it.location().page() != number { break }
-      if it.level == 1 { return }
-      here-on.push(it)
-    }
+    let pages = headings-by-page()
+    let (division, before, here-on) = pages.at(here().page() - 1, default: pages.last())
+    if here-on.any(it => it.level == 1) { return }
     let opens = here-on != () and here-on.first().location().position().y < 3.6cm
     let shown = if before == none or before.level == 1 or opens { here-on } else { (before, ..here-on) }
     let numbers = shown.map(label-of).filter(it => it != none)
