@@ -250,3 +250,46 @@ def test_one_member_of_a_family_cannot_have_its_own_distribution(check):
     assert (
         "cannot have a distribution" in check("$a = a$", NAMES + "    z_1 ~ normal(0, 1)").details
     )
+
+
+PHYSICS = r"""
+    x, \Delta x, \Delta H, \Delta S, \delta t : real
+    T : positive
+    \mathbf{a}, \mathbf{b}, \mathbf{c}, \Delta \mathbf{r} : vector(3)
+"""
+
+
+@pytest.mark.parametrize(
+    ("formula", "old", "new"),
+    [
+        (r"(x + \Delta x)^2 = x^2 + 2 x \Delta x + \Delta x^2", r"+ \Delta x^2", r"+ x \Delta x"),
+        (r"\Delta G \equiv \Delta H - T \Delta S, \quad \frac{\partial (\Delta G / T)}{\partial T} = -\frac{\Delta H}{T^2}", "= -", "= "),
+        (r"\frac{\partial}{\partial \Delta x} x \Delta x / \delta t = \frac{x}{\delta t}", "{x}", r"{\Delta x}"),
+        (r"\frac{\sin(x + \Delta x) - \sin x}{\Delta x} \to \cos x % as \Delta x -> 0", r"\cos", r"\sin"),
+        (r"\int_0^T \Delta x \, \mathrm{d} \Delta x = T^2 / 2", "/ 2", "/ 3"),
+        (r"\mathbf{a} \times \Delta \mathbf{r} = -\Delta \mathbf{r} \times \mathbf{a}", "= -", "= "),
+        (r"\mathbf{a} \times (\mathbf{b} \times \mathbf{c}) = (\mathbf{a} \cdot \mathbf{c}) \mathbf{b} - (\mathbf{a} \cdot \mathbf{b}) \mathbf{c}", " - ", " + "),
+        (r"(1, 0, 0)^T \times (0, 1, 0)^T = (0, 0, 1)^T", "0, 0, 1", "0, 0, -1"),
+    ],
+)  # fmt: skip
+def test_increments_and_cross_products(check, formula, old, new):
+    assert check(f"$${formula}\n$$", PHYSICS).status == 0
+    assert check(f"$${formula.replace(old, new)}\n$$", PHYSICS).status == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "more", "told"),
+    [
+        (r"\Delta x = \Delta x", r"\Delta : real", "ambiguous"),
+        (r"\mathbf{a} \cdot \mathbf{b} \times \mathbf{c} = 0", "", "ambiguous"),
+        (r"\Delta T = 0", "", r"Add `\Delta T : real`"),
+    ],
+)
+def test_unclear_increments_and_products_are_refused(check, formula, more, told):
+    result = check(f"${formula}$", f"{PHYSICS}    {more}")
+    assert result.status == 2
+    assert told in result.details
+
+
+def test_an_increment_that_is_no_name_is_a_product(check):
+    assert check(r"$\Delta x^2 = x x \Delta$", r"\Delta, x : real").status == 0

@@ -125,6 +125,16 @@ def dot(left: Expr, right: Expr) -> Expr:
     return multiply(transpose(left) if both_columns else left, right)
 
 
+def cross(left: Expr, right: Expr) -> Expr:
+    if not left.shape == right.shape == Shape(Dim.of(3), ONE):
+        return multiply(left, right)
+
+    def term(i: int, j: int) -> Expr:
+        return multiply(entry(left, number(i), UNIT), entry(right, number(j), UNIT))
+
+    return blocks([[subtract(term(i, j), term(j, i))] for i, j in ((2, 3), (3, 1), (1, 2))])
+
+
 def power(base: Expr, exponent: Expr) -> Expr:
     if base == Constant("e"):
         return scalar("exp", exponent)

@@ -62,9 +62,7 @@ class Declarations:
         for tokens in listed(fragment(source, self.scope.macros)):
             span = source.span(tokens[0].start if tokens else 0)
             if (name := Name.of(tokens)) is None:
-                remedy = (
-                    "A name is one letter or \\mathrm{word}, with any scripts, as in \\Delta_H."
-                )
+                remedy = "A name is one letter or \\mathrm{word}, with any scripts, as in S_W."
                 raise Diagnostic(span, f"`{spelled(tokens)}` is not a name", remedy)
             yield name, span
 

@@ -19,6 +19,15 @@ from stepcheck.semantics.tokens import (
 
 DENSITY_LETTERS = ("p", "q")
 PRIME = r"\prime"
+INCREMENTS = (r"\Delta", r"\delta")
+
+
+def increment(tokens: Tokens, at: int = 0) -> Token | None:
+    """`\\Delta H` as one letter, if such a pair stands here."""
+    match tokens[at : at + 2]:
+        case [prefix, Token("letter") as letter] if prefix.text in INCREMENTS:
+            return Token("letter", f"{prefix} {letter}", (), prefix.start, letter.end)
+    return None
 
 
 @record
@@ -56,6 +65,8 @@ class Name:
     def of(tokens: Tokens) -> Name | None:
         if not tokens or tokens[0].kind != "letter":
             return None
+        if head := increment(tokens):
+            tokens = (head, *tokens[2:])
         name, end = Name.at(tokens)
         return name if end == len(tokens) else None
 

@@ -31,7 +31,7 @@ from stepcheck.semantics.expressions import (
     is_target,
     walk,
 )
-from stepcheck.semantics.names import PRIME
+from stepcheck.semantics.names import INCREMENTS, PRIME, increment
 from stepcheck.semantics.scope import Scope
 from stepcheck.semantics.tokens import (
     DOTS,
@@ -51,6 +51,11 @@ CONDITION_SIGNS = ("=", r"\ne", "<", r"\le", ">", r"\ge", r"\succ", r"\succeq")
 MIRRORED = {r"\prec": r"\succ", r"\preceq": r"\succeq"}
 MAX_DIGITS = 200
 END = Token("end")
+_PRODUCTS: dict[str, Callable[[Expr, Expr], Expr]] = {
+    r"\cdot": algebra.dot,
+    r"\times": algebra.cross,
+    "*": algebra.multiply,
+}
 
 
 class ShapeError(Diagnostic):
@@ -107,7 +112,19 @@ class Reader:
         return _Located(self.source, token)
 
     def over(self, tokens: Tokens) -> Reader:
+        if any(token.text in INCREMENTS for token in tokens):
+            tokens = self._with_increments(tokens)
         return Reader(self.scope, self.source, tokens, limited=self.limited, memo=self.memo)
+
+    def _with_increments(self, tokens: Tokens) -> Tokens:
+        """`\\Delta H` is one letter where it is a name, and otherwise a product."""
+        for at in reversed(range(len(tokens))):
+            if (joined := increment(tokens, at)) and any(self.scope.candidates(joined.text)):
+                if self.scope.plain(tokens[at : at + 1]):
+                    message = f"`{joined}` is ambiguous: it is a name, and so is `{tokens[at]}`"
+                    raise self.error(joined, message, "Rename one of them.")
+                tokens = (*tokens[:at], joined, *tokens[at + 2 :])
+        return tokens
 
     def read(self, tokens: Tokens, near: Token = END) -> Expr:
         """These tokens, all of them, as one expression."""
@@ -187,17 +204,23 @@ class Reader:
     def term(self, stops: Callable[[], bool] = lambda: False) -> Expr:
         """`stops` ends the product early, as a second function ends the argument of `\\ln`."""
         first = self.peek()
-        factors = [self.factor()]
+        factors, after_vectors = [self.factor()], False
         while not stops():
             token = self.peek()
             with self.located(token):
                 if token.text in ("/", r"\div"):
                     factors = [self._quotient(algebra.multiply(*factors))]
-                elif token.text in (r"\cdot", r"\times", "*"):
+                elif token.text in _PRODUCTS:
                     self.take()
                     right = self.signed(lambda: self.term(lambda: stops() or self._at_operator()))
-                    join = algebra.dot if token.text == r"\cdot" else algebra.multiply
-                    factors = [join(algebra.multiply(*factors), right)]
+                    if after_vectors and token.text == r"\times" and right.shape.is_column:
+                        remedy = (
+                            r"Write `a \cdot (b \times c)`, `(a \times b) \times c` or the like."
+                        )
+                        raise self.error(token, "a product of three vectors is ambiguous", remedy)
+                    left = algebra.multiply(*factors)
+                    after_vectors = left.shape.is_column and right.shape.is_column
+                    factors = [_PRODUCTS[token.text](left, right)]
                 elif substitution.at_evaluation_bar(self):
                     self.take()
                     factors = [substitution.evaluated(self, algebra.multiply(*factors))]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stepcheck.semantics.names import Name
+from stepcheck.semantics.names import Name, increment
 from stepcheck.semantics.tokens import (
     Tokens,
     of_layout,
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 def undeclared(reader: Reader, use: Name) -> Diagnostic:
     span, letter = reader.source.span(use.head.start), use.head.text
+    if joined := increment(tuple(t for t in reader.tokens if t.start >= use.head.start)):
+        remedy = f"Add `{joined} : real` to a `check` block, or `{letter} : real` for a product."
+        return Diagnostic(span, f"{joined} is not declared", remedy)
     if letter == r"\mathbb{E}":
         return Diagnostic(span, "an expectation needs brackets", r"Write \mathbb{E}[...].")
     transposed = bool(use.sup) and use.sup[-1].text in ("T", word("T"), r"\top")
