@@ -38,7 +38,7 @@ mutate: $(READY) ## Plant typos and list those that survive; takes FILES=... and
 	$(BIN)/stepcheck mutate $(or $(FILES),manuscript) $(if $(SAMPLE),--sample $(SAMPLE))
 
 bench: $(READY) ## Time each interface beside its peers; takes PAGES='4.* 10.39' and ROWS='exercise scale'
-	$(BIN)/pip install --quiet --upgrade --target build/peers sybil myst-parser
+	test -d build/peers || $(BIN)/pip install --quiet --target build/peers sybil myst-parser
 	$(BIN)/python -m compileall -q tools
 	set -f; PYTHONPATH=$(CURDIR)/build/peers $(BIN)/python -m bench manuscript \
 		$(if $(PAGES),--pages $(PAGES)) $(if $(ROWS),--rows $(ROWS))

@@ -229,11 +229,21 @@ def test_killed_and_simultaneous_runs_leave_the_verdicts_right(book):
 def test_a_file_shared_among_cores_gets_the_same_verdicts(book, run, monkeypatch):
     change(book / "1.1.md", SPRING, TYPO)
     told = []
-    for patience in (0, 1e9):
-        monkeypatch.setattr("stepcheck.verify.files.PATIENCE", patience)
+    for cores in (1, 3):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, n=cores: range(n), raising=False)
+        monkeypatch.setattr("stepcheck.verify.workers.BRIEF_TASKS_PER_WORKER", 1)
+        monkeypatch.setattr("stepcheck.verify.workers.TICKETS", 4)
         told.append(run("check", "--json", book / "1.1.md"))
     assert told[0] == told[1]
     assert told[0][0] == 1
+
+
+def test_the_formulas_of_a_helper_that_dies_are_still_checked(book, run):
+    change(book / "book.toml", "title =", "python = true\ntitle =")
+    block = f"import os\ndef same(left, right):\n    if os.getpid() != {os.getpid()}:\n        os._exit(1)\n    return left() == right()"
+    steps = "$1 = 2 % by same$\n\n" * 12
+    (book / "a.md").write_text(f"{steps}```python check\n{block}\n```\n")
+    assert run("check", book / "a.md")[1].endswith("12 false\n")
 
 
 def test_the_plugin_leaves_other_projects_alone(tmp_path):

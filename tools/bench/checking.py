@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
 import sympy
@@ -26,7 +26,7 @@ SIMPLIFY_SECONDS = 10
 MUTANTS_PER_PAGE = 20
 
 
-def _middle(costs: list[Cost]) -> Cost:
+def _middle(costs: Sequence[Cost]) -> Cost:
     return sorted(costs)[len(costs) // 2]
 
 
@@ -43,8 +43,11 @@ def exercise(bench: Workbench) -> Iterator[Row]:
         "-p",
         "no:hypothesispytest",
     )
-    pairs = [(timed("stepcheck", "check", p), timed(*plain_pytest, test)) for p in bench.exercises]
-    ours, theirs = (_middle(list(costs)) for costs in zip(*pairs, strict=True))
+    pairs = []
+    for path in bench.exercises:  # by turns, since a machine's speed drifts
+        runs = [(timed("stepcheck", "check", path), timed(*plain_pytest, test)) for _ in range(3)]
+        pairs.append([_middle(costs) for costs in zip(*runs, strict=True)])
+    ours, theirs = map(_middle, zip(*pairs, strict=True))
     yield compared("`check`, median exercise", ours, "pytest importing NumPy and SymPy", theirs)
 
 

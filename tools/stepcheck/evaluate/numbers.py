@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat, ctx, fmpq
 from numpy.typing import NDArray
 
 # Batch axes first, innermost binder leftmost, then the points, then rows and columns.
@@ -37,10 +37,18 @@ def lift(array: Array, exact: bool) -> Array:
 
 
 def rational(value: Fraction, exact: bool) -> Array:
-    if not exact and abs(value.numerator) < 2**53 > value.denominator:
-        return np.array([[value.numerator / value.denominator]])
-    ball = arb(fmpq(value.numerator, value.denominator))
-    return lift(np.full((1, 1), ball, dtype=object), exact)
+    return _rational(value.numerator, value.denominator, exact, ctx.prec)
+
+
+@lru_cache(maxsize=1024)
+def _rational(numerator: int, denominator: int, exact: bool, bits: int) -> Array:
+    """One array for each number, so that the cache of definitions can recognise an argument."""
+    if not exact and abs(numerator) < 2**53 > denominator:
+        array = np.array([[numerator / denominator]])
+    else:
+        array = lift(np.full((1, 1), arb(fmpq(numerator, denominator)), dtype=object), exact)
+    array.flags.writeable = False
+    return array
 
 
 def with_radius(middle: Array, radius: Array) -> Array:

@@ -6,23 +6,21 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from stepcheck.kept import digest_of_file
 from stepcheck.manuscript import Exercise
-from stepcheck.records import record
-from stepcheck.results import Outcome, Report
+from stepcheck.results import Report
 from stepcheck.semantics.library import Library
 from stepcheck.verify.cache import Slot, default_folder, key_of
-from stepcheck.verify.workers import FORKS, TASKS_PER_WORKER, across_cores
+from stepcheck.verify.workers import across_cores, with_helpers
 
 if TYPE_CHECKING:  # a run that is served from the cache never needs NumPy
     from stepcheck.verify.examination import Examination
     from stepcheck.verify.probing import Probe
 
-# Seconds. Most files are done before workers would have paid for their start.
-PATIENCE = 0.2
+# Below this, the cores share the formulas of each file, and not the files.
+FEW_FILES = 4
 
 
 @dataclass
@@ -66,41 +64,20 @@ class Verifier:
             slot.store(report)
 
 
-@record
-class _Run:
-    """What is sent to a worker, which keeps the files that it reads for this run and no other."""
-
-    seed: int
-    prove: bool
-    token: bytes = field(default_factory=partial(os.urandom, 16))
-
-    def report(self, path: Path) -> Report:
-        return _examination(self, path).report()
-
-    def outcomes(self, path: Path, formula: int) -> list[Outcome]:
-        return _examination(self, path).of_formula(formula)
-
-    def report_together(self, path: Path) -> Report:
-        """If a file proves slow, the other cores help with the rest of its formulas."""
-        examination, found = _examination(self, path), []
-        formulas = iter(range(len(examination.document.exercise.formulas)))
-        deadline = monotonic() + PATIENCE
-        for formula in formulas:
-            found += examination.of_formula(formula)
-            if monotonic() > deadline:
-                break
-        rest = across_cores(partial(self.outcomes, path), list(formulas))
-        return examination.report(chain(found, *rest))
-
-
 @lru_cache(maxsize=1)
-def _verifier(run: _Run) -> Verifier:
-    return Verifier(run.seed, run.prove)
+def _verifier(run: bytes, seed: int, prove: bool) -> Verifier:
+    """Each worker keeps the files that it has read, for this run and no other."""
+    return Verifier(seed, prove)
 
 
-@lru_cache(maxsize=1)
-def _examination(run: _Run, path: Path) -> "Examination":
-    return _verifier(run).examination(path)
+def _report(run: bytes, seed: int, prove: bool, path: Path) -> Report:
+    return _verifier(run, seed, prove).examination(path).report()
+
+
+def _report_with_helpers(examination: "Examination") -> Report:
+    # The costliest formulas tend to come last, and are best begun first.
+    formulas = range(len(examination.document.exercise.formulas))[::-1]
+    return examination.report(chain(*reversed(with_helpers(examination.of_formula, formulas))))
 
 
 def verify_files(
@@ -110,9 +87,11 @@ def verify_files(
     verifier = Verifier(seed, prove, default_folder() or cache)
     slots = {path: verifier.slot(path) for path in paths}
     known = {path: report for path, slot in slots.items() if slot and (report := slot.load())}
-    run, stale = _Run(seed, prove), [path for path in slots if path not in known]
-    few = FORKS and len(stale) < 2 * TASKS_PER_WORKER
-    fresh = map(run.report_together, stale) if few else across_cores(run.report, stale)
+    stale = [path for path in slots if path not in known]
+    if len(stale) < FEW_FILES:
+        fresh: Iterator[Report] = map(_report_with_helpers, map(verifier.examination, stale))
+    else:
+        fresh = across_cores(partial(_report, os.urandom(16), seed, prove), stale)
     for path, slot in slots.items():
         if path not in known:
             known[path] = next(fresh)

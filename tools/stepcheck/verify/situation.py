@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from math import prod
 
 import numpy as np
+from numpy.random import default_rng  # now, so that no fork has to import it
 
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.arrays import over
@@ -72,7 +73,7 @@ class Situation:
     step_seed: int = 0
 
     def rng(self, *stream: int) -> np.random.Generator:
-        return np.random.default_rng([self.file_seed, self.step_seed, *stream])
+        return default_rng([self.file_seed, self.step_seed, *stream])
 
     @cached_property
     def premises(self) -> Situation:
