@@ -96,6 +96,5 @@ def _renumbered(text: str, prefix: str, names: set[str]) -> str:
     text = re.sub(r"\\eqref\{([^}]*)\}", r"(\1)", text)
     text = re.sub(r"(?m)^(id: )", rf"\g<1>{prefix}", text)
     text = re.sub(r"(?m)^use (\S+)", lambda m: f"use {prefix * (m[1] in names)}{m[1]}", text)
-    for tag in set(re.findall(r"\\tag\{(\d+\.\d+)\}", text)):
-        text = re.sub(rf"(?<![\d.]){re.escape(tag)}(?!\d)", prefix + tag, text)
-    return text
+    naming_tags = r"(?m)\\tag\{.*?\}|^tag: .*|\b(?:from|proves) [^;$\n]*"
+    return re.sub(naming_tags, lambda m: re.sub(r"\d+\.\d+", rf"{prefix}\g<0>", m[0]), text)

@@ -1,0 +1,32 @@
+"""Counts the scalar steps with no sum, integral or hypothesis, and those that SymPy proves."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from stepcheck.commands.check import files_in
+from stepcheck.semantics.claims import Claim
+from stepcheck.semantics.expressions import Average, Integral, Reduce, walk
+from stepcheck.verify import Verifier
+from stepcheck.verify.judge import Judge
+from stepcheck.verify.proofs import proves
+
+
+def is_closed(claim: Claim) -> bool:
+    nodes = walk(*claim.relation.children)
+    return all(n.shape.is_scalar and not isinstance(n, Reduce | Integral | Average) for n in nodes)
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="bench.proved", description=__doc__)
+    parser.add_argument("paths", nargs="+", type=Path, help="files that pass")
+    verifier, claims = Verifier(), list[Claim]()
+    for path in files_in(parser.parse_args().paths):
+        document = verifier.library(path).document(path)
+        links = (link for link in document.links if link.role == "claim")
+        free = (link for link in links if not Judge(document).premises([link]))
+        claims += filter(is_closed, map(document.claim, free))
+    equations = sum(c.relation.sign == "=" and c == Claim(c.relation) for c in claims)
+    print(f"{sum(map(proves, claims))} proved, of {equations} equations in {len(claims)} steps")
+
+
+main()
