@@ -20,8 +20,9 @@
 }
 
 // For each page: its division, the heading in force at its top, and its own headings. The last
-// entry serves all later pages. Typst remembers the result, so the book is scanned only once.
-#let headings-by-page() = {
+// entry serves all later pages. A query on every page would take quadratic time and memory.
+#let headings-by-page = state("headings-by-page", ((none, none, ()),))
+#let scan-headings = context {
   let (pages, division, before) = ((), none, none)
   for it in query(heading) {
     while pages.len() < it.location().page() { pages.push((division, before, ())) }
@@ -29,7 +30,7 @@
     if it.level == 1 { division = it }
     if it.outlined { before = it }
   }
-  (..pages, (division, before, ()))
+  headings-by-page.update((..pages, (division, before, ())))
 }
 
 #let book(title, body) = {
@@ -54,7 +55,7 @@
 
   let label-of(it) = if it.numbering != none { numbering(it.numbering, 0) }
   let running-head = context {
-    let pages = headings-by-page()
+    let pages = headings-by-page.final()
     let (division, before, here-on) = pages.at(here().page() - 1, default: pages.last())
     if here-on.any(it => it.level == 1) { return }
     let opens = here-on != () and here-on.first().location().position().y < 3.6cm
@@ -100,6 +101,7 @@
     )))
   }
   body
+  scan-headings
 }
 
 // Marks differ in shape, not in colour alone.
