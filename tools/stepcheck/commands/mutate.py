@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,6 @@ from stepcheck.terminal import describe, distinct, progress
 if TYPE_CHECKING:
     from stepcheck.mutation.restrictions import Idle
     from stepcheck.mutation.trials import Mutant
-    from stepcheck.verify.files import Verifier
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,19 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print every mutant as JSON")
 
 
-@cache
-def _verifier() -> Verifier:
-    """One for each worker, so that a book is not searched again for each of its files."""
-    from stepcheck.verify.files import Verifier
-
-    return Verifier()
-
-
-def _mutate(arguments: Namespace, path: Path) -> tuple[list[Mutant], list[Idle]]:
+def _mutate(run: bytes, arguments: Namespace, path: Path) -> tuple[list[Mutant], list[Idle]]:
     from stepcheck.mutation.restrictions import idle_restrictions
     from stepcheck.mutation.trials import Trials
+    from stepcheck.verify.files import verifier_of
 
-    library = _verifier().library(path)
+    library = verifier_of(run).library(path)
     mutants = list(Trials(path, library, arguments.seed).run(arguments.sample))
     idle = [] if arguments.typos_only else list(idle_restrictions(path, library, arguments.seed))
     return mutants, idle
@@ -51,7 +44,6 @@ def run(arguments: Namespace) -> int:
     from stepcheck.verify import verify_files
     from stepcheck.verify.workers import across_cores
 
-    _verifier.cache_clear()  # files may have changed since an earlier run in this process
     paths = files_in(arguments.paths)
     reports = verify_files(paths, arguments.seed)
     if failures := distinct(failure for report in reports for failure in report.failures):
@@ -61,7 +53,8 @@ def run(arguments: Namespace) -> int:
         return exit_status(failures)
     mutants: list[Mutant] = []
     idle: list[Idle] = []
-    for found, unneeded in progress(across_cores(partial(_mutate, arguments), paths), len(paths)):
+    job = partial(_mutate, os.urandom(16), arguments)
+    for found, unneeded in progress(across_cores(job, paths), len(paths)):
         mutants += found
         idle += unneeded
         for mutant in () if arguments.json else found:

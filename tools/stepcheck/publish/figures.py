@@ -75,7 +75,7 @@ class Studio:
 def _drawing_tools() -> str:
     from importlib.metadata import version
 
-    return digest(version("matplotlib"), STYLE.read_bytes(), Path(__file__).read_bytes())
+    return digest(version("matplotlib"), STYLE.read_bytes())
 
 
 def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:

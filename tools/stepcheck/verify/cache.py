@@ -65,12 +65,11 @@ def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
-def _outcome(saved: dict[str, Any], paths: dict[str, Path]) -> Outcome:
+def _outcome(saved: dict[str, Any], page: Path, spelled: str) -> Outcome:
     fields = {name: _tuples(value) for name, value in saved.items()}
     span = saved["span"]
-    fields["span"] = Span(
-        paths.get(span["path"]) or Path(span["path"]), span["line"], span["column"]
-    )
+    path = page if span["path"] == spelled else Path(span["path"])
+    fields["span"] = Span(path, span["line"], span["column"])
     fields["verdict"] = Verdict(saved["verdict"])
     return Outcome(**fields)
 
@@ -78,5 +77,5 @@ def _outcome(saved: dict[str, Any], paths: dict[str, Path]) -> Outcome:
 def _report(saved: dict[str, Any], page: Path) -> Report:
     fields = {name: _tuples(value) for name, value in saved.items()}
     fields["path"], fields["uses"] = page, tuple(map(Path, saved["uses"]))
-    fields["outcomes"] = tuple(_outcome(each, {saved["path"]: page}) for each in saved["outcomes"])
+    fields["outcomes"] = tuple(_outcome(each, page, saved["path"]) for each in saved["outcomes"])
     return Report(**fields)

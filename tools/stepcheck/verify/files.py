@@ -13,14 +13,14 @@ from stepcheck.manuscript import Exercise
 from stepcheck.results import Report
 from stepcheck.semantics.library import Library
 from stepcheck.verify.cache import Slot, default_folder, key_of
-from stepcheck.verify.workers import across_cores, with_helpers
+from stepcheck.verify.workers import LONG_TASKS_PER_WORKER, across_cores, with_helpers
 
 if TYPE_CHECKING:  # a run that is served from the cache never needs NumPy
     from stepcheck.verify.examination import Examination
     from stepcheck.verify.probing import Probe
 
 # Below this, the cores share the formulas of each file, and not the files.
-FEW_FILES = 4
+FEW_FILES = 2 * LONG_TASKS_PER_WORKER
 
 
 @dataclass
@@ -65,13 +65,13 @@ class Verifier:
 
 
 @lru_cache(maxsize=1)
-def _verifier(run: bytes, seed: int, prove: bool) -> Verifier:
+def verifier_of(run: bytes, seed: int = 0, prove: bool = False) -> Verifier:
     """Each worker keeps the files that it has read, for this run and no other."""
     return Verifier(seed, prove)
 
 
 def _report(run: bytes, seed: int, prove: bool, path: Path) -> Report:
-    return _verifier(run, seed, prove).examination(path).report()
+    return verifier_of(run, seed, prove).examination(path).report()
 
 
 def _report_with_helpers(examination: "Examination") -> Report:

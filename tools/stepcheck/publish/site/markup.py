@@ -6,7 +6,7 @@ from html import escape
 
 from stepcheck.publish.pandoc import Node, convert, node
 
-_VOID = ("br", "hr", "img", "wbr")
+_VOID = ("img", "wbr")
 
 
 class Html(str):
