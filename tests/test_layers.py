@@ -10,19 +10,21 @@ import stepcheck
 ROOT = Path(stepcheck.__file__).parent
 FILES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
 LAYERS = [
-    "records",
-    "kept",
+    "store",
     "source",
     "results",
     "manuscript",
     "tex",
-    "semantics",
+    "ir",
+    "language",
+    "plan",
     "evaluate",
     "verify",
+    "workspace",
     "mutation",
 ]
 MAY_IMPORT = {layer: LAYERS[: at + 1] for at, layer in enumerate(LAYERS)} | {
-    "publish": [*LAYERS[:6], "publish"]
+    "publish": [*LAYERS[: LAYERS.index("ir")], "publish"]
 }
 
 
@@ -52,4 +54,4 @@ def test_text_is_run_as_code_only_for_python_blocks():
         if isinstance(node, ast.Call)
         and ast.unparse(node.func).split(".")[-1] in ("eval", "exec", "sympify", "parse_expr")
     }
-    assert running == {"verify/python_checks.py", "publish/figures.py"}
+    assert running == {"verify/checks/python.py", "publish/figures.py"}

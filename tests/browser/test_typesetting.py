@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-SPECIMENS = runpy.run_path(str(Path(__file__).parents[1] / "test_specimen.py"))
+SPECIMENS = runpy.run_path(str(Path(__file__).parents[1] / "publish" / "test_specimen.py"))
 CELL, COLUMNS = 150, 20
 
 

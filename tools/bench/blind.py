@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stepcheck.commands.check import files_in
+from stepcheck.language.library import Library
 from stepcheck.manuscript import parse_exercise
-from stepcheck.semantics.library import Library
 from stepcheck.verify.examination import Examination
 
 TYPOS = {" + ": " - ", " - ": " + ", "2": "3", "^{-1}": ""}

@@ -12,11 +12,11 @@ import sympy
 from bench.rows import Row, compared, seconds_of
 from bench.spelled_out import spelled_out
 from bench.workbench import Cost, Workbench, timed, touch_up
+from stepcheck.ir.nodes import Count
+from stepcheck.language.claims import Claim
+from stepcheck.language.library import Library
 from stepcheck.manuscript import read_exercise, sources
 from stepcheck.mutation.trials import Trials
-from stepcheck.semantics.claims import Claim
-from stepcheck.semantics.expressions import Count
-from stepcheck.semantics.library import Library
 from stepcheck.source import Span
 from stepcheck.verify.examination import Examination
 from stepcheck.verify.judge import Judge, check
@@ -55,8 +55,8 @@ def _situations(bench: Workbench) -> Iterator[tuple[Span, Situation]]:
     library = Library(bench.book)
     for path in bench.exercises:
         judge = Judge(library.document(path))
-        for link in (link for link in judge.document.links if link.role == "claim"):
-            yield link.span, judge.situation_of(link)
+        for step in (step for step in judge.document.steps if step.role == "claim"):
+            yield step.span, judge.situation_of(step)
 
 
 def _simplify(situation: Situation) -> None:

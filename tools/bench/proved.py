@@ -4,11 +4,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from stepcheck.commands.check import files_in
-from stepcheck.semantics.claims import Claim
-from stepcheck.semantics.expressions import Average, Integral, Reduce, walk
-from stepcheck.verify import Verifier
+from stepcheck.ir.nodes import Average, Integral, Reduce, walk
+from stepcheck.language.claims import Claim
+from stepcheck.verify.checks.proofs import proves
 from stepcheck.verify.judge import Judge
-from stepcheck.verify.proofs import proves
+from stepcheck.workspace import Verifier
 
 
 def is_closed(claim: Claim) -> bool:
@@ -22,8 +22,8 @@ def main() -> None:
     verifier, claims = Verifier(), list[Claim]()
     for path in files_in(parser.parse_args().paths):
         document = verifier.library(path).document(path)
-        links = (link for link in document.links if link.role == "claim")
-        free = (link for link in links if not Judge(document).premises([link]))
+        steps = (step for step in document.steps if step.role == "claim")
+        free = (step for step in steps if not Judge(document).premises([step]))
         claims += filter(is_closed, map(document.claim, free))
     equations = sum(c.relation.sign == "=" and c == Claim(c.relation) for c in claims)
     print(f"{sum(map(proves, claims))} proved, of {equations} equations in {len(claims)} steps")

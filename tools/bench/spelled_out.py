@@ -8,9 +8,9 @@ from typing import Any
 import sympy
 from sympy import Matrix
 
-from stepcheck.semantics import expressions as nodes
-from stepcheck.semantics.expressions import Expr, Ref, Symbol
-from stepcheck.semantics.shapes import Dim
+from stepcheck.ir import nodes
+from stepcheck.ir.nodes import Expr, Ref, Symbol
+from stepcheck.ir.shapes import Dim
 
 Values = Mapping[Symbol, Any]
 

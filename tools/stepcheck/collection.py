@@ -14,8 +14,8 @@ from stepcheck.manuscript import is_source
 from stepcheck.results import Outcome, Report, Verdict
 from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe, distinct
-from stepcheck.verify.ceilings import above_ceilings
-from stepcheck.verify.files import Verifier
+from stepcheck.verify.rules.ceilings import above_ceilings
+from stepcheck.workspace.files import Verifier
 
 if TYPE_CHECKING:
     from stepcheck.verify.examination import Examination
@@ -71,8 +71,8 @@ class SettingsFile(pytest.File):
 
     def _above_ceilings(self) -> Iterator[Outcome]:
         library = self.config.stash[_VERIFIER].library(self.path)
-        links = (link for path in library.paths for link in library.document(path).links)
-        return above_ceilings(self.path.parent, (link.role for link in links))
+        steps = (step for path in library.paths for step in library.document(path).steps)
+        return above_ceilings(self.path.parent, (step.role for step in steps))
 
 
 class MarkdownFile(pytest.File):
@@ -95,10 +95,10 @@ class MarkdownFile(pytest.File):
             yield "source", problems[0].span.line, partial(list, map(Outcome.of, problems))
         broken = {formula for _, formula in document.problems}
         for number, formula in enumerate(document.exercise.formulas):
-            links = document.links_by_formula.get(number, [])
-            if links or number in broken or (formula.display and document.layouts[number].rows):
-                labels = [label for link in links for label in link.labels]
-                tags = [tag for link in links for tag in link.tags]
+            steps = document.steps_by_formula.get(number, [])
+            if steps or number in broken or (formula.display and document.layouts[number].rows):
+                labels = [label for step in steps for label in step.labels]
+                tags = [tag for step in steps for tag in step.tags]
                 name = f"eq-{(tags + labels)[0]}" if labels else f"line-{formula.source.line}"
                 yield name, formula.source.line, partial(self._outcomes, number, "")
         for erratum in document.exercise.errata:

@@ -1,10 +1,10 @@
 """What checking found. The command line, pytest and the printed book all read this."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from stepcheck.records import record
 from stepcheck.source import Diagnostic, Span
 
 
@@ -29,7 +29,7 @@ class Verdict(StrEnum):
         return self in (Verdict.FALSE, Verdict.ERROR)
 
 
-@record
+@dataclass(frozen=True)
 class Outcome:
     """The verdict on one step, on one erratum, or on input that could not be read."""
 
@@ -57,7 +57,7 @@ class Outcome:
         return Outcome(problem.span, Verdict.ERROR, tex, problem.detail, formula)
 
 
-@record
+@dataclass(frozen=True)
 class Report:
     """Everything found in one file, in the order of the file."""
 

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from stepcheck.records import record
-
 
 @dataclass(frozen=True, order=True)
 class Span:
@@ -19,7 +17,7 @@ class Span:
         return f"{self.path}:{self.line}:{self.column}"
 
 
-@record
+@dataclass(frozen=True)
 class Excerpt:
     """Text lifted out of a file, which still knows where each character stood."""
 

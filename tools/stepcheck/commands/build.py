@@ -53,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from stepcheck.manuscript import read_book
-    from stepcheck.verify import verify_files
+    from stepcheck.workspace import verify_files
 
     book = read_book(root_of(arguments.book))
     paths = _selection(book, arguments.only)
@@ -80,14 +80,14 @@ def _selection(book: Book, only: str | None) -> list[Path]:
 
 
 def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
-    from stepcheck import manuscript, verify
+    from stepcheck import manuscript
     from stepcheck.publish.edition import make_edition
     from stepcheck.publish.figures import Studio
     from stepcheck.publish.sheet import Press
 
     pages = {page.path: page for page in book.pages}
     cache = target.output / ".stepcheck-figures"
-    verifier = verify.Verifier()
+    verifier = workspace.Verifier()
     studio = Studio(cache, lambda path: verifier.probe(pages[path]), verifier.fingerprint)
     languages = [target.edition or book.language]
     if target.format == "html":  # every page links to its twins

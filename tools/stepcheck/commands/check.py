@@ -34,8 +34,8 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 
 
 def run(arguments: Namespace) -> int:
-    from stepcheck.verify import verify_files
-    from stepcheck.verify.ceilings import above_ceilings
+    from stepcheck.verify.rules.ceilings import above_ceilings
+    from stepcheck.workspace import verify_files
 
     outcomes: list[Outcome] = []
     roles: dict[Path, tuple[str, ...]] = {}

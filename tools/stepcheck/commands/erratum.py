@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from stepcheck.source import Diagnostic, Span
 
 if TYPE_CHECKING:
-    from stepcheck.semantics.chains import Link
-    from stepcheck.semantics.document import Document
+    from stepcheck.language.document import Document
+    from stepcheck.language.syntax.steps import Step
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,10 +26,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from stepcheck.language.library import Library
     from stepcheck.manuscript import parse_exercise
     from stepcheck.manuscript.limits import read_text
     from stepcheck.publish.outputs import replacing
-    from stepcheck.semantics.library import Library
     from stepcheck.terminal import describe
     from stepcheck.verify.examination import Examination
 
@@ -77,10 +77,10 @@ def _committed(path: Path) -> str:
         raise Diagnostic(Span(path), "git has no earlier version of this file", remedy) from None
 
 
-def _changed_step(now: Document, before: Document) -> tuple[Link, Link]:
+def _changed_step(now: Document, before: Document) -> tuple[Step, Step]:
     """The first step that differs. A mended line changes the step after it too."""
-    if len(now.links) == len(before.links):
-        for old, new in zip(before.links, now.links, strict=True):
+    if len(now.steps) == len(before.steps):
+        for old, new in zip(before.steps, now.steps, strict=True):
             if (old.left.tokens, old.sign, old.right.tokens) != (
                 new.left.tokens,
                 new.sign,
@@ -91,9 +91,9 @@ def _changed_step(now: Document, before: Document) -> tuple[Link, Link]:
     raise Diagnostic(Span(now.exercise.path), message, "Give --wrong and --tag.")
 
 
-def _labelled(text: str, link: Link, label: str) -> str:
+def _labelled(text: str, step: Step, label: str) -> str:
     """The text with a `#label` note on a line of its own, straight after the step's right side."""
-    end = link.right.source.span(max(token.end for token in link.right.tokens))
+    end = step.right.source.span(max(token.end for token in step.right.tokens))
     lines = text.split("\n")
     line = lines[end.line - 1]
     head, rest = line[: end.column - 1], line[end.column - 1 :]
@@ -101,7 +101,7 @@ def _labelled(text: str, link: Link, label: str) -> str:
     assert closing
     head, rest = (head + closing[0]).rstrip(), rest[closing.end() :]
     if rest.startswith("%"):
-        rest = f"; {rest[1:].lstrip()}" if link.notes else f"\n{rest}"
+        rest = f"; {rest[1:].lstrip()}" if step.notes else f"\n{rest}"
     elif rest and not (rest.startswith("$") and not rest.startswith("$$")):
         rest = f"\n{rest}"
     lines[end.line - 1] = f"{head} % #{label}{rest}"

@@ -13,7 +13,7 @@ from stepcheck.source import Diagnostic, Span
 from stepcheck.terminal import describe
 
 if TYPE_CHECKING:
-    from stepcheck.semantics.chains import Link
+    from stepcheck.language.syntax.steps import Step
     from stepcheck.verify.judge import Judge
 
 
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from stepcheck.verify.files import Verifier
+    from stepcheck.workspace.files import Verifier
 
     place: Span = arguments.place
     examination = Verifier().examination(place.path)
@@ -41,9 +41,9 @@ def run(arguments: Namespace) -> int:
         for number, formula in enumerate(document.exercise.formulas)
         if -formula.display <= place.line - formula.source.line <= formula.source.text.count("\n")
     ]
-    links = [link for link in document.links if link.formula in numbers]
-    links = [link for link in links if link.span.line == place.line] or links
-    outcomes = [examination.of_step(link) for link in links]
+    steps = [step for step in document.steps if step.formula in numbers]
+    steps = [step for step in steps if step.span.line == place.line] or steps
+    outcomes = [examination.of_step(step) for step in steps]
     outcomes = outcomes or [found for n in numbers for found in examination.of_formula(n)]
     if not outcomes:
         problems = document.file_problems()
@@ -51,28 +51,28 @@ def run(arguments: Namespace) -> int:
     for at, outcome in enumerate(outcomes):
         print(describe(outcome))
         with suppress(Diagnostic):  # the outcome has already said what cannot be read
-            for line in _reading(examination.judge, links[at]) if links else ():
+            for line in _reading(examination.judge, steps[at]) if steps else ():
                 print(f"  {line}")
         print()
     return exit_status(outcomes)
 
 
-def _reading(judge: Judge, link: Link) -> Iterator[str]:
+def _reading(judge: Judge, step: Step) -> Iterator[str]:
     import numpy as np
 
     from stepcheck.evaluate import Unevaluable
-    from stepcheck.semantics.showing import shown
+    from stepcheck.ir.show import shown
     from stepcheck.verify.comparison import compare
-    from stepcheck.verify.failures import definitions_used, values_at
-    from stepcheck.verify.points import at_every_size
+    from stepcheck.verify.explain.failures import definitions_used, values_at
+    from stepcheck.verify.sampling.points import at_every_size
 
-    claim = judge.document.claim(link)
+    claim = judge.document.claim(step)
     for name, side in zip(("left ", "right"), claim.relation.children, strict=True):
         yield f"{name}: {shown(side)}"
         yield f"       is {side.shape}"
     if claim.indices:
         yield f"free indices: {', '.join(map(str, claim.indices))}"
-    situation = judge.situation(claim, judge.premises([link]), link.tex)
+    situation = judge.situation(claim, judge.premises([step]), step.tex)
     for symbol in definitions_used(situation):
         arbitrary = not symbol.body or any(s.hidden for s in symbol.body.free)
         meaning = shown(symbol.body) if symbol.body and not arbitrary else "arbitrary"

@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _mutate(run: bytes, arguments: Namespace, path: Path) -> tuple[list[Mutant], list[Idle]]:
     from stepcheck.mutation.restrictions import idle_restrictions
     from stepcheck.mutation.trials import Trials
-    from stepcheck.verify.files import verifier_of
+    from stepcheck.workspace.files import verifier_of
 
     library = verifier_of(run).library(path)
     mutants = list(Trials(path, library, arguments.seed).run(arguments.sample))
@@ -41,8 +41,8 @@ def _mutate(run: bytes, arguments: Namespace, path: Path) -> tuple[list[Mutant],
 
 def run(arguments: Namespace) -> int:
     from stepcheck.mutation.trials import Fate
-    from stepcheck.verify import verify_files
-    from stepcheck.verify.workers import across_cores
+    from stepcheck.workspace import verify_files
+    from stepcheck.workspace.workers import across_cores
 
     paths = files_in(arguments.paths)
     reports = verify_files(paths, arguments.seed)

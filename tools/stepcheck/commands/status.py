@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from stepcheck.manuscript import State, read_book, translate
-    from stepcheck.verify import verify_files
+    from stepcheck.workspace import verify_files
 
     book = read_book(root_of(arguments.book))
     paths: list[Path] = [page.path for page in book.pages]

@@ -70,7 +70,7 @@ def _refresh(
     """Tells of the saved files first, and of any other only if its verdicts have changed."""
     from stepcheck.commands.build import Target, publish
     from stepcheck.manuscript import read_book, sources
-    from stepcheck.verify import verify_files
+    from stepcheck.workspace import verify_files
 
     paths, reports = sources(root), {}
     for batch in ([p for p in paths if p in changed], [p for p in paths if p not in changed]):

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from stepcheck.evaluate.core import evaluate, rule, undefined, whole
 from stepcheck.evaluate.duals import Value, jointly_linear, linear, plain, where
 from stepcheck.evaluate.environment import Environment
+from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
 from stepcheck.evaluate.numbers import Array, concatenated
 from stepcheck.evaluate.operations import transpose
-from stepcheck.semantics.expressions import Blocks, Entry, Stack, Symbol
+from stepcheck.ir.nodes import Blocks, Entry, Stack, Symbol
 
 
 def _padded(array: Array, ndim: int) -> Array:

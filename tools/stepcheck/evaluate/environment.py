@@ -15,9 +15,8 @@ import numpy as np
 
 from stepcheck.evaluate.duals import Value, linear, plain
 from stepcheck.evaluate.numbers import Array, lift
-from stepcheck.records import record
-from stepcheck.semantics.expressions import Expr, Symbol
-from stepcheck.semantics.shapes import Dim, Shape
+from stepcheck.ir.nodes import Expr, Symbol
+from stepcheck.ir.shapes import Dim, Shape
 
 # A ball costs about a hundred times as much as a float.
 FLOATS_PER_BALL = 100
@@ -55,7 +54,7 @@ class Meter:
     results: dict[tuple[object, ...], tuple[Value, object]] = field(default_factory=dict)
 
 
-@record
+@dataclass(frozen=True)
 class Edit:
     """A change to one member or entry of a symbol, applied whenever the symbol is read."""
 
@@ -68,7 +67,7 @@ class Edit:
     arguments: tuple[Value, ...] = ()
 
 
-@record
+@dataclass(frozen=True)
 class Members:
     """In place of a table, while a variable is averaged: what stands in for each member."""
 
@@ -78,7 +77,7 @@ class Members:
     seen: list[tuple[Array, ...]] | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Environment:
     exact: bool
     points: int

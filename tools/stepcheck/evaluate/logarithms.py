@@ -5,12 +5,12 @@ from functools import reduce
 import numpy as np
 
 from stepcheck.evaluate.arrays import over
-from stepcheck.evaluate.core import WideLogarithm, evaluate, rule, whole
 from stepcheck.evaluate.duals import Value, linear, plain
 from stepcheck.evaluate.environment import Environment
+from stepcheck.evaluate.interpreter import WideLogarithm, evaluate, rule, whole
 from stepcheck.evaluate.names import called
 from stepcheck.evaluate.operations import exp, log, power
-from stepcheck.semantics.expressions import Apply, Expr, Reduce, Ref, varied
+from stepcheck.ir.nodes import Apply, Expr, Reduce, Ref, varied
 
 _ZERO, _ONE = np.zeros((1, 1)), np.ones((1, 1))
 

@@ -5,7 +5,6 @@ from operator import and_, itemgetter, mul
 
 import numpy as np
 
-from stepcheck.evaluate.core import evaluate, rule, undefined, whole
 from stepcheck.evaluate.duals import (
     Dual,
     Value,
@@ -18,9 +17,10 @@ from stepcheck.evaluate.duals import (
     zeros_like,
 )
 from stepcheck.evaluate.environment import Edit, Environment, Members
+from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
 from stepcheck.evaluate.numbers import Array, concatenated, is_finite, trimmed
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
-from stepcheck.semantics.expressions import (
+from stepcheck.ir.nodes import (
     WHOLE_KINDS,
     Derivative,
     Entry,

@@ -7,14 +7,14 @@ from operator import and_
 import numpy as np
 from flint import arb
 
-from stepcheck.evaluate.core import compared, evaluate, holds, rule, undefined, whole
 from stepcheck.evaluate.duals import Value, linear, parts, plain, where, zeros_like
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
+from stepcheck.evaluate.interpreter import compared, evaluate, holds, rule, undefined, whole
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, is_exact, is_finite, lift, with_radius
 from stepcheck.evaluate.operations import OPERATIONS, identity_like
-from stepcheck.semantics.algebra import INFINITY
-from stepcheck.semantics.expressions import Reduce, varied
+from stepcheck.ir.build import INFINITY
+from stepcheck.ir.nodes import Reduce, varied
 
 SERIES_LENGTHS = (64, 256, 1024)
 SERIES_TOLERANCE = 1e-12

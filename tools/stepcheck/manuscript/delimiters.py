@@ -1,8 +1,7 @@
 """Where a formula begins and ends. The block rule and the inline rule both ask here."""
 
 import re
-
-from stepcheck.records import record
+from dataclasses import dataclass
 
 _ENVIRONMENTS = "align|alignat|aligned|eqnarray|equation|flalign|gather|gathered|multline|split"
 OPENER = re.compile(rf"\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENVIRONMENTS})\*?\}}")
@@ -17,7 +16,7 @@ _BLANK_LINE = r"\n[ \t>]*\n"
 _PROSE = rf"\n[ \t>]*(?:```|~~~|#+ )|{_BLANK_LINE}[ \t>]*(?:[^\W\d_]+,? )?[^\W\d_]{{4}}"
 
 
-@record
+@dataclass(frozen=True)
 class Extent:
     """Offsets of a formula's LaTeX, and of the first character after its closing delimiter."""
 

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from markdown_it.token import Token
 
-from stepcheck.records import record
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 
-@record
+@dataclass(frozen=True)
 class Formula:
     """The LaTeX between the delimiters, comments included."""
 
@@ -19,7 +18,7 @@ class Formula:
     display: bool
 
 
-@record
+@dataclass(frozen=True)
 class Erratum:
     span: Span
     id: str
@@ -31,7 +30,7 @@ class Erratum:
     credit: str = ""
 
 
-@record
+@dataclass(frozen=True)
 class Exercise:
     """One Markdown file: an exercise, a shared model, the notation or a page of notes."""
 
@@ -65,7 +64,7 @@ class Exercise:
         return self.name if re.fullmatch(r"[0-9]+(\.[0-9]+)+[a-z]?", self.name) else ""
 
 
-@record
+@dataclass(frozen=True)
 class Edition:
     """What another language's edition says in place of the book's own words."""
 
@@ -75,7 +74,7 @@ class Edition:
     chapters: Mapping[str, str] = field(default_factory=dict)
 
 
-@record
+@dataclass(frozen=True)
 class Settings:
     """The contents of `book.toml`."""
 
@@ -98,7 +97,7 @@ class Settings:
     editions: Mapping[str, Edition] = field(default_factory=dict)
 
 
-@record
+@dataclass(frozen=True)
 class Chapter:
     """A folder of pages. The pages beside `book.toml` form a chapter with no number or title."""
 
@@ -109,7 +108,7 @@ class Chapter:
     exercises: tuple[Exercise, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Book:
     root: Path
     settings: Settings

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from stepcheck.manuscript.markdown import tokenize, walk
 from stepcheck.manuscript.model import Book, Edition, Exercise, Formula
 from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.settings import FILE_NAME
-from stepcheck.records import record
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 _PLACEHOLDERS = ("…", "...")
@@ -37,7 +36,7 @@ class State(StrEnum):
     BROKEN = "broken"
 
 
-@record
+@dataclass(frozen=True)
 class Translation:
     path: Path
     state: State

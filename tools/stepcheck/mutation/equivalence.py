@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields
 
+from stepcheck.ir.nodes import Expr, Relation
+from stepcheck.language.claims import Claim
 from stepcheck.mutation.normal_form import TooLong, up_to_renaming
-from stepcheck.semantics.claims import Claim
-from stepcheck.semantics.expressions import Expr, Relation
-from stepcheck.verify.proofs import proves
+from stepcheck.verify.checks.proofs import proves
 
 
 def _holds_expressions(value: object) -> bool:

@@ -6,14 +6,13 @@ array factors, which do not. What algebra cannot open is an atom, named by its o
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import permutations
 from typing import NamedTuple
 
-from stepcheck.records import record
-from stepcheck.semantics.builtins import CONST, ORDER
-from stepcheck.semantics.expressions import (
+from stepcheck.ir.nodes import (
     Apply,
     Entry,
     Expr,
@@ -23,7 +22,8 @@ from stepcheck.semantics.expressions import (
     Ref,
     Symbol,
 )
-from stepcheck.semantics.showing import shown
+from stepcheck.ir.show import shown
+from stepcheck.language.reader.builtins import CONST, ORDER
 
 MAX_MONOMIALS = 400
 _EVEN = ("Abs", "cos", "cosh")
@@ -125,7 +125,7 @@ def _array(name: str, node: Expr, transposed: str = "") -> Form:
     return {Monomial((), (factor,)): Fraction(1)}
 
 
-@record
+@dataclass(frozen=True)
 class Normaliser:
     # The new names of indices: those of bound ones say only how deep their sum stands.
     indices: Mapping[Symbol, str]

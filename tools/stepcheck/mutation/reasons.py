@@ -1,17 +1,17 @@
 """The written explanations of surviving mutants, which a book keeps in `mutants.toml`."""
 
 import tomllib
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from stepcheck.manuscript.limits import read_text
-from stepcheck.records import record
 from stepcheck.source import Diagnostic, Span
 
 FILE_NAME = "mutants.toml"
 
 
-@record
+@dataclass(frozen=True)
 class Reason:
     # The page's name, a piece of the step's LaTeX, and the changes as `mutate` prints them.
     page: str

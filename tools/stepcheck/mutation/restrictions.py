@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from stepcheck.language.document import Document
+from stepcheck.language.library import Library
+from stepcheck.language.syntax.steps import Step
 from stepcheck.mutation.trials import CHECKED_ROLES, fails
-from stepcheck.records import record
-from stepcheck.semantics.chains import Link
-from stepcheck.semantics.document import Document
-from stepcheck.semantics.library import Library
 from stepcheck.source import Span
 from stepcheck.verify.examination import Examination
 
 _RESTRICTION = re.compile(r"#.*|\bpositive\b|\bwhere\b[^#\n]*")
 
 
-@record
+@dataclass(frozen=True)
 class Idle:
     span: Span
     restriction: str
@@ -29,7 +28,7 @@ def idle_restrictions(path: Path, library: Library, seed: int = 0) -> Iterator[I
 
     def holds(loosened: Document) -> bool:
         examination = Examination(loosened, library, seed)
-        steps = (link for link in loosened.links if link.role in CHECKED_ROLES)
+        steps = (step for step in loosened.steps if step.role in CHECKED_ROLES)
         return not loosened.file_problems() and not any(fails(examination, s) for s in steps)
 
     blocks = document.exercise.check_blocks
@@ -42,18 +41,18 @@ def idle_restrictions(path: Path, library: Library, seed: int = 0) -> Iterator[I
                 if holds(library.document_of(replace(document.exercise, check_blocks=changed))):
                     yield Idle(block.span(found.start()), found[0].strip())
     examination = Examination(document, library, seed)
-    for link in document.links:
-        for label in link.named("from") if link.role == "claim" else ():
-            fewer = _without(link, label)
+    for step in document.steps:
+        for label in step.named("from") if step.role == "claim" else ():
+            fewer = _without(step, label)
             # Citing a plain identity adds no hypothesis; it only tells the reader where to look.
-            premises = (set(examination.judge.premises([step])) for step in (link, fewer))
+            premises = (set(examination.judge.premises([other])) for other in (step, fewer))
             if next(premises) != next(premises) and not fails(examination, fewer):
-                yield Idle(link.span, f"from {label}")
+                yield Idle(step.span, f"from {label}")
 
 
-def _without(link: Link, label: str) -> Link:
-    notes = [note for note in link.notes if note.keyword != "from"]
-    for note in (note for note in link.notes if note.keyword == "from"):
+def _without(step: Step, label: str) -> Step:
+    notes = [note for note in step.notes if note.keyword != "from"]
+    for note in (note for note in step.notes if note.keyword == "from"):
         if rest := [other for other in note.labels if other != label]:
             notes.append(replace(note, argument=replace(note.argument, text=", ".join(rest))))
-    return replace(link, notes=notes)
+    return replace(step, notes=notes)

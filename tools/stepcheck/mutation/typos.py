@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from stepcheck.records import record
-from stepcheck.semantics.names import Name, base_letter
-from stepcheck.semantics.reader import TRANSPOSES
-from stepcheck.semantics.scope import Scope
-from stepcheck.semantics.tokens import Token, Tokens, spelled, word
+from stepcheck.language.names.patterns import Name, base_letter
+from stepcheck.language.names.scope import Scope
+from stepcheck.language.reader.reader import TRANSPOSES
+from stepcheck.language.syntax.tokens import Token, Tokens, spelled, word
 
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"} | {
     r"\succ": r"\prec",
@@ -27,7 +26,7 @@ _LOOK_ALIKE = {"mu": "u", "nu": "v", "omega": "w", "alpha": "a", "rho": "p", "ta
 _FACTORS = ("letter", "number", "bracket", "fraction", "root", "binomial", "table")
 
 
-@record
+@dataclass(frozen=True)
 class Typo:
     kind: str
     # Where it is planted, what stood there and what stands there now.
@@ -41,7 +40,7 @@ class Typo:
         return f"{spelled(self.before)} -> {spelled(self.after) or '(nothing)'}"
 
 
-@record
+@dataclass(frozen=True)
 class _Place:
     tokens: Tokens
     # "limit" under or over a large operator, "sub", "sup", or "" for the main line.

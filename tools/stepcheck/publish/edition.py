@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from stepcheck.kept import digest
 from stepcheck.manuscript.model import Book, Exercise
 from stepcheck.publish.equations import safe
 from stepcheck.publish.figures import Studio
@@ -16,6 +15,7 @@ from stepcheck.publish.sheet import Press, Sheet
 from stepcheck.publish.words import read_words
 from stepcheck.results import Outcome, Report
 from stepcheck.source import Diagnostic
+from stepcheck.store import digest
 
 # The names of pages that the formats add.
 RESERVED = ("index", "errata", "equations", "search")

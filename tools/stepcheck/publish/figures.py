@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from stepcheck.kept import digest
 from stepcheck.manuscript import local_file
 from stepcheck.manuscript.model import Book, Exercise
 from stepcheck.publish.model import Picture
 from stepcheck.publish.outputs import replacing
 from stepcheck.source import Diagnostic, Span
+from stepcheck.store import digest
 
 SCHEME = "figure:"
 SUFFIXES = (".svg", ".png", ".jpg", ".jpeg")

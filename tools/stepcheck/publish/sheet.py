@@ -9,7 +9,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TypedDict
 
-from stepcheck.kept import Kept, digest
 from stepcheck.manuscript import parse_exercise, walk
 from stepcheck.manuscript.model import Erratum, Exercise
 from stepcheck.publish.equations import Compositor, Layouts
@@ -17,6 +16,7 @@ from stepcheck.publish.model import Equation, Target
 from stepcheck.publish.words import read_words
 from stepcheck.results import Report, Verdict
 from stepcheck.source import Diagnostic, Span
+from stepcheck.store import Stored, digest
 from stepcheck.tex import collect_macros
 from stepcheck.tex.tree import Items
 
@@ -77,10 +77,10 @@ class Sheet:
         # The page, and then the reason for each erratum.
         self.texts = (exercise, *map(press.why, exercise.errata))
         self.digest = digest(name, *map(press.digest_of, self.texts), report, read_words(language))
-        kept = Kept(press.folder, f"{name}.{language}.labels", self.digest)
+        kept = Stored(press.folder, f"{name}.{language}.labels", self.digest)
         self.summary: Summary = kept.load() or self._summary(kept)
 
-    def _summary(self, kept: Kept) -> Summary:
+    def _summary(self, kept: Stored) -> Summary:
         setting = self.setting
         summary = Summary(
             labels=list(setting.targets), tags=sorted(setting.tags), readable=not setting.problems

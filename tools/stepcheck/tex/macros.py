@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from stepcheck.records import record
 from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex.lexer import Stream, Token, spelling, tokenize
 from stepcheck.tex.table import DEFINERS
@@ -13,7 +12,7 @@ from stepcheck.tex.table import DEFINERS
 MAX_EXPANSION = 20_000  # tokens that the macros of one formula may produce
 
 
-@record
+@dataclass(frozen=True)
 class Macro:
     arity: int
     body: tuple[Token | int, ...]  # an integer stands for that argument, counted from 0

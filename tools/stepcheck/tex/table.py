@@ -1,12 +1,12 @@
 """The closed table of everything that a formula may contain. Anything else is refused."""
 
+from dataclasses import dataclass
 from string import ascii_letters
 
-from stepcheck.records import record
 from stepcheck.tex.tree import Kind
 
 
-@record
+@dataclass(frozen=True)
 class Symbol:
     kind: Kind
     glyph: str

@@ -4,10 +4,9 @@
 spellings of one formula have equal trees.
 """
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 
-from stepcheck.records import record
 from stepcheck.source import Excerpt
 
 
@@ -26,7 +25,7 @@ class Kind(StrEnum):
     SPACE = "space"  # \,  \!  \quad  \qquad
 
 
-@record
+@dataclass(frozen=True)
 class Node:
     start: int = field(default=0, compare=False, kw_only=True)
     end: int = field(default=0, compare=False, kw_only=True)
@@ -35,7 +34,7 @@ class Node:
 Items = tuple[Node, ...]
 
 
-@record
+@dataclass(frozen=True)
 class Atom(Node):
     kind: Kind
     text: str
@@ -46,19 +45,19 @@ class Atom(Node):
     size: str = ""
 
 
-@record
+@dataclass(frozen=True)
 class Text(Node):
     text: str
 
 
-@record
+@dataclass(frozen=True)
 class Group(Node):
     """Braces, which print nothing."""
 
     items: Items
 
 
-@record
+@dataclass(frozen=True)
 class Scripted(Node):
     """A prime is a `\\prime` at the front of `sup`."""
 
@@ -67,32 +66,32 @@ class Scripted(Node):
     sup: Items | None
 
 
-@record
+@dataclass(frozen=True)
 class Fraction(Node):
     numerator: Items
     denominator: Items
     style: str = ""  # "", "display" or "text"
 
 
-@record
+@dataclass(frozen=True)
 class Binomial(Node):
     top: Items
     bottom: Items
 
 
-@record
+@dataclass(frozen=True)
 class Root(Node):
     body: Items
     degree: Items | None = None
 
 
-@record
+@dataclass(frozen=True)
 class Accent(Node):
     command: str  # \hat  \widehat  \tilde  \widetilde  \bar  \overline  \dot  \ddot  \vec
     body: Items
 
 
-@record
+@dataclass(frozen=True)
 class Annotated(Node):
     """A body under decoration that means nothing: a brace, a box or a label above a sign."""
 
@@ -101,7 +100,7 @@ class Annotated(Node):
     label: Items = ()
 
 
-@record
+@dataclass(frozen=True)
 class Delimited(Node):
     """`\\left` ... `\\right`, with "." for a missing side."""
 
@@ -110,13 +109,13 @@ class Delimited(Node):
     right: str
 
 
-@record
+@dataclass(frozen=True)
 class Table(Node):
     environment: str  # matrix  pmatrix  bmatrix  vmatrix  Vmatrix  Bmatrix  cases  substack
     rows: tuple[tuple[Items, ...], ...]
 
 
-@record
+@dataclass(frozen=True)
 class Row(Node):
     """One line of a formula, cut at each `&`."""
 
@@ -125,14 +124,14 @@ class Row(Node):
     label: str = ""
 
 
-@record
+@dataclass(frozen=True)
 class Comment(Node):
     """What follows a `%`, from `start` to the end of its line."""
 
     text: str
 
 
-@record
+@dataclass(frozen=True)
 class Layout:
     """A whole formula. Its `align`, `split` or `gather` wrapping is unwrapped into rows."""
 

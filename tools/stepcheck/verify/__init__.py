@@ -1,5 +1,1 @@
 """Claims become verdicts."""
-
-from stepcheck.verify.files import Verifier, verify_files
-
-__all__ = ["Verifier", "verify_files"]

@@ -1,17 +1,17 @@
 """The rule that decides: two balls differ, agree, or need more precision."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, ctx
 
 from stepcheck.evaluate import Environment
-from stepcheck.evaluate.core import ALLOWED_SIGNS, all_hold, compared
+from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
-from stepcheck.records import record
-from stepcheck.semantics.expressions import Average
+from stepcheck.ir.nodes import Average
+from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
-from stepcheck.verify.space import Sample
 
 PRECISIONS = (400, 800, 1600)
 RELATIVE_RADIUS = arb(2) ** -40
@@ -20,7 +20,7 @@ SOLVED_RADIUS = arb(10) ** -25
 QUADRATURE_TOLERANCE = 1e-8
 
 
-@record
+@dataclass(frozen=True)
 class Comparison:
     """Arrays of one shape, with the free indices first, then the points, rows and columns."""
 

@@ -7,26 +7,26 @@ from functools import partial
 from itertools import takewhile
 
 from stepcheck.evaluate import Unevaluable
+from stepcheck.ir.build import Misfit
+from stepcheck.ir.nodes import Relation
+from stepcheck.language.claims import JUDGED_SIGNS, Claim, printed, qualifiers, sign_of
+from stepcheck.language.declare.definitions import require_new
+from stepcheck.language.document import Document
+from stepcheck.language.library import Library
+from stepcheck.language.reader.builtins import CONST
+from stepcheck.language.syntax.steps import Step
 from stepcheck.manuscript import Erratum
 from stepcheck.results import Outcome, Report, Verdict
-from stepcheck.semantics.algebra import Misfit
-from stepcheck.semantics.builtins import CONST
-from stepcheck.semantics.chains import Link
-from stepcheck.semantics.claims import JUDGED_SIGNS, Claim, printed, qualifiers, sign_of
-from stepcheck.semantics.definitions import require_new
-from stepcheck.semantics.document import Document
-from stepcheck.semantics.expressions import Relation
-from stepcheck.semantics.library import Library
 from stepcheck.source import Diagnostic, Span
+from stepcheck.verify.checks.proofs import proves
+from stepcheck.verify.checks.python import Rejected
 from stepcheck.verify.comparison import Refuted, Undecided
-from stepcheck.verify.errata import refute
-from stepcheck.verify.failures import explain_failure
-from stepcheck.verify.goals import goal_of, require_delivered
+from stepcheck.verify.explain.failures import explain_failure
 from stepcheck.verify.judge import Judge, Premise, check
-from stepcheck.verify.points import require_satisfiable
-from stepcheck.verify.proofs import proves
-from stepcheck.verify.python_checks import Rejected
-from stepcheck.verify.tags import require_consistent
+from stepcheck.verify.rules.errata import refute
+from stepcheck.verify.rules.goals import goal_of, require_delivered
+from stepcheck.verify.rules.tags import require_consistent
+from stepcheck.verify.sampling.points import require_satisfiable
 
 Finding = tuple[Verdict, str]
 # The notes that would do nothing on a step of each kind.
@@ -44,7 +44,7 @@ class Examination:
     ) -> None:
         self.document, self.library, self.prove = document, library, prove
         self.judge = Judge(document, seed, library.settings.python)
-        self._outcomes: dict[Link, Outcome] = {}
+        self._outcomes: dict[Step, Outcome] = {}
         self._errata: dict[Span, Outcome] = {}
 
     def report(self, of_formulas: Iterable[Outcome] | None = None) -> Report:
@@ -56,40 +56,42 @@ class Examination:
         outcomes = [*map(Outcome.of, document.file_problems()), *of_formulas]
         outcomes += map(self.of_erratum, (e for e in document.exercise.errata if e.wrong))
         uses = tuple(used.exercise.path.resolve() for used in document.used)
-        roles = tuple(link.role for link in document.links)
+        roles = tuple(step.role for step in document.steps)
         ordered = sorted(outcomes, key=lambda outcome: outcome.span)
         return Report(document.exercise.path, tuple(ordered), document.conditions, uses, roles)
 
     def of_formula(self, number: int) -> list[Outcome]:
         document = self.document
-        formula, links = (
+        formula, steps = (
             document.exercise.formulas[number],
-            document.links_by_formula.get(number, []),
+            document.steps_by_formula.get(number, []),
         )
         text = " ".join(formula.source.text.split())
         if problems := [problem for problem, at in document.problems if at == number]:
             return [Outcome.of(problem, number, text) for problem in problems]
-        if not links and formula.display and document.layouts[number].rows:
+        if not steps and formula.display and document.layouts[number].rows:
             start = len(formula.source.text) - len(formula.source.text.lstrip())
             return [Outcome(formula.source.span(start), Verdict.SAID, text, formula=number)]
-        return list(map(self._blamed, links))
+        return list(map(self._blamed, steps))
 
-    def _blamed(self, link: Link) -> Outcome:
+    def _blamed(self, step: Step) -> Outcome:
         """One mistyped line of a chain breaks the steps on both its sides."""
-        outcome = self.of_step(link)
+        outcome = self.of_step(step)
         if outcome.verdict != Verdict.FALSE:
             return outcome
-        if link.previous and self._is_lone_slip(link.previous, link):
-            detail = f"this step fails only because of the slip at line {link.previous.span.line}"
+        if step.previous and self._is_lone_slip(step.previous, step):
+            detail = f"this step fails only because of the slip at line {step.previous.span.line}"
             return replace(outcome, detail=detail)
         if any(
-            self._is_lone_slip(link, step) for step in self.document.links if step.previous is link
+            self._is_lone_slip(step, other)
+            for other in self.document.steps
+            if other.previous is step
         ):
             hint = "the slip is on the right of this sign: the members before and after it agree"
             return replace(outcome, detail=f"{outcome.detail}\n{hint}")
         return outcome
 
-    def _is_lone_slip(self, first: Link, second: Link) -> bool:
+    def _is_lone_slip(self, first: Step, second: Step) -> bool:
         both_false = all(self.of_step(step).verdict == Verdict.FALSE for step in (first, second))
         if not both_false or {sign_of(first), sign_of(second)} != {"="}:
             return False
@@ -97,21 +99,21 @@ class Examination:
         skipping = replace(second, left=first.left, previous=first.previous, notes=notes, tags=[])
         return _outcome(partial(self._claim, skipping), second.span).verdict.verified
 
-    def of_step(self, link: Link) -> Outcome:
-        if link not in self._outcomes:
-            outcome = _outcome(partial(self.examine, link), link.span)
+    def of_step(self, step: Step) -> Outcome:
+        if step not in self._outcomes:
+            outcome = _outcome(partial(self.examine, step), step.span)
             with suppress(Diagnostic):  # a note that cannot be read has failed the step already
-                outcome = replace(outcome, qualifiers=qualifiers(link, self.document.scope))
-            self._outcomes[link] = replace(
+                outcome = replace(outcome, qualifiers=qualifiers(step, self.document.scope))
+            self._outcomes[step] = replace(
                 outcome,
-                tex=link.tex,
-                formula=link.formula,
-                offset=link.sign.start,
-                labels=link.labels,
-                cites=tuple(link.named("from")),
-                proves="".join(link.named("proves")[:1]),
+                tex=step.tex,
+                formula=step.formula,
+                offset=step.sign.start,
+                labels=step.labels,
+                cites=tuple(step.named("from")),
+                proves="".join(step.named("proves")[:1]),
             )
-        return self._outcomes[link]
+        return self._outcomes[step]
 
     def of_erratum(self, erratum: Erratum) -> Outcome:
         if erratum.span not in self._errata:
@@ -120,12 +122,12 @@ class Examination:
             self._errata[erratum.span] = replace(outcome, tex=tex, erratum=erratum.id)
         return self._errata[erratum.span]
 
-    def examine(self, link: Link) -> Finding:
+    def examine(self, step: Step) -> Finding:
         """The verdict of a step that passes. One that does not raises."""
-        for keyword in _IDLE_NOTES.get(link.role, ()):
-            if link.noted(keyword):
+        for keyword in _IDLE_NOTES.get(step.role, ()):
+            if step.noted(keyword):
                 raise Diagnostic(
-                    link.span, f"`{keyword}` cannot go with `{link.role}`", "Remove one."
+                    step.span, f"`{keyword}` cannot go with `{step.role}`", "Remove one."
                 )
         finding = {
             "def": self._definition,
@@ -133,114 +135,116 @@ class Examination:
             "goal": self._goal,
             "say": self._said,
             "skip": self._skipped,
-        }.get(link.role, self._claim)(link)
-        require_consistent(self.judge, link, self.library)
+        }.get(step.role, self._claim)(step)
+        require_consistent(self.judge, step, self.library)
         return finding
 
-    def _claim(self, link: Link) -> Finding:
-        premises = self.judge.premises([link])
-        if link.role == "by":
-            claim = self.document.claim(link)
-            if link.obstacle:
-                raise link.obstacle
+    def _claim(self, step: Step) -> Finding:
+        premises = self.judge.premises([step])
+        if step.role == "by":
+            claim = self.document.claim(step)
+            if step.obstacle:
+                raise step.obstacle
             finding = (
                 Verdict.PYTHON,
-                self.judge.python.check(link.noted("by")[0].text, claim, link.span),
+                self.judge.python.check(step.noted("by")[0].text, claim, step.span),
             )
         else:
-            finding = self._numerically(link)
-            self._close_constant(link)
-        for label in link.named("proves"):
-            self._deliver(goal_of(self.judge, link, label), link)
+            finding = self._numerically(step)
+            self._close_constant(step)
+        for label in step.named("proves"):
+            self._deliver(goal_of(self.judge, step, label), step)
         for premise in premises:
-            if premise.link.role == "skip":
+            if premise.step.role == "skip":
                 return (
                     Verdict.SKIPPED,
-                    f"it rests on the unverified step at line {premise.link.span.line}",
+                    f"it rests on the unverified step at line {premise.step.span.line}",
                 )
         return finding
 
-    def _numerically(self, link: Link) -> Finding:
-        situation = self.judge.situation_of(link)
+    def _numerically(self, step: Step) -> Finding:
+        situation = self.judge.situation_of(step)
         try:
             how = check(situation)
         except Refuted as found:
             if self.prove and not isinstance(found, Undecided) and proves(situation.claim):
                 message = "SymPy proves this step, but the numbers refute it: stepcheck is at fault"
-                raise Diagnostic(link.span, message, explain_failure(found)) from None
+                raise Diagnostic(step.span, message, explain_failure(found)) from None
             raise
         if self.prove and proves(situation.claim):
             return Verdict.PROVED, f"by SymPy, and checked {how}"
         return Verdict.CHECKED, how
 
-    def _close_constant(self, link: Link) -> None:
+    def _close_constant(self, step: Step) -> None:
         """`a = b + const = c` says that a and c are equal, which neither step shows alone."""
-        chain = list(takewhile(lambda step: sign_of(step) == "=", link.chain()))
-        sides = [self.document.claim(link).relation.right]
-        for at, step in enumerate(chain):
-            if step.role in ("say", "skip") or (at > 0) != bool(printed(sides[-1], CONST)):
+        chain = list(takewhile(lambda other: sign_of(other) == "=", step.chain()))
+        sides = [self.document.claim(step).relation.right]
+        for at, other in enumerate(chain):
+            if other.role in ("say", "skip") or (at > 0) != bool(printed(sides[-1], CONST)):
                 return
-            sides.append(self.document.claim(step).relation.left)
+            sides.append(self.document.claim(other).relation.left)
             if at and not printed(sides[-1], CONST):
-                ends = Claim(Relation("=", sides[-1], sides[0]), self.document.claim(link).cases)
-                check(self.judge.situation(ends, self.judge.premises(chain[: at + 1]), link.tex))
+                ends = Claim(Relation("=", sides[-1], sides[0]), self.document.claim(step).cases)
+                check(self.judge.situation(ends, self.judge.premises(chain[: at + 1]), step.tex))
 
-    def _deliver(self, goal: Link, link: Link) -> None:
+    def _deliver(self, goal: Step, step: Step) -> None:
         try:
-            require_delivered(self.judge, goal, link)
+            require_delivered(self.judge, goal, step)
         except Refuted as found:
             reason = f"the goal at {goal.span} does not follow from this chain's hypotheses"
             found.reason = f"{reason}: {found.reason}" if found.reason else reason
             raise
 
-    def _definition(self, link: Link) -> Finding:
-        if link.obstacle:
-            raise link.obstacle
-        entry = self.document.defined_by(link)
+    def _definition(self, step: Step) -> Finding:
+        if step.obstacle:
+            raise step.obstacle
+        entry = self.document.defined_by(step)
         symbol = entry.meaning.value
-        require_new(link, entry, self.document.scope)
+        require_new(step, entry, self.document.scope)
         continued = any(
-            other.previous is link and other.role in ("claim", "by")
-            for other in self.document.links
+            other.previous is step and other.role in ("claim", "by")
+            for other in self.document.steps
         )
         required = self.library.settings.require_used_definitions and not continued
         if required and not any(symbol.span in d.relied_on for d in self._with_users()):
             message = f"no checked step depends on {symbol}, so a typo in it would go unseen"
-            raise Diagnostic(link.span, message, "Use it in a step, or remove it.")
+            raise Diagnostic(step.span, message, "Use it in a step, or remove it.")
         return Verdict.DEFINITION, ""
 
     def _with_users(self) -> Iterator[Document]:
         yield self.document
         yield from map(self.library.document, self.library.users(self.document.exercise.path))
 
-    def _assumption(self, link: Link) -> Finding:
-        premise = Premise(self.document, link)
-        require_satisfiable(self.judge.situation(premise.claim, [premise], link.tex))
+    def _assumption(self, step: Step) -> Finding:
+        premise = Premise(self.document, step)
+        require_satisfiable(self.judge.situation(premise.claim, [premise], step.tex))
         cited = (
-            label for d in self._with_users() for step in d.links for label in step.named("from")
+            label for d in self._with_users() for other in d.steps for label in other.named("from")
         )
-        delivers = any(link in step.chain() for step in self.document.links if step.noted("proves"))
-        if not (delivers or any(label in link.labels for label in cited)):
+        delivers = any(
+            step in other.chain() for other in self.document.steps if other.noted("proves")
+        )
+        if not (delivers or any(label in step.labels for label in cited)):
             remedy = "Label it with `#name` and cite it with `from name`, or note it `say`."
-            raise Diagnostic(link.span, "no step cites this assumption", remedy)
+            raise Diagnostic(step.span, "no step cites this assumption", remedy)
         return Verdict.ASSUMPTION, ""
 
-    def _goal(self, link: Link) -> Finding:
-        self.document.claim(link)
+    def _goal(self, step: Step) -> Finding:
+        self.document.claim(step)
         steps = [
-            step for step in self.document.links if set(step.named("proves")) & set(link.labels)
+            other for other in self.document.steps if set(other.named("proves")) & set(step.labels)
         ]
-        if not any(step.role in ("claim", "by") for step in steps):
+        if not any(other.role in ("claim", "by") for other in steps):
             remedy = "Label it, and note the step that derives it with `proves LABEL`."
-            raise Diagnostic(link.span, "no verified step delivers this goal", remedy)
+            raise Diagnostic(step.span, "no verified step delivers this goal", remedy)
         return Verdict.GOAL, ""
 
-    def _skipped(self, link: Link) -> Finding:
-        return Verdict.SKIPPED, link.noted("skip")[0].text
+    def _skipped(self, step: Step) -> Finding:
+        return Verdict.SKIPPED, step.noted("skip")[0].text
 
-    def _said(self, link: Link) -> Finding:
-        if sign_of(link) in JUDGED_SIGNS and link.left.tokens and link.right.tokens:
-            self.document.claim(link)
+    def _said(self, step: Step) -> Finding:
+        if sign_of(step) in JUDGED_SIGNS and step.left.tokens and step.right.tokens:
+            self.document.claim(step)
         return Verdict.SAID, ""
 
 

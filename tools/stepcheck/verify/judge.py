@@ -1,41 +1,40 @@
 """Decides single steps of one document: what each rests on, and whether it holds there."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 import numpy as np
 
 from stepcheck.evaluate import Unevaluable
-from stepcheck.records import record
-from stepcheck.semantics.chains import Link
-from stepcheck.semantics.claims import Claim, assertable
-from stepcheck.semantics.document import Document
-from stepcheck.semantics.expressions import Expr, Relation
-from stepcheck.semantics.reader import CONDITION_SIGNS
+from stepcheck.ir.nodes import Expr, Relation
+from stepcheck.language.claims import Claim, assertable
+from stepcheck.language.document import Document
+from stepcheck.language.reader.reader import CONDITION_SIGNS
+from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
+from stepcheck.verify.checks.constants import check_constant
+from stepcheck.verify.checks.limits import check_limit
+from stepcheck.verify.checks.python import PythonChecks
+from stepcheck.verify.checks.relations import check_relation, require_symmetric
 from stepcheck.verify.comparison import Refuted
-from stepcheck.verify.constants import check_constant
-from stepcheck.verify.limits import check_limit
-from stepcheck.verify.python_checks import PythonChecks
-from stepcheck.verify.relations import check_relation, require_symmetric
 from stepcheck.verify.situation import Situation
 
 
-@record
+@dataclass(frozen=True)
 class Premise:
     """A step that is taken as given: an assumption, a goal or a skipped step."""
 
     document: Document
-    link: Link
+    step: Step
 
     @property
     def claim(self) -> Claim:
-        claim = self.document.claim(self.link)
+        claim = self.document.claim(self.step)
         if claim.relation.sign not in CONDITION_SIGNS or claim.varying or claim.limit:
             message = "only an equation or an inequality can serve as a hypothesis"
-            raise Diagnostic(self.link.span, message, "Write the constant or the limit out.")
-        return assertable(claim, self.link)
+            raise Diagnostic(self.step.span, message, "Write the constant or the limit out.")
+        return assertable(claim, self.step)
 
 
 def check(situation: Situation) -> str:
@@ -56,33 +55,33 @@ class Judge:
         self.document, self.seed = document, seed
         self.python = PythonChecks(document, python)
 
-    def premises(self, links: Iterable[Link]) -> tuple[Premise, ...]:
+    def premises(self, steps: Iterable[Step]) -> tuple[Premise, ...]:
         """What the steps rest on. A cited claim holds wherever its own premises do."""
-        found: dict[Link, Premise] = {}
-        done: set[Link] = set()
+        found: dict[Step, Premise] = {}
+        done: set[Step] = set()
 
-        def follow(document: Document, link: Link, path: tuple[Link, ...]) -> None:
-            for label in link.named("from"):
-                home, cited = document.cited(label, link.span)
-                if cited in (*path, link):
+        def follow(document: Document, step: Step, path: tuple[Step, ...]) -> None:
+            for label in step.named("from"):
+                home, cited = document.cited(label, step.span)
+                if cited in (*path, step):
                     raise Diagnostic(
-                        link.span, f"{label} rests on this very step", "Break the circle."
+                        step.span, f"{label} rests on this very step", "Break the circle."
                     )
                 if cited.role == "say":
                     message = f"{label} is only said, so nothing can follow from it"
-                    raise Diagnostic(link.span, message, "Note it `assume`.")
+                    raise Diagnostic(step.span, message, "Note it `assume`.")
                 if cited.role in ("assume", "goal", "skip"):
                     found[cited] = Premise(home, cited)
                 if cited not in done:
                     done.add(cited)
-                    follow(home, cited, (*path, link))
+                    follow(home, cited, (*path, step))
 
-        for link in links:
-            follow(self.document, link, ())
+        for step in steps:
+            follow(self.document, step, ())
         return tuple(found.values())
 
-    def assumed(self, links: Iterable[Link]) -> tuple[Premise, ...]:
-        return tuple(Premise(self.document, link) for link in links)
+    def assumed(self, steps: Iterable[Step]) -> tuple[Premise, ...]:
+        return tuple(Premise(self.document, step) for step in steps)
 
     def situation(self, claim: Claim, premises: Sequence[Premise], name: str) -> Situation:
         """`name` seeds the points, so that no verdict depends on what else is checked."""
@@ -92,9 +91,9 @@ class Judge:
             claim, hypotheses, self.document.restrictions, file_seed, crc32(name.encode())
         )
 
-    def situation_of(self, link: Link) -> Situation:
-        claim = assertable(self.document.claim(link), link)
-        return self.situation(claim, self.premises([link]), link.tex)
+    def situation_of(self, step: Step) -> Situation:
+        claim = assertable(self.document.claim(step), step)
+        return self.situation(claim, self.premises([step]), step.tex)
 
     def same(self, a: Expr, b: Expr, like: Claim | None = None) -> bool:
         """Whether two expressions are equal with no hypothesis; up to a constant if `like` is."""

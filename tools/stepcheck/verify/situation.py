@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import prod
 
@@ -11,10 +12,8 @@ from numpy.random import default_rng  # now, so that no fork has to import it
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.arrays import over
 from stepcheck.evaluate.operations import PIECEWISE
-from stepcheck.records import record
-from stepcheck.semantics import algebra
-from stepcheck.semantics.claims import Claim
-from stepcheck.semantics.expressions import (
+from stepcheck.ir import build
+from stepcheck.ir.nodes import (
     DISCRETE_KINDS,
     Apply,
     Average,
@@ -32,8 +31,9 @@ from stepcheck.semantics.expressions import (
     varied,
     walk,
 )
-from stepcheck.semantics.shapes import ONE, Dim
-from stepcheck.verify.sizes import SizeChoices
+from stepcheck.ir.shapes import ONE, Dim
+from stepcheck.language.claims import Claim
+from stepcheck.verify.sampling.sizes import SizeChoices
 
 MAX_INTEGRATED = 3
 
@@ -58,11 +58,11 @@ def over_indices(claim: Claim, env: Environment) -> Environment:
 
 def is_rough(node: Expr) -> bool:
     """Whether a node is computed to a tolerance, and not in ball arithmetic."""
-    endless = isinstance(node, Reduce) and algebra.INFINITY in node.outside
+    endless = isinstance(node, Reduce) and build.INFINITY in node.outside
     return endless or isinstance(node, Integral | Average)
 
 
-@record
+@dataclass(frozen=True)
 class Situation:
     claim: Claim
     hypotheses: tuple[Claim, ...]
@@ -78,7 +78,7 @@ class Situation:
     @cached_property
     def premises(self) -> Situation:
         """The conditions, with nothing claimed."""
-        nothing = Claim(Relation("=", algebra.ZERO, algebra.ZERO))
+        nothing = Claim(Relation("=", build.ZERO, build.ZERO))
         return Situation(nothing, self.conditions, (), self.file_seed)
 
     @cached_property
@@ -192,10 +192,10 @@ def _on_sizes(condition: Claim) -> bool:
 
 def _polynomial(dim: Dim) -> Expr:
     terms = (
-        algebra.multiply(algebra.number(count), *map(algebra.ref, sizes))
+        build.multiply(build.number(count), *map(build.ref, sizes))
         for sizes, count in dim.terms.items()
     )
-    return algebra.add(algebra.ZERO, *terms)
+    return build.add(build.ZERO, *terms)
 
 
 def _at_least(large: Dim, small: Dim) -> Relation:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TypedDict
 
-from stepcheck.kept import Kept, digest
 from stepcheck.manuscript import walk
 from stepcheck.publish.model import Content, Edition
 from stepcheck.publish.site.article import Article
 from stepcheck.publish.site.markup import address, rendered, tag
+from stepcheck.store import Stored, digest
 
 
 class Indexed(TypedDict):
@@ -30,7 +30,7 @@ def shares_of(edition: Edition, kept_in: Path | None) -> dict[str, Share]:
     titles = [(page.name, page.label) for page in edition.pages]
     common = digest(titles, edition.draft, edition.languages)
     kept = {
-        name: Kept(
+        name: Stored(
             kept_in, f"{name}.{edition.language}.share", digest(common, page.digest, page.used_by)
         )
         for name, page in pages.items()

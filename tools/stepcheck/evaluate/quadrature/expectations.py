@@ -1,0 +1,218 @@
+"""Expectations, one law at a time: by exact moments where they suffice, else by sum or integral."""
+
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import product
+
+import numpy as np
+from flint import ctx
+
+from stepcheck.evaluate.duals import Value, linear, parts, plain
+from stepcheck.evaluate.environment import Environment, Members, Unevaluable
+from stepcheck.evaluate.interpreter import evaluate, rule, whole
+from stepcheck.evaluate.names import called
+from stepcheck.evaluate.numbers import Array
+from stepcheck.evaluate.quadrature.estimates import Estimate, largest_entry, packed
+from stepcheck.evaluate.quadrature.hoisting import hoisted
+from stepcheck.evaluate.quadrature.landmarks import observed, watching
+from stepcheck.evaluate.quadrature.moments import RULES, Rule
+from stepcheck.ir import build
+from stepcheck.ir.build import ref
+from stepcheck.ir.densities import density
+from stepcheck.ir.nodes import (
+    Apply,
+    Average,
+    Domain,
+    Expr,
+    Integral,
+    Law,
+    Reduce,
+    Ref,
+    Substitute,
+    Symbol,
+)
+from stepcheck.plan.algebraic import Algebraic
+from stepcheck.plan.linearity import average, known_to, moved_inside, needed
+
+# Up to this many cells, moments are summed in balls and so lose nothing to rounding.
+FEW_CELLS = 400
+# A caller that raises the precision past this has found floats too coarse, and pays for more.
+USUAL_BITS, MORE_CELLS = 400, 20_000
+
+_SUPPORTS = {
+    "normal": Domain("real"),
+    "gamma": Domain("positive"),
+    "beta": Domain("interval", build.ZERO, build.UNIT),
+    "bernoulli": Domain("binary", build.ZERO, build.UNIT),
+    "categorical": Domain("onehot"),
+    "dirichlet": Domain("simplex"),
+    "wishart": Domain("spd"),
+}
+
+
+@rule(Average)
+@hoisted
+def _average(node: Average, env: Environment) -> Value:
+    body, laws = node.body, needed(node.laws, node.body)
+    if not laws:
+        return evaluate(body, env)
+    if laws[1:] or laws[0].bound:
+        if inside := moved_inside(body, laws):
+            return evaluate(inside, env)
+        if opened := _opened(body, laws, env):
+            return evaluate(average(opened[0], laws), opened[1])
+    while laws[1:] and all(law.name == "density" and not law.bound for law in laws[:2]):
+        # One integral in two dimensions is far cheaper than one inside another.
+        joint = build.multiply(*laws[0].parameters, *laws[1].parameters)
+        laws = (Law(laws[0].variables + laws[1].variables, "density", (joint,)), *laws[2:])
+    law, rest = laws[0], average(body, laws[1:])
+    with np.errstate(all="ignore"):
+        members, env = _members(law, rest, env)
+        smooth = Algebraic(frozenset(law.variables), polynomial=law.name == "normal")
+        if members and law.name in RULES and smooth.after(laws[1:], body):
+            value = _by_moments(law, members, rest, env)
+            if value is not None:
+                return value
+        return evaluate(_lowered(law, members, rest), env)
+
+
+def _opened(body: Expr, laws: tuple[Law, ...], env: Environment) -> tuple[Expr, Environment] | None:
+    """The definition of a name, or its logarithm, unless its parameters would disturb the laws."""
+    logged = isinstance(body, Apply) and body.operation == "log"
+    name = body.children[0] if logged else body
+    if not isinstance(name, Ref) or name.symbol in env.values or name.symbol in env.edits:
+        return None
+    symbol = name.symbol
+    given = dict(zip(symbol.parameters, name.arguments, strict=True))
+    given = {parameter: value for parameter, value in given.items() if value != ref(parameter)}
+    random = any(needed(laws, each) for each in (*given.values(), *name.indices))
+    if not symbol.body or random or known_to(laws).intersection([symbol, *given, *symbol.slots]):
+        return None
+    indices = tuple(whole(index, env) for index in name.indices)
+    arguments = tuple(evaluate(value, env) for value in given.values())
+    name = replace(name, symbol=replace(symbol, parameters=tuple(given)))
+    inner = called(name, indices, arguments, env)
+    return build.scalar("log", symbol.body) if logged else symbol.body, inner
+
+
+@dataclass(frozen=True)
+class _Member:
+    """One draw from a law: a stand-in for each of its variables, and its own parameters."""
+
+    symbols: tuple[Symbol, ...]
+    parameters: tuple[Expr, ...]
+
+
+def _members(law: Law, body: Expr, env: Environment) -> tuple[list[_Member], Environment]:
+    """The draws that the body needs, and the environment in which it reads their stand-ins."""
+    if law.name == "density" and not law.bound:
+        return [_Member(law.variables, law.parameters)], env
+    if law.name != "density" and law.free.intersection(law.variables):
+        raise Unevaluable(
+            f"the distribution of {law.variables[0]} depends on {law.variables[0]} itself\n"
+            "The members of a family are independent: declare each link of a chain separately."
+        )
+    slots = law.variables[0].slots
+    places = _places(law, body, env) if slots else [()]
+    members, values = [], dict[Symbol, Value]()
+    for place in places:
+        indices = [replace(slot) for slot in slots]
+        values.update(zip(indices, place, strict=True))
+        symbols = tuple(
+            replace(each, slots=(), body=None, domain=_SUPPORTS.get(law.name, each.domain))
+            for each in law.variables
+        )
+        own = zip(law.variables, symbols, strict=True) if law.name == "density" else ()
+        renamed = [*own, *zip(slots, indices, strict=True)]
+        members.append(
+            _Member(symbols, tuple(reduce(_renamed, renamed, p) for p in law.parameters))
+        )
+    for at, variable in enumerate(law.variables):
+        values[variable] = Members(places, [ref(member.symbols[at]) for member in members])
+    return members, env.bound(values)
+
+
+def _renamed(body: Expr, pair: tuple[Symbol, Symbol]) -> Expr:
+    return Substitute(body, ref(pair[0]), ref(pair[1]), shape=body.shape)
+
+
+def _places(law: Law, body: Expr, env: Environment) -> list[tuple[Array, ...]]:
+    """The indices of the members that the body reads, found by letting it read them."""
+    seen: list[tuple[Array, ...]] = []
+    with watching(env, None, rough=True):
+        evaluate(body, env.in_floats().bound(dict.fromkeys(law.variables, Members(seen=seen))))
+    ranges = [[env.length(end) for end in slot.range] for slot in law.variables[0].slots]
+    found: dict[object, tuple[Array, ...]] = {}
+    for indices in seen:
+        within = [index.clip(a, b) for index, (a, b) in zip(indices, ranges, strict=True)]
+        table = np.stack(np.broadcast_arrays(*within, np.empty((1,) * env.ndim))[:-1], axis=-1)
+        for each_read in table.reshape(-1, *table.shape[-env.ndim - 1 :]):
+            found[each_read.shape, each_read.tobytes()] = tuple(np.moveaxis(each_read, -1, 0))
+    if len(found) < np.prod([last - first + 1 for first, last in ranges]):
+        return list(found.values())
+    everyone = product(*(range(first, last + 1) for first, last in ranges))
+    return [tuple(np.array([[index]]) for index in place) for place in everyone]
+
+
+def _lowered(law: Law, members: list[_Member], body: Expr) -> Expr:
+    for member in members:
+        x = member.symbols[0]
+        weight = member.parameters[0]
+        if law.name != "density":
+            weight = density(law.name, ref(x), member.parameters, x.span)
+        body = build.multiply(weight, body)
+    symbols = [symbol for member in members for symbol in member.symbols]
+    for symbol in symbols:
+        if symbol.domain and symbol.domain.is_discrete:
+            body = Reduce(body, ref(symbol), None, "add", shape=body.shape)
+    for symbol in reversed(symbols):
+        if not (symbol.domain and symbol.domain.is_discrete):
+            body = Integral(body, ref(symbol), None, shape=body.shape)
+    return body
+
+
+def _by_moments(law: Law, members: list[_Member], body: Expr, env: Environment) -> Value | None:
+    make, levels = RULES[law.name]
+
+    def rules(level: int, env: Environment) -> list[Rule]:
+        parameters = [[evaluate(each, env) for each in member.parameters] for member in members]
+        return [made for v in (0, 1) if (made := make(parameters, level, v, env.ndim))]
+
+    def values(rule: Rule, env: Environment) -> Value:
+        inner = env.opened(len(plain(rule.weights)))
+        drawn = inner.bound({m.symbols[0]: x for m, x in zip(members, rule.nodes, strict=True)})
+        return observed(partial(evaluate, body, drawn), inner)[0]
+
+    quick = env.in_floats()
+    for level in range(1, levels + 1):
+        pair = rules(level, quick)
+        if len(pair) < 2:
+            break
+        estimate = _compared([(values(each, quick), each.weights) for each in pair], env.ndim)
+        cells = estimate.mass[0].size * len(plain(pair[0].weights))
+        if env.exact and cells <= (MORE_CELLS if ctx.prec > USUAL_BITS else FEW_CELLS):
+            terms = (values(each, env) * each.weights for each in rules(level, env))
+            first, second = (linear(lambda array: array.sum(axis=0), each) for each in terms)
+            if _agree(first, second):
+                return first + (second - first)
+        if estimate.is_final:
+            return estimate.value(env)
+    return None
+
+
+def _compared(pair: list[tuple[Value, Value]], ndim: int) -> Estimate:
+    """From the values and the weights of two rules."""
+    models = [values * weights for values, weights in pair]
+    first, second = (packed(model, ndim + 1) for model in models)
+    total, gross = first.sum(axis=1), np.maximum(abs(first).sum(axis=1), abs(second).sum(axis=1))
+    # Large weights of both signs must not pass for a large integrand, which would excuse errors.
+    typical = abs(packed(pair[1][0], ndim + 1)).mean(axis=1).max(axis=0) + abs(total)
+    error = abs(total - second.sum(axis=1)) + 1e-15 * gross
+    return Estimate(
+        models[0], total, largest_entry(error), largest_entry(np.minimum(gross, typical))
+    )
+
+
+def _agree(first: Value, second: Value) -> bool:
+    gaps = (gap for part in parts(first - second) for gap in part.flat)
+    return all(gap.is_finite() and gap.contains(0) for gap in gaps)

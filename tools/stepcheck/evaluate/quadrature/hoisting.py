@@ -1,0 +1,56 @@
+"""Computes a costly node once for each set of inputs, and only along the axes that those have."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import wraps
+from typing import TypeVar
+
+import numpy as np
+from flint import ctx
+
+from stepcheck.evaluate.duals import Value, linear, parts
+from stepcheck.evaluate.environment import Environment, Members
+from stepcheck.evaluate.numbers import Array, trimmed
+from stepcheck.ir.nodes import Expr, Symbol
+
+Node = TypeVar("Node", bound=Expr)
+Rule = Callable[[Node, Environment], Value]
+
+
+def hoisted(compute: Rule[Node]) -> Rule[Node]:
+    """A normalising constant inside an integrand then costs one integral, not one for each node."""
+
+    @wraps(compute)
+    def rule(node: Node, env: Environment) -> Value:
+        symbols = set(node.free)
+        for members in (env.values.get(symbol) for symbol in node.free):
+            if isinstance(members, Members):
+                symbols.update(*(stand_in.free for stand_in in members.stand_ins))
+        values = {s: value for s, value in env.values.items() if s in symbols or s.kind == "size"}
+        edits = {symbol: edits for symbol, edits in env.edits.items() if symbol in symbols}
+        inputs = (node, *values.values(), *edits.values())
+        key, meter = (env.exact and ctx.prec, *values, *edits, *map(id, inputs)), env.meter
+        known = meter.results.get((False, *key)) or meter.results.get((meter.rough, *key))
+        if not known:
+            inner = replace(env, values=values, edits=edits, cache={})
+            shapes = (array.shape[:-3] for s in values | edits for array in _batched(s, inner))
+            lengths = np.broadcast_shapes(*shapes)[::-1]
+            axes = lengths + (1,) * (len(env.axes) - len(lengths))
+            value = linear(trimmed, compute(node, replace(inner, axes=axes)))
+            # The inputs are kept alive, so that their ids stay theirs.
+            known = meter.results[meter.rough, *key] = value, inputs
+        env.notice("costly", known[0])
+        return known[0]
+
+    return rule
+
+
+def _batched(symbol: Symbol, env: Environment) -> Iterator[Array]:
+    value = env.values.get(symbol)
+    if isinstance(value, Members):
+        yield from (index for place in value.places for index in place)
+    elif value is not None and not symbol.slots:
+        yield from parts(value)
+    for edit in env.edits.get(symbol, ()):
+        for each in (*edit.indices, edit.entries, edit.value, *edit.arguments):
+            yield from parts(each)

@@ -1,0 +1,1 @@
+"""Typed expressions: what formulas mean, whatever their spelling."""

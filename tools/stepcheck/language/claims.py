@@ -1,0 +1,203 @@
+"""What one step asserts, with its notes given a meaning."""
+
+import re
+from dataclasses import dataclass, replace
+
+from stepcheck.ir import build
+from stepcheck.ir.nodes import (
+    Apply,
+    Expr,
+    Ref,
+    Relation,
+    Substitute,
+    Symbol,
+    Target,
+    varied,
+    walk,
+)
+from stepcheck.language.declare.definitions import read_side, settled
+from stepcheck.language.names.scope import Scope
+from stepcheck.language.reader import expectations
+from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
+from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader
+from stepcheck.language.syntax.check_block import stripped
+from stepcheck.language.syntax.steps import DEFINING_SIGNS, Step
+from stepcheck.language.syntax.tokens import Tokens, fragment, listed, spelled, split
+from stepcheck.source import Diagnostic, Excerpt
+
+SYNONYMS = {r"\approx": r"\simeq"} | dict.fromkeys(DEFINING_SIGNS, "=")
+JUDGED_SIGNS = (*CONDITION_SIGNS, *MIRRORED, r"\propto", r"\simeq", r"\to")
+
+
+@dataclass(frozen=True)
+class Limit:
+    variable: Target
+    point: Expr
+    # 1 from above, -1 from below, 0 from wherever the variable can come.
+    side: int = 0
+    rate: Expr | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    relation: Relation
+    # From `when`, `const in`, `as` and `assume for`.
+    cases: tuple[Relation, ...] = ()
+    varying: tuple[Symbol, ...] = ()
+    limit: Limit | None = None
+    unknowns: tuple[Symbol, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        limit = (self.limit.variable, self.limit.point, self.limit.rate) if self.limit else ()
+        return (self.relation, *self.cases, *filter(None, limit))
+
+    @property
+    def indices(self) -> tuple[Symbol, ...]:
+        return tuple(dict.fromkeys(index for part in self.parts for index in part.free_indices))
+
+
+def sign_of(step: Step) -> str:
+    return SYNONYMS.get(step.sign.text, step.sign.text)
+
+
+def printed(side: Expr, name: str) -> list[Ref]:
+    """The `const` or `O` terms that stand in a side itself."""
+    nodes = walk(side, through_definitions=False)
+    return [n for n in nodes if isinstance(n, Ref) and n.symbol.hidden and n.symbol.name == name]
+
+
+def read_claim(step: Step, scope: Scope) -> Claim:
+    if sign_of(step) not in JUDGED_SIGNS:
+        message = f"a relation with `{step.sign}` cannot be checked"
+        raise Diagnostic(
+            step.span, message, "Note it `% say`, or `% skip: REASON` if it is a claim."
+        )
+    sign, sides, limit = replace(step.sign, text=sign_of(step)), list[Expr](), None
+    for side in (step.left, step.right):
+        if [token.text for token in side.tokens[:2]] == [r"\lim", "_"]:
+            approach = _approach(Reader(scope, side.source), side.tokens[1].inner)
+            if sign.text not in ("=", r"\to") or limit not in (None, approach):
+                raise Diagnostic(step.span, "a limit can be equated to a value or to a like limit")
+            limit, side = approach, replace(side, tokens=side.tokens[2:])
+            sides.insert(0, read_side(side, scope, step))
+            sign = replace(sign, text=r"\to")
+        else:
+            sides.append(read_side(side, scope, step))
+    one_limit = limit and not all(s.tokens[0].text == r"\lim" for s in (step.left, step.right))
+    if limit and one_limit and varied(limit.variable).symbol in sides[1].free:
+        raise Diagnostic(step.span, "a limit cannot depend on its own variable")
+    for source in step.noted("as"):
+        limit = _limit(source, scope)
+    reader = Reader(scope, step.right.source)
+    relation = _either_sign(reader.relation(sign, *sides))
+    settled(relation, step.span)
+    cases = [Reader(scope, case.source).relations(case.tokens) for case in step.cases]
+    cases += [Reader(scope, s).relations(fragment(s, scope.macros)) for s in step.noted("when")]
+    return Claim(
+        relation,
+        tuple(case for found in cases for case in found if settled(case, step.span)),
+        _symbols(step.noted("const"), scope),
+        limit,
+        _symbols([source for source in step.noted("assume") if source.text], scope),
+    )
+
+
+def qualifiers(step: Step, scope: Scope) -> tuple[tuple[str, str], ...]:
+    """The notes that narrow a step, as LaTeX for the page."""
+    found = []
+    for keyword, label in (("when", "when"), ("const", "const in"), ("as", "as")):
+        for source in step.noted(keyword):
+            pieces = (spelled(fragment(piece, scope.macros)) for piece in _limit_pieces(source))
+            found.append((label, r", \text{ error } ".join(pieces)))
+    return tuple(found)
+
+
+def _symbols(sources: list[Excerpt], scope: Scope) -> tuple[Symbol, ...]:
+    found = []
+    for source in sources:
+        reader, tokens = Reader(scope, source), fragment(source, scope.macros)
+        for name in listed(tokens):
+            symbol = expectations.variable(reader, name, tokens[0] if tokens else reader.peek())
+            if not symbol.domain or symbol.kind == "size":
+                what = "a size" if symbol.domain else "defined by a formula"
+                remedy = "Name the declared symbols that vary."
+                raise reader.error(name[0], f"{symbol} is {what}, so it cannot vary here", remedy)
+            found.append(symbol)
+    return tuple(found)
+
+
+def _limit_pieces(source: Excerpt) -> list[Excerpt]:
+    if error := re.search(r",\s*error\b", source.text):
+        return [stripped(source, 0, error.start()), stripped(source, error.end())]
+    return [source]
+
+
+def _limit(source: Excerpt, scope: Scope) -> Limit:
+    approach, *error = _limit_pieces(source)
+    limit = _approach(Reader(scope, approach), fragment(approach, scope.macros))
+    for order in error:
+        tokens = fragment(order, scope.macros)
+        if [token.text for token in tokens] not in (["O", "("], [r"\mathcal{O}", "("]):
+            raise Diagnostic(order.span(), "this rate cannot be read", "Write it like `O(x^2)`.")
+        limit = replace(limit, rate=Reader(scope, order).read(tokens[1].inner))
+    return limit
+
+
+def _approach(reader: Reader, tokens: Tokens) -> Limit:
+    pieces = split(tokens, lambda token: token.text == r"\to")
+    if len(pieces) != 2 or not all(pieces):
+        near = tokens[0] if tokens else reader.peek()
+        raise reader.error(near, "this limit cannot be read", "Write it like `x -> 0`.")
+    variable, point = reader.target(pieces[0], tokens[0]), pieces[1]
+    side = {"^{+}": 1, "^{-}": -1}.get(str(point[-1]), 0)
+    value = reader.read(point[:-1] if side else point, tokens[0])
+    if value not in (build.INFINITY, build.negate(build.INFINITY)):
+        value = reader.relation(replace(tokens[0], text="="), variable, value).right
+    return Limit(variable, settled(value, reader.source.span()), side)
+
+
+def _either_sign(relation: Relation) -> Relation:
+    """With ± on both sides an equation holds for both signs; on one side, for one of them."""
+    if relation.sign != "=" or (SIGN_CHOICE in relation.left.free) == (
+        SIGN_CHOICE in relation.right.free
+    ):
+        return relation
+    gap = Apply("squared_norm", (build.subtract(relation.left, relation.right),))
+    nearest = build.total(build.scalar("sqrt", gap), build.ref(SIGN_CHOICE), operation="Min")
+    return Relation("=", nearest, build.ZERO)
+
+
+def assertable(claim: Claim, step: Step) -> Claim:
+    """The claim, if its sign and its notes agree, with a printed O(...) turned into a rate."""
+    relation, limit = claim.relation, claim.limit
+
+    def refuse(message: str, remedy: str) -> Diagnostic:
+        return Diagnostic(step.span, message, remedy)
+
+    if step.obstacle:
+        raise step.obstacle
+    orders = [printed(side, ORDER) for side in relation.children]
+    approximate = relation.sign in (r"\to", r"\simeq") or any(orders)
+    if approximate and not limit:
+        raise refuse("this step needs its limit", "Add a note such as `% as x -> 0`, or `% say`.")
+    if limit and (relation.sign not in ("=", r"\to", r"\simeq") or not approximate):
+        raise refuse("an `as` note goes with \\to, \\simeq or a printed O(...)", "Remove it.")
+    has_const = bool(printed(relation, CONST))
+    scalars_proportional = relation.sign == r"\propto" and relation.shape.is_scalar
+    if (has_const or scalars_proportional) and not claim.varying:
+        raise refuse("this step does not say what the constant is free of", "Add `% const in x`.")
+    if claim.varying and not (relation.sign == r"\propto" or has_const):
+        raise refuse("`const in` goes with `+ \\mathrm{const}` or \\propto", "Remove it.")
+    if claim.varying and relation.sign not in ("=", r"\propto") and not limit:
+        raise refuse("a constant cannot be checked under this sign", "Write the constant out.")
+    if not (limit and any(orders)):
+        return claim
+    at = 1 if orders[1] else 0
+    sides = list(relation.children)
+    whole = sides[at]
+    for term in orders[at]:
+        sides[at] = Substitute(sides[at], term, build.ZERO, shape=whole.shape)
+    rate = build.subtract(whole, sides[at])
+    relation = Relation(r"\simeq", *sides, shape=relation.shape)
+    return replace(claim, relation=relation, limit=replace(limit, rate=rate))

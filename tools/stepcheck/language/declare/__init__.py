@@ -1,0 +1,1 @@
+"""Declarations and definitions give names their meanings."""

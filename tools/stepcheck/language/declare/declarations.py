@@ -1,0 +1,233 @@
+"""Enters the lines of `check` blocks into a scope."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from stepcheck.ir import build
+from stepcheck.ir.nodes import Expr, Ref, Relation, Symbol
+from stepcheck.ir.shapes import ONE, SCALAR, Shape
+from stepcheck.language.declare import distributions, types
+from stepcheck.language.declare.arbitrary import arbitrary_density, arbitrary_function
+from stepcheck.language.names.patterns import Name, Pattern
+from stepcheck.language.names.scope import Binding, Lazy, Scope
+from stepcheck.language.reader import calls
+from stepcheck.language.reader.reader import Reader
+from stepcheck.language.syntax.check_block import Line, stripped
+from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
+from stepcheck.source import Diagnostic, Excerpt, Span
+
+
+@dataclass
+class Declarations:
+    """What one file declares."""
+
+    scope: Scope
+    # Everything whose errors belong to a check block, even if no step uses it.
+    meanings: list[Lazy[object]] = field(default_factory=list)
+    restrictions: list[Lazy[tuple[Relation, ...]]] = field(default_factory=list)
+    printed: dict[Binding | Span, str] = field(default_factory=dict)
+    # Each named part, with its whole.
+    wholes: dict[Binding, Binding] = field(default_factory=dict)
+
+    def enter(self, line: Line) -> None:
+        allowed = {"~": {"under"}, ":": {"of", "parts", "rows", "columns", "nonempty", "where"}}
+        for keyword, argument in line.clauses:
+            if keyword not in allowed[line.kind]:
+                raise Diagnostic(argument.span(), f"`{keyword}` has no meaning on this line")
+        if line.kind == "~":
+            distribution = distributions.read_distribution(line, self.scope)
+            self.scope.distributions.append(distribution)
+            self.meanings.append(distribution.law)
+            self.printed[line.names.span()] = distributions.printed(distribution, line, self.scope)
+            return
+        kind = types.written(line.head)
+        bindings = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
+        for keyword, source in line.clause("parts", "rows", "columns"):
+            parts = list(self._names(source))
+            if len(parts) != len(bindings):
+                raise Diagnostic(
+                    source.span(), f"`{keyword}` needs one name for each declared name"
+                )
+            for whole, (name, span) in zip(bindings, parts, strict=True):
+                self._name_part(whole, name, span, keyword)
+        for _, source in line.clause("where"):
+            tokens = fragment(source, self.scope.macros)
+            read = partial(Reader(self.scope, source).relations, tokens)
+            self.restrictions.append(Lazy(read, source.span(), "this condition"))
+            self.printed[source.span()] = spelled(tokens)
+
+    def _names(self, source: Excerpt) -> Iterator[tuple[Name, Span]]:
+        for tokens in listed(fragment(source, self.scope.macros)):
+            span = source.span(tokens[0].start if tokens else 0)
+            if (name := Name.of(tokens)) is None:
+                remedy = "A name is one letter or \\mathrm{word}, with any scripts, as in S_W."
+                raise Diagnostic(span, f"`{spelled(tokens)}` is not a name", remedy)
+            yield name, span
+
+    def _add(self, name: Name, span: Span, kind: str, make: Callable[[Binding], Symbol]) -> Binding:
+        pattern = Pattern(name, self.scope.vocabulary, kind in ("function", "density"))
+        binding: Binding = Binding(
+            pattern, span, kind, Lazy(lambda: make(binding), span, str(name))
+        )
+        self.scope.add(binding)
+        self.meanings.append(binding.meaning)
+        return binding
+
+    def _declare(self, name: Name, span: Span, kind: types.Written, line: Line) -> Binding:
+        of = next((types.written(source) for _, source in line.clause("of")), None)
+        nonempty = bool(line.clause("nonempty"))
+        if (of and kind.word not in ("vector", "matrix")) or (
+            nonempty and kind.word not in ("onehot", "partition")
+        ):
+            raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
+        makers = {"function": self._function, "density": self._density}
+        make = makers.get(kind.word, partial(self._quantity, of, nonempty))
+        binding = self._add(name, span, kind.word, partial(make, kind, line.names))
+        if kind.word == "index":
+            self.scope.ranges[name] = sum(kind.arguments(self.scope), ())
+        if condition := types.condition(str(name), kind, of, self.scope):
+            self.printed[binding] = condition + r"\text{, no class empty}" * nonempty
+        return binding
+
+    def _quantity(
+        self,
+        of: types.Written | None,
+        nonempty: bool,
+        kind: types.Written,
+        source: Excerpt,
+        binding: Binding,
+    ) -> Symbol:
+        shape, domain = types.resolve(kind, self.scope, of)
+        slots = () if kind.word == "index" else slots_of(binding, self.scope)
+        if (kind.word == "size" and slots) or (kind.word == "partition" and len(slots) != 1):
+            remedy = "A size has no index (use `integer`), and a partition has one."
+            raise Diagnostic(
+                binding.span, f"{binding.pattern.name} cannot be a {kind.word}", remedy
+            )
+        reader = Reader(self.scope, source)
+        inside = [
+            s for tokens in binding.pattern.name.arguments for s in _mentioned(reader, tokens)
+        ]
+        return Symbol(
+            str(binding.pattern.name),
+            binding.span,
+            shape,
+            replace(domain, nonempty=nonempty),
+            slots=slots,
+            mentions=frozenset(inside),
+        )
+
+    def _function(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+        name = binding.pattern.name
+        arrow = re.search(r"->|→|\\to\b", kind.inside.text) if kind.inside else None
+        if not kind.inside or bool(arrow) == bool(name.bracket):
+            remedy = "Write `f : function(real -> real)` or `f(x) : function(real)`."
+            raise Diagnostic(kind.source.span(), "this `function` cannot be read", remedy)
+        result = types.written(stripped(kind.inside, arrow.end() if arrow else 0))
+        shape, domain = types.resolve(result, self.scope)
+        if domain.kind not in ("real", "positive", "interval"):
+            raise Diagnostic(result.source.span(), f"a function cannot take `{result.word}` values")
+        parameters = parameters_of(binding, self.scope)
+        typed = kind.inside.text[: arrow.start()] if arrow else ""
+        for piece in re.finditer(r"(?:\([^()]*\)|[^,])+", typed):
+            given = types.resolve(types.written(stripped(kind.inside, *piece.span())), self.scope)
+            parameters += (Symbol("its argument", binding.span, *given, hidden=True),)
+        slots = slots_of(binding, self.scope)
+        members = [ref for _, ref in self._members(name, source) if ref.indices]
+        inputs = (*map(build.ref, slots + parameters), *members)
+        body = arbitrary_function(str(name), binding.span, inputs, domain, shape)
+        return Symbol(str(name), binding.span, shape, None, body, slots, parameters)
+
+    def _members(self, name: Name, source: Excerpt) -> Iterator[tuple[int, Ref]]:
+        """The arguments that are declared names, or else the indices inside them."""
+        reader = Reader(self.scope, source)
+        for at, tokens in enumerate(name.arguments):
+            use = Name.of(tokens)
+            if use and calls.candidates(reader, use):
+                value = reader.read(tokens)
+                if not isinstance(value, Ref):
+                    raise reader.error(tokens[0], f"{use} must be a whole name or a member here")
+                yield at, value
+            elif use and self.scope.vocabulary.is_index(use.sub):
+                index = reader.read(use.sub)
+                assert isinstance(index, Ref)
+                yield at, index
+
+    def _density(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+        name = binding.pattern.name
+        separators = arguments_of(name.bracket.inner)[1] if name.bracket else ()
+        count = separators.index(r"\mid") + 1 if r"\mid" in separators else len(name.arguments)
+        members = list(self._members(name, source))
+        variables = tuple(ref for at, ref in members if at < count)
+        if not count or len(variables) < count or kind.inside:
+            remedy = "Write it like `p(x) : density`, and declare `x`."
+            raise Diagnostic(binding.span, f"{name} is not a density of declared symbols", remedy)
+        slots = slots_of(binding, self.scope)
+        given = [ref for at, ref in members if at >= count]
+        given += [ref for ref in map(build.ref, slots) if ref not in (*variables, *given)]
+        body = arbitrary_density(str(name), binding.span, variables, tuple(given))
+        return Symbol(
+            str(name), binding.span, SCALAR, None, body, slots, parameters_of(binding, self.scope)
+        )
+
+    def _name_part(self, whole: Binding, name: Name, span: Span, keyword: str) -> None:
+        def make(binding: Binding) -> Symbol:
+            array = whole.meaning.value
+            row, column = axes_of(binding, array.slots, array.shape, self.scope)
+            places: list[Expr | None] = [build.ref(i) if i else None for i in (row, column)]
+            if keyword == "parts" and array.shape.columns == ONE:
+                places[1] = build.UNIT
+            view = build.entry(build.ref(array), *places)
+            return Symbol(str(name), span, view.shape, None, view, slots_of(binding, self.scope))
+
+        part = self._add(name, span, "part", make)
+        part.axes = keyword
+        self.wholes[part] = whole
+
+
+def _symbols(names: list[Tokens], scope: Scope) -> tuple[Symbol, ...]:
+    return tuple(binding.meaning.value for name in names if (binding := scope.plain(name)))
+
+
+def slots_of(binding: Binding, scope: Scope) -> tuple[Symbol, ...]:
+    return _symbols(list(dict.fromkeys(slot for slot, _ in binding.own_match.indices)), scope)
+
+
+def parameters_of(binding: Binding, scope: Scope) -> tuple[Symbol, ...]:
+    parameters = _symbols([parameter for parameter, _ in binding.own_match.arguments], scope)
+    if len(set(parameters)) < len(parameters):
+        raise Diagnostic(binding.span, f"{binding.pattern.name} has the same parameter twice")
+    return parameters
+
+
+def axes_of(
+    part: Binding, family: tuple[Symbol, ...], shape: Shape, scope: Scope
+) -> tuple[Symbol | None, Symbol | None]:
+    """The indices of a part that run down the rows and along the columns of its whole."""
+    slots = slots_of(part, scope)
+    extra = [slot for slot in slots if slot not in family]
+    along = {"rows": [0], "columns": [1], "parts": [0] if shape.columns == ONE else [0, 1]}
+    axes = dict(zip(along[part.axes], extra, strict=False))
+    if [index.extent for index in extra] != [shape[axis] for axis in along[part.axes]] or not set(
+        family
+    ).issubset(slots):
+        message = f"the indices of {part.pattern.name} do not fit {shape}"
+        raise Diagnostic(part.span, message, "Keep the array's indices, and add one for each axis.")
+    return axes.get(0), axes.get(1)
+
+
+def _mentioned(reader: Reader, tokens: Tokens) -> Iterator[Symbol]:
+    """The symbols printed inside an opaque name, and those that they are defined from."""
+    for at, token in enumerate(tokens):
+        if token.kind == "letter":
+            use = Name.at(tokens, at)[0]
+            known = [found.binding for found in calls.candidates(reader, use) if not found.layer]
+            for binding in known or reader.scope.bindings.get(token.text, []):
+                if binding.kind != "index" and not binding.pattern.name.bracket:
+                    yield from build.ref(binding.meaning.value).free
+        for part in token.parts if token.kind != "sub" else ():
+            yield from _mentioned(reader, part)

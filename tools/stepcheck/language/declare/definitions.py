@@ -1,0 +1,165 @@
+"""Enters the printed definitions into a scope."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from stepcheck.ir import build
+from stepcheck.ir.nodes import Expr, Filled, Symbol, walk
+from stepcheck.ir.shapes import ONE
+from stepcheck.language.declare.declarations import Declarations, axes_of, parameters_of, slots_of
+from stepcheck.language.names.patterns import Name, Pattern
+from stepcheck.language.names.scope import Binding, Lazy, Scope
+from stepcheck.language.reader import calls
+from stepcheck.language.reader.reader import TRANSPOSES, Reader
+from stepcheck.language.syntax.steps import Side, Step
+from stepcheck.language.syntax.tokens import Token, Tokens
+from stepcheck.source import Diagnostic, Span
+
+Undo = Callable[[Expr], Expr]
+
+
+def _reciprocal(body: Expr) -> Expr:
+    return build.power(body, build.number(-1))
+
+
+def _root(body: Expr) -> Expr:
+    return build.scalar("sqrt", body)
+
+
+def defined_name(step: Step) -> tuple[Name, Undo]:
+    """The name on the left, and what turns the right side into its value."""
+    tokens: Tokens = step.left.tokens
+    undo: Undo = lambda body: body  # noqa: E731
+    match tokens:
+        case [Token(text=r"\ln" | r"\log"), *inside]:
+            tokens, undo = tuple(inside), lambda body: build.scalar("exp", body)
+        case [Token("fraction", _, [[Token(text="1")], inside])]:
+            tokens, undo = inside, _reciprocal
+        case [Token(text="1"), Token(text="/"), *inside]:
+            tokens, undo = tuple(inside), _reciprocal
+        case [*base, Token("sup", _, [[Token(text="-"), Token(text="1")]])]:
+            tokens, undo = _unbracketed(tuple(base)), _reciprocal
+        case [*base, Token("sup", _, [[Token(text="2")]])]:
+            tokens, undo = _unbracketed(tuple(base)), _root
+        case [*base, Token("sup", _, [[Token(text="2")]]), Token("bracket") as arguments]:
+            tokens, undo = (*base, arguments), _root
+    name = Name.of(tokens)
+    power = name and name.sup and (name.sup[0].kind == "number" or name.sup[0].text in TRANSPOSES)
+    if name is None or power:
+        raise Diagnostic(
+            step.span,
+            f"`{step.left.text}` is not a name, so it cannot be defined",
+            "Put a new name on the left, or make this a claim with `=`.",
+        )
+    return name, undo
+
+
+def _unbracketed(tokens: Tokens) -> Tokens:
+    return tokens[0].inner if [token.text for token in tokens] == ["("] else tokens
+
+
+def settled(value: Expr, span: Span) -> Expr:
+    """The value, once every `\\mathbf{I}` and `\\mathbf{0}` in it has a size."""
+    for node in walk(value, through_definitions=False):
+        if isinstance(node, Filled):
+            for length in node.shape:
+                if length.is_open and node.pattern != "zeros":
+                    remedy = r"Give it as a subscript, as in \mathbf{I}_D."
+                    raise Diagnostic(
+                        span, f"the size of the {node.pattern} array is unknown", remedy
+                    )
+                length.unify(ONE if length.is_open else length)
+    return value
+
+
+def read_side(side: Side, scope: Scope, step: Step) -> Expr:
+    if not side.tokens:
+        remedy = "Only a display can continue the display before it."
+        raise Diagnostic(step.span, f"a side of this `{step.sign}` is missing", remedy)
+    return Reader(scope, side.source).read(side.tokens)
+
+
+def define(step: Step, declarations: Declarations) -> Binding:
+    """Returns the binding whose meaning the definition settles."""
+    scope = declarations.scope
+    name, undo = defined_name(step)
+    span = step.left.source.span(name.head.start)
+
+    def make() -> Symbol:
+        slots = slots_of(binding, scope)
+        with Reader(scope, step.right.source).located(step.sign):
+            body = settled(undo(read_side(step.right, scope, step)), step.span)
+        if loose := [index for index in body.free_indices if index not in slots]:
+            message = f"the index {loose[0]} is free on the right but is not on the left"
+            raise Diagnostic(step.span, message, f"Sum over it, or give {name} that index.")
+        return Symbol(str(name), span, body.shape, None, body, slots, parameters_of(binding, scope))
+
+    pattern = Pattern(name, scope.vocabulary, is_function=True)
+    binding = Binding(pattern, span, "defined", Lazy(make, span, str(name)))
+    twin = scope.twin(binding)
+    whole = declarations.wholes.get(twin, twin) if twin else None
+    has_parts = whole in declarations.wholes.values()
+    if not (twin and whole and has_parts and whole.kind in ("vector", "matrix")):
+        scope.add(binding)
+        return binding
+    whole.kind = "defined"
+    whole.meaning = Lazy(_array(whole.meaning, twin, binding, scope), span, str(whole.pattern.name))
+    declarations.printed.pop(whole, None)
+    return whole
+
+
+def _array(
+    declared: Lazy[Symbol], twin: Binding, formula: Binding, scope: Scope
+) -> Callable[[], Symbol]:
+    """An array that was declared for its parts, and gets its value from a formula."""
+
+    def make() -> Symbol:
+        array, symbol = declared.value, formula.meaning.value
+        indices = tuple(map(build.ref, slots_of(twin, scope)))
+        body: Expr = replace(build.ref(symbol), indices=indices)
+        wanted = array.shape
+        if twin.kind == "part":
+            row, column = axes_of(twin, array.slots, array.shape, scope)
+            if twin.axes != "parts":
+                wanted = array.shape if body.shape.columns == ONE else body.shape
+            elif not body.shape.is_scalar:
+                raise Diagnostic(symbol.span, f"{symbol} is an entry, but this is {body.shape}")
+            body = build.stack(body, row, column)
+        if not (wanted == array.shape and body.shape.unify(wanted)):
+            message = f"{array} is declared as {array.shape}, but this makes it {body.shape}"
+            raise Diagnostic(symbol.span, message)
+        return replace(array, domain=None, body=body, span=symbol.span)
+
+    return make
+
+
+def require_new(step: Step, binding: Binding, scope: Scope) -> None:
+    """`f(-x)`, `x_1` or `a(b + c)` would override what those tokens already mean."""
+    name = defined_name(step)[0]
+    reader = Reader(scope, step.left.source)
+    computed = any(token.kind == "binary" for tokens in name.arguments for token in tokens)
+    for other in calls.candidates(reader, name):
+        own_part = other.binding.kind == "part" and not other.match.distance
+        if other.layer or other.binding is binding or own_part:
+            continue
+        members = [given for _, given in other.match.indices if given[0].kind == "number"]
+        if name.bracket and not other.match.takes_bracket:
+            taken = computed or other.binding.kind == "function"
+        elif name.bracket:
+            arguments = [given for own, given in other.match.arguments if own != given]
+            literal = any(not Name.of(given) for given in arguments + members)
+            taken = literal and not other.match.exponent
+        else:
+            exponent = other.match.exponent
+            is_power = (
+                bool(exponent)
+                and all(token.kind != "letter" or scope.plain((token,)) for token in exponent)
+                and exponent[0].kind in ("letter", "number")
+            )
+            taken = is_power or (not exponent and any(m[0].text != "0" for m in members))
+        if taken:
+            raise Diagnostic(
+                step.span,
+                f"{name} already has a meaning, from {other.binding.span}",
+                "Choose another name, or make this a claim with `=`.",
+            )

@@ -1,0 +1,140 @@
+"""The types of the declaration language: each gives a shape, a domain and a printed condition."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from stepcheck.ir import build
+from stepcheck.ir.nodes import Count, Domain, Expr
+from stepcheck.ir.shapes import ONE, SCALAR, Dim, Shape
+from stepcheck.language.names.scope import Scope
+from stepcheck.language.reader.reader import Reader
+from stepcheck.language.syntax.check_block import call_of, stripped
+from stepcheck.language.syntax.tokens import Tokens, fragment, listed, spelled
+from stepcheck.source import Diagnostic, Excerpt, nearest
+
+
+@dataclass(frozen=True)
+class Type:
+    # Each accepted form of its arguments.
+    forms: tuple[str, ...]
+    # How it narrows the values, for printing: `#` is the name and `#1`, `#2` are the arguments.
+    condition: str = ""
+
+
+TYPES = {
+    "size": Type(("",)),
+    "index": Type(("(N)", "(0..M)")),
+    "integer": Type(("(0..6)",), r"# \in \{#1, \ldots, #2\}"),
+    "binary": Type(("",), r"# \in \{0, 1\}"),
+    "real": Type(("",)),
+    "positive": Type(("",), "# > 0"),
+    "interval": Type(("(0, 1)",), r"# \in (#1, #2)"),
+    "vector": Type(("(D)",)),
+    "matrix": Type(("(N, D)",)),
+    "symmetric": Type(("(D)",), r"# \text{ symmetric}"),
+    "spd": Type(("(D)",), r"# \succ 0"),
+    "orthogonal": Type(("(D)",), r"# \text{ orthogonal}"),
+    "simplex": Type(("(K)", "(N, K)"), r"# \text{ on the simplex}"),
+    "onehot": Type(("(K)", "(N, K)"), r"# \text{ 1-of-}#0"),
+    "partition": Type(("(N)",), r"# \text{ a partition}"),
+    "function": Type(("(real -> real)",)),
+    "density": Type(("",), r"# \text{ a distribution}"),
+}
+SCALAR_TYPES = ("integer", "binary", "real", "positive", "interval")
+_SQUARE_TYPES = ("symmetric", "spd", "orthogonal")
+
+
+@dataclass(frozen=True)
+class Written:
+    """A type as it was typed, with its arguments not yet given a meaning."""
+
+    word: str
+    source: Excerpt
+    inside: Excerpt | None
+
+    def arguments(self, scope: Scope) -> list[Tokens]:
+        if self.inside is None:
+            return []
+        if self.word in ("index", "integer") and (dots := self.inside.text.find("..")) >= 0:
+            ends = (stripped(self.inside, 0, dots), stripped(self.inside, dots + 2))
+            return [_placed(end, self.source, scope) for end in ends]
+        return listed(_placed(self.inside, self.source, scope))
+
+
+def _placed(part: Excerpt, whole: Excerpt, scope: Scope) -> Tokens:
+    """The tokens of `part`, with offsets that count from the start of `whole`."""
+    padding = " " * (part.span().column - whole.span().column)
+    return fragment(
+        Excerpt(padding + part.text, whole.path, whole.line, whole.columns), scope.macros
+    )
+
+
+def written(source: Excerpt) -> Written:
+    word, inside = call_of(source)
+    if word not in TYPES:
+        near = nearest(word.partition("(")[0].lower(), TYPES, cutoff=0.5)
+        forms = [f"`{name}{TYPES[name].forms[0]}`" for name in ([near] if near else TYPES)]
+        remedy = f"Did you mean {forms[0]}?" if near else f"The types are {', '.join(forms)}."
+        raise Diagnostic(source.span(), f"`{source.text}` is not a type", remedy)
+    return Written(word, source, inside)
+
+
+def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -> str:
+    """How a declaration narrows a name, as LaTeX. A fixed length narrows it too."""
+    own, narrowing = (
+        [spelled(tokens) for tokens in given.arguments(scope)] for given in (kind, entries or kind)
+    )
+    fillers = {"#": name, "#0": "".join(narrowing[-1:])} | {
+        f"#{at}": text for at, text in enumerate(narrowing, 1)
+    }
+    template = TYPES[(entries or kind).word].condition
+    found = [re.sub(r"#\d?", lambda mark: fillers.get(mark[0], ""), template)]
+    if kind.word == "index" and own and own[-1].isdigit():
+        found.append(rf"{['1', *own][-2]} \le {name} \le {own[-1]}")
+    elif kind.word not in (*SCALAR_TYPES, "index", "function") and any(map(str.isdigit, own)):
+        space = r" \times ".join(own * 2 if kind.word in _SQUARE_TYPES else own)
+        found.append(rf"{name} \in \mathbb{{R}}^{{{space}}}")
+    return ", ".join(filter(None, found))
+
+
+def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tuple[Shape, Domain]:
+    word, arguments, reader = kind.word, kind.arguments(scope), Reader(scope, kind.source)
+    counts = [bool(form) + form.count(",") + form.count("..") for form in TYPES[word].forms]
+    if len(arguments) not in counts or word in ("function", "density"):
+        forms = " or ".join(f"`{word}{form}`" for form in TYPES[word].forms)
+        raise Diagnostic(
+            kind.source.span(), f"this `{word}` cannot be read", f"Write it like {forms}."
+        )
+    values = [reader.read(argument) for argument in arguments]
+    if not all(value.shape.is_scalar and not value.free_indices for value in values):
+        raise Diagnostic(kind.source.span(), f"the arguments of `{word}` must be single numbers")
+    if word in (*SCALAR_TYPES, "size"):
+        return SCALAR, Domain(word, *([build.ZERO, build.UNIT] if word == "binary" else values))
+    lengths = list(map(_length(kind), values))
+    if word == "index":
+        first, last = [ONE, *lengths][-2:]
+        _require_some([last - first + ONE], kind)
+        return SCALAR, Domain(word, Count(first), Count(last))
+    _require_some(lengths, kind)
+    shape = Shape(*[*lengths, lengths[0] if word in _SQUARE_TYPES else ONE][:2])
+    if word not in ("vector", "matrix"):
+        return shape, Domain(word)
+    if entries and entries.word not in SCALAR_TYPES:
+        raise Diagnostic(entries.source.span(), "entries have a scalar type, such as `positive`")
+    return shape, resolve(entries, scope)[1] if entries else Domain("real")
+
+
+def _require_some(lengths: list[Dim], kind: Written) -> None:
+    if any(all(count < 0 for count in length.terms.values()) for length in lengths):
+        raise Diagnostic(kind.source.span(), f"this `{kind.word}` is empty", "Check its limits.")
+
+
+def _length(kind: Written) -> Callable[[Expr], Dim]:
+    def length(value: Expr) -> Dim:
+        if (dim := build.as_dim(value)) is None:
+            message = f"the arguments of `{kind.word}` are sums and products of sizes"
+            raise Diagnostic(kind.source.span(), message, "Declare them, as in `N : size`.")
+        return dim
+
+    return length

@@ -1,0 +1,187 @@
+"""One file with its names resolved: its scope, its steps and what could not be read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+
+from stepcheck.ir.nodes import Expr, Ref, Relation, walk
+from stepcheck.language.claims import Claim, read_claim
+from stepcheck.language.declare.declarations import Declarations
+from stepcheck.language.declare.definitions import define
+from stepcheck.language.names.scope import Binding, Scope
+from stepcheck.language.syntax.check_block import Line, call_of, read_line, rows_of
+from stepcheck.language.syntax.cutting import steps_of
+from stepcheck.language.syntax.notes import ROLES
+from stepcheck.language.syntax.steps import Step
+from stepcheck.manuscript import Exercise
+from stepcheck.source import Diagnostic, Span, nearest
+from stepcheck.tex import Macros, collect_macros, parse
+from stepcheck.tex.tree import Layout
+
+
+class Document:
+    """Reading never raises: errors are kept in `problems`, each with its formula if it has one."""
+
+    def __init__(
+        self,
+        exercise: Exercise,
+        used: Sequence[Document] = (),
+        notation: Document | None = None,
+        problems: Sequence[Diagnostic] = (),
+    ) -> None:
+        self.exercise, self.used, self.notation = exercise, tuple(used), notation
+        self.problems: list[tuple[Diagnostic, int | None]] = [
+            (problem, None) for problem in (*exercise.problems, *problems)
+        ]
+        self.layouts: dict[int, Layout] = {}
+        self._declare(collect_macros(formula.source for formula in exercise.formulas))
+        self._adopt(list(self._cut()))
+        self._define()
+
+    def revised(
+        self,
+        change: Callable[[Step], Step] = lambda step: step,
+        used: Sequence[Document] | None = None,
+    ) -> Document:
+        """This document with changed steps, or on other files, without parsing it again."""
+        steps: dict[Step | None, Step] = {}
+        for step in self.steps:
+            new, previous = change(step), steps.get(step.previous)
+            steps[step] = new if previous is step.previous else replace(new, previous=previous)
+        other = copy(self)
+        for cached in ("sources", "restrictions", "relied_on"):
+            vars(other).pop(cached, None)
+        other.used, other.problems = self.used if used is None else tuple(used), []
+        other._adopt(list(steps.values()))
+        same_scopes = [d.scope for d in other.used] == [d.scope for d in self.used]
+        if same_scopes and all(steps[step] is step for step in self.definitions):
+            other._claims = dict(self._claims)  # no name has changed its meaning
+        else:
+            other._declare(self.scope.macros)
+            other._define()
+        return other
+
+    @contextmanager
+    def _keeping_errors(self, formula: int | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Diagnostic as problem:
+            self.problems.append((problem, formula))
+
+    def _declare(self, macros: Macros) -> None:
+        self.scope: Scope = Scope(macros, self.notation.scope if self.notation else None)
+        self.declarations = Declarations(self.scope)
+        for document in self.used:
+            self.scope.include(document.scope)
+        lines: list[Line] = []
+        for row in rows_of(self.exercise):
+            with self._keeping_errors():
+                lines.append(read_line(row))
+        # Indices first, since they decide which names are families, and names with arguments last.
+        lines.sort(key=lambda line: (call_of(line.head)[0] != "index", "(" in line.names.text))
+        for line in lines:
+            if line.kind != "use":
+                with self._keeping_errors():
+                    self.declarations.enter(line)
+
+    def _cut(self) -> Iterator[Step]:
+        before: Step | None = None
+        for number, formula in enumerate(self.exercise.formulas):
+            steps: list[Step] = []
+            with self._keeping_errors(number):
+                layout = parse(formula.source, self.scope.macros)
+                steps = self.cut(layout, number, before if formula.display else None)
+                self.layouts[number] = layout
+            yield from steps
+            if formula.display:
+                before = steps[-1] if steps else None
+
+    def _adopt(self, steps: list[Step]) -> None:
+        self.steps = steps
+        self.steps_by_formula: dict[int, list[Step]] = {}
+        self.labels: dict[str, Step] = {}
+        self._claims: dict[Step, Claim] = {}
+        for step in steps:
+            self.steps_by_formula.setdefault(step.formula, []).append(step)
+            with self._keeping_errors(step.formula):
+                self._label(step)
+
+    def cut(self, layout: Layout, number: int, before: Step | None = None) -> list[Step]:
+        return steps_of(layout, number, before, frozenset(map(str, self.scope.ranges)))
+
+    def _label(self, step: Step) -> None:
+        roles = [note.keyword for note in step.notes if note.keyword in ROLES]
+        if len(roles) > 1:
+            raise Diagnostic(step.span, f"a step cannot be both `{roles[0]}` and `{roles[1]}`")
+        for label in step.labels:
+            if (first := self.labels.setdefault(label, step)) is not step:
+                raise Diagnostic(
+                    step.span, f"the label {label} is taken, at {first.span}", "Rename one."
+                )
+
+    def _define(self) -> None:
+        self.definitions: dict[Step, Binding] = {}
+        defining = [step for step in self.steps if step.role == "def"]
+        defining.sort(key=lambda step: any(token.kind == "bracket" for token in step.left.tokens))
+        for step in defining:
+            with self._keeping_errors(step.formula):
+                self.definitions[step] = define(step, self.declarations)
+
+    def file_problems(self) -> list[Diagnostic]:
+        """What is wrong outside the formulas."""
+        problems = [problem for problem, formula in self.problems if formula is None]
+        for meaning in (*self.declarations.meanings, *self.declarations.restrictions):
+            try:
+                _ = meaning.value
+            except Diagnostic as problem:
+                problems.append(problem)
+        return list({str(problem): problem for problem in problems}.values())
+
+    @cached_property
+    def sources(self) -> tuple[Document, ...]:
+        """This document and all that it uses, directly or not."""
+        return tuple(dict.fromkeys([self, *(d for used in self.used for d in used.sources)]))
+
+    @cached_property
+    def restrictions(self) -> tuple[Relation, ...]:
+        """Every `where` clause in force."""
+        clauses = (lazy for source in self.sources for lazy in source.declarations.restrictions)
+        return tuple(relation for clause in clauses for relation in clause.value)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        printed = (source.declarations.printed.values() for source in self.sources)
+        return tuple(dict.fromkeys(text for texts in printed for text in texts))
+
+    def claim(self, step: Step) -> Claim:
+        if step not in self._claims:
+            self._claims[step] = read_claim(step, self.scope)
+        return self._claims[step]
+
+    @cached_property
+    def relied_on(self) -> frozenset[Span]:
+        """Where the names were introduced that the checked steps depend on."""
+        parts: list[Expr] = []
+        for step in self.steps:
+            if step.role in ("claim", "by", "goal", "assume"):
+                with suppress(Diagnostic):
+                    parts += self.claim(step).parts
+        return frozenset(node.symbol.span for node in walk(*parts) if isinstance(node, Ref))
+
+    def defined_by(self, step: Step) -> Binding:
+        if step not in self.definitions:
+            raise next(problem for problem, formula in self.problems if formula == step.formula)
+        return self.definitions[step]
+
+    def cited(self, label: str, span: Span) -> tuple[Document, Step]:
+        for source in self.sources:
+            if label in source.labels:
+                return source, source.labels[label]
+        known = [name for source in self.sources for name in source.labels]
+        near = nearest(label, known, cutoff=0.6)
+        remedy = f"Did you mean {near}?" if near else f"Label a step with `% #{label}`."
+        raise Diagnostic(span, f"no step has the label {label}", remedy)

@@ -1,0 +1,161 @@
+"""The names that a file can see. Each gets its meaning when first used, so order is free."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from stepcheck.ir.nodes import WHOLE_KINDS, Law, Symbol
+from stepcheck.language.names.patterns import Match, Name, Pattern, Vocabulary
+from stepcheck.language.syntax.tokens import Token, Tokens
+from stepcheck.source import Diagnostic, Span, nearest
+from stepcheck.tex import Macros
+
+T = TypeVar("T", covariant=True)
+
+
+class Lazy(Generic[T]):
+    """A meaning worked out on demand, which must not depend on itself."""
+
+    def __init__(self, make: Callable[[], T], span: Span, name: str) -> None:
+        self._make, self._span, self._name = make, span, name
+        self._started = False
+
+    @cached_property
+    def value(self) -> T:
+        if self._started:
+            message = f"{self._name} is defined in terms of itself"
+            raise Diagnostic(self._span, message, "Declare one name of the circle instead.")
+        self._started = True
+        try:
+            return self._make()
+        except RecursionError:
+            message = f"{self._name} rests on definitions or brackets that are nested too deeply"
+            raise Diagnostic(self._span, message, "Shorten the chain of definitions.") from None
+        finally:
+            self._started = False
+
+
+@dataclass(eq=False)
+class Binding:
+    """A name in a scope, with its meaning."""
+
+    pattern: Pattern
+    span: Span
+    # The declared type, "defined", or "part" for the entries, rows or columns of an array.
+    kind: str
+    meaning: Lazy[Symbol]
+    # For a part: "parts", "rows" or "columns".
+    axes: str = ""
+
+    @cached_property
+    def own_match(self) -> Match:
+        match = self.pattern.match(self.pattern.name, self.pattern.home)
+        if match is None:
+            raise Diagnostic(self.span, f"{self.pattern.name} cannot be used as a name")
+        return match
+
+
+@dataclass(eq=False)
+class Distribution:
+    """A `~` line."""
+
+    names: Tokens
+    variables: Lazy[tuple[Symbol, ...]]
+    law: Lazy[Law]
+    under: Tokens
+
+
+@dataclass(eq=False)
+class Scope:
+    macros: Macros
+    notation: Scope | None = None
+    # Its own bindings and those of the files that it uses, by their first letter.
+    bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
+    distributions: list[Distribution] = field(default_factory=list)
+    # The range of each index, as it was typed.
+    ranges: dict[Name, Tokens] = field(default_factory=dict)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._is_index, self._is_whole, lambda t: self.plain(t) is not None)
+
+    def _is_index(self, tokens: Tokens) -> bool:
+        return len(tokens) <= 3 and Name.of(tokens) in self.ranges
+
+    def _is_whole(self, token: Token) -> bool:
+        if token.kind == "letter":
+            return any(binding.kind in WHOLE_KINDS for binding in self.bindings.get(token.text, ()))
+        if token.kind in ("sub", "sup"):
+            return True
+        return token.text.isdigit() or token.text in ("+", "-")
+
+    def plain(self, tokens: Tokens) -> Binding | None:
+        """The binding for a name that is neither a family nor a function."""
+        name = Name.of(tokens)
+        if name is None or name.bracket:
+            return None
+        for binding in self.bindings.get(name.head.text, ()):
+            if binding.pattern.name == name and binding.kind not in ("part", "function"):
+                return binding if binding.kind == "index" or not binding.own_match.indices else None
+        return None
+
+    def include(self, used: Scope) -> None:
+        for letter, bindings in used.bindings.items():
+            self.bindings[letter] += [e for e in bindings if e not in self.bindings[letter]]
+        self.distributions += [d for d in used.distributions if d not in self.distributions]
+        self.ranges.update(used.ranges)
+
+    def twin(self, binding: Binding) -> Binding | None:
+        """The binding that already has this name, whatever letters its indices have."""
+        name = binding.pattern.name
+        for other in self.bindings.get(name.head.text, ()):
+            match = other.pattern.match(name, self.vocabulary)
+            if not match or match.exponent or match.takes_bracket != bool(name.bracket):
+                continue
+            if any(parameter != argument for parameter, argument in match.arguments):
+                continue
+            if all(self._same_index(name, *pair) for pair in match.indices):
+                return other
+        return None
+
+    def _same_index(self, name: Name, slot: Tokens, given: Tokens) -> bool:
+        if given in name.arguments:
+            return slot == given  # p(x) and p(y) are two tables
+        first, second = Name.of(slot), Name.of(given)
+        return (
+            first in self.ranges
+            and second in self.ranges
+            and (self.ranges[first] == self.ranges[second])
+        )
+
+    def add(self, binding: Binding) -> None:
+        name = binding.pattern.name
+        if twin := self.twin(binding):
+            verb = "defined" if twin.kind == "defined" else "declared"
+            raise Diagnostic(
+                binding.span,
+                f"{name} is already {verb}, at {twin.span}",
+                "A name has one meaning in a file. Choose another, or make this a claim with `=`.",
+            )
+        self.bindings[name.head.text].append(binding)
+
+    def candidates(self, letter: str) -> Iterator[tuple[int, Binding]]:
+        """Bindings that start with this letter, each with its layer: 1 is the book's notation."""
+        for binding in self.bindings.get(letter, ()):
+            yield 0, binding
+        for binding in self.notation.bindings.get(letter, ()) if self.notation else ():
+            if binding.kind == "defined":
+                yield 1, binding
+
+    def near(self, name: Name) -> str:
+        known = [
+            str(binding.pattern.name) for bindings in self.bindings.values() for binding in bindings
+        ]
+        same_letter = [str(binding.pattern.name) for _, binding in self.candidates(name.head.text)]
+        bare = name.head.text.rpartition("{")[2].rstrip("}")
+        other_font = [other for other in known if other == bare or f"{{{bare}}}" in other]
+        return nearest(str(name), same_letter or other_font, cutoff=0)

@@ -1,0 +1,1 @@
+"""Tokens become typed expressions, by recursive descent."""

@@ -1,0 +1,134 @@
+"""Reads sums, products and extremes, with whatever stands under the sign."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from stepcheck.ir import build
+from stepcheck.ir.build import Misfit
+from stepcheck.ir.nodes import Expr, Ref, Relation, Target, varied
+from stepcheck.language.names.patterns import units
+from stepcheck.language.reader import calls, integrals, substitution
+from stepcheck.language.syntax.tokens import (
+    GROUPING,
+    Token,
+    Tokens,
+    has_relation,
+    listed,
+    sides_of,
+)
+
+if TYPE_CHECKING:
+    from stepcheck.language.reader.reader import Reader
+
+OPERATIONS = {r"\sum": "add", r"\prod": "multiply", r"\max": "Max", r"\min": "Min"}
+
+
+@dataclass
+class _Range:
+    target: Target
+    limits: tuple[Expr, Expr] | None = None
+    conditions: tuple[Relation, ...] = ()
+    members: tuple[Expr, ...] = ()
+
+
+def large(reader: Reader) -> Expr:
+    sign = reader.peek()
+    if sign.text in (r"\int", r"\iint", r"\iiint"):
+        return integrals.integral(reader)
+    if sign.text not in OPERATIONS:
+        remedy = "A limit must be a whole side of a step." if sign.text == r"\lim" else ""
+        raise reader.error(
+            sign, f"`{sign}` cannot be checked here", remedy or "Note the step `skip`."
+        )
+    operation = OPERATIONS[reader.take().text]
+    below, above = reader.script("sub"), reader.script("sup")
+    if not below:
+        bracket = reader.take()
+        if operation in ("add", "multiply") or bracket.text not in GROUPING:
+            raise reader.error(sign, f"`{sign}` has no index", f"Write it as `{sign}_n`.")
+        return build.scalar(operation, *(reader.read(m, bracket) for m in listed(bracket.inner)))
+    ranges = _ranges(reader, below, above)
+    outer = reader.limited
+    reader.limited |= {varied(span.target).symbol for span in ranges if span.limits}
+    body = reader.signed(reader.term)
+    reader.limited = outer
+    for span in reversed(ranges):
+        body = _over(span, body, operation)
+    return body
+
+
+def _over(span: _Range, body: Expr, operation: str) -> Expr:
+    if span.members:
+        terms = [substitution.substituted(body, span.target, member) for member in span.members]
+        combine = {"add": build.add, "multiply": build.multiply}.get(operation)
+        return combine(*terms) if combine else build.scalar(operation, *terms)
+    symbol = varied(span.target).symbol
+    discrete = symbol.domain is not None and symbol.domain.is_discrete
+    if not (discrete and (span.limits or symbol.kind not in ("size", "partition"))):
+        raise Misfit(f"{symbol} has no list of values to run over: declare it as an index")
+    if symbol.kind == "size" and any(symbol in limit.free for limit in span.limits or ()):
+        raise Misfit(f"{symbol} is both the variable of this sum and its limit")
+    return build.total(body, span.target, span.limits, operation, span.conditions)
+
+
+def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
+    if [token.text for token in below] == ["substack"]:
+        clauses = [piece for row in below[0].parts for piece in listed(row[0].inner)]
+    else:
+        clauses = listed(below)
+    ranges: list[_Range] = []
+    upper = reader.read(above) if above else None
+    for clause in clauses:
+        if not has_relation(clause):
+            ranges += [_Range(reader.target(name, below[0])) for name in units(clause) or [()]]
+            continue
+        name, *rest = sides_of(clause)
+        sign = clause[len(name)]
+        if len(rest) == 2 and not reader.scope.vocabulary.is_index(name):
+            name = rest[0]  # as in 1 \le i < j
+        elif len(rest) > 2:  # as in 1 \le i < j \le N
+            ranges += [_Range(reader.target(inner, sign)) for inner in rest[:-2]]
+            name = rest[-2]
+        target = reader.target(name, sign)
+        fresh = all(span.target != target for span in ranges)
+        ranges += [_Range(target)] * fresh
+        if sign.text == "=" and fresh and upper and len(rest) == 1:
+            for span in ranges:
+                span.limits = span.limits or (reader.read(rest[0], sign), upper)
+        elif sign.text == r"\in" and [token.text for token in rest[0]] == [r"\{"]:
+            ranges[-1].members = tuple(reader.read(m, sign) for m in listed(rest[0][0].inner))
+        else:
+            ranges[-1].conditions += reader.relations(clause)
+    for span in ranges if upper else ():
+        symbol = varied(span.target).symbol
+        if not span.limits and upper and symbol.domain and symbol.domain.low:
+            span.limits = (symbol.domain.low, upper)
+        build.require(span.limits is not None, "{} has an upper limit but no lower one", symbol)
+        build.require(
+            all(limit.shape.is_scalar for limit in span.limits or ()), "a limit is a scalar"
+        )
+    return ranges
+
+
+def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) -> list[Relation]:
+    """The conditions that put a member in the reals, in an interval or in a class."""
+    match collection if sign.text == r"\in" else ():
+        case [Token(text=r"\mathbb{R}"), *_] if isinstance(member, Ref):
+            if member.symbol.kind != "real":
+                raise reader.error(sign, f"{member.symbol} is not declared to take all real values")
+            return []
+        case [Token("bracket", "(" | "[" as opener, [ends])] if len(listed(ends)) == 2:
+            low, high = (reader.read(end, sign) for end in listed(ends))
+            order = replace(sign, text="<" if opener == "(" else r"\le")
+            pairs = [(low, member)] * (low != build.negate(build.INFINITY))
+            pairs += [(member, high)] * (high != build.INFINITY)
+            return [reader.relation(order, *pair) for pair in pairs]
+    indicator = reader.read(collection, sign)
+    if not (isinstance(indicator, Ref) and indicator.symbol.kind == "partition"):
+        raise reader.error(sign, "only a class of a `partition` can be tested for a member")
+    with reader.located(sign):
+        place = calls.place(reader, member, indicator.shape.rows)
+    inside = build.entry(indicator, place, build.UNIT)
+    return [Relation("=", inside, build.number(sign.text == r"\in"))]

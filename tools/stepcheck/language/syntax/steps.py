@@ -1,0 +1,76 @@
+"""A step as it is printed: a relation sign with its two sides, notes and labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from stepcheck.language.syntax.notes import ROLES, Note
+from stepcheck.language.syntax.tokens import (
+    Token,
+    Tokens,
+)
+from stepcheck.source import Diagnostic, Excerpt, Span
+
+DEFINING_SIGNS = (r"\equiv", r"\coloneqq", r"\triangleq")
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    tokens: Tokens
+    source: Excerpt
+
+    @property
+    def text(self) -> str:
+        if not self.tokens:
+            return ""
+        start, end = self.tokens[0].start, max(token.end for token in self.tokens)
+        lines = self.source.text[start:end].splitlines()
+        return " ".join(" ".join(line.partition("%")[0] for line in lines).split())
+
+
+@dataclass(eq=False)
+class Step:
+    """One relation sign, before its sides are given a meaning."""
+
+    sign: Token
+    left: Side
+    right: Side
+    formula: int
+    previous: Step | None
+    notes: list[Note] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    # Conditions printed after the claim, as in `, \quad j \ne k`.
+    cases: list[Side] = field(default_factory=list)
+    # Something printed beside it that keeps it from being judged.
+    obstacle: Diagnostic | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.right.source.span(self.sign.start)
+
+    @property
+    def tex(self) -> str:
+        return f"{self.left.text} {self.sign.text} {self.right.text}"
+
+    @property
+    def role(self) -> str:
+        """One of `notes.ROLES`, or "claim"."""
+        noted = [note.keyword for note in self.notes if note.keyword in ROLES]
+        return noted[0] if noted else "def" if self.sign.text in DEFINING_SIGNS else "claim"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.tags, *self.named("#"))
+
+    def noted(self, keyword: str) -> list[Excerpt]:
+        return [note.argument for note in self.notes if note.keyword == keyword]
+
+    def named(self, keyword: str) -> list[str]:
+        return [label for note in self.notes if note.keyword == keyword for label in note.labels]
+
+    def chain(self) -> list[Step]:
+        """This step and those before it, the nearest first."""
+        steps = [self]
+        while earlier := steps[-1].previous:
+            steps.append(earlier)
+        return steps

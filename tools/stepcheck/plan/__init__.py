@@ -1,0 +1,1 @@
+"""Rewrites expressions into forms that are cheaper or safer to evaluate."""

@@ -1,0 +1,204 @@
+"""SymPy proofs of small scalar identities. They add to a numerical pass and never replace it."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import reduce
+from operator import mul
+from typing import Any
+
+from stepcheck.ir.nodes import (
+    Apply,
+    Constant,
+    Derivative,
+    Expr,
+    Number,
+    Ref,
+    Substitute,
+    Symbol,
+    walk,
+)
+from stepcheck.language.claims import Claim
+
+MAX_NODES = 300
+CPU_SECONDS = 1.0
+_CLOSED = (Number, Constant, Apply, Ref, Derivative, Substitute)
+# These make huge integers of large ones, in single operations that no timer can interrupt.
+_EXPLOSIVE = ("power", "factorial", "binomial", "gamma", "loggamma")
+Values = Mapping[Symbol, Any]
+
+
+class _GaveUp(BaseException):
+    """Not an `Exception`, so that nothing inside SymPy swallows it."""
+
+
+def _is_provable(claim: Claim) -> bool:
+    """Whether a claim is a scalar equation in closed form, with no sum or integral."""
+    if claim.relation.sign != "=" or claim.cases or claim.varying or claim.limit:
+        return False
+    return all(
+        isinstance(node, _CLOSED)
+        and node.shape.is_scalar
+        and not (isinstance(node, Ref) and node.symbol.hidden)
+        for node in walk(*claim.relation.children)
+    )
+
+
+def proves(claim: Claim) -> bool:
+    if not _is_provable(claim) or sum(1 for _ in walk(claim.relation)) > MAX_NODES:
+        return False
+    if (
+        not hasattr(signal, "SIGVTALRM")
+        or threading.current_thread() is not threading.main_thread()
+    ):
+        return False  # nothing else can stop SymPy in time
+    import sympy
+
+    with suppress(_GaveUp, ArithmeticError, ValueError, TypeError, RecursionError), _time_limit():
+        gap = _difference(claim)
+        return any(rewrite(gap) == 0 for rewrite in _rewritings(sympy))
+    return False
+
+
+def _difference(claim: Claim) -> Any:
+    """Left minus right, in SymPy."""
+    import sympy
+
+    translator = _Translator(sympy)
+    left, right = (translator.value(side, {}) for side in claim.relation.children)
+    return left - right
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """Counts CPU time, so that a busy machine proves the same steps as an idle one."""
+
+    def give_up(*_: object) -> None:
+        raise _GaveUp
+
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def _rewritings(sympy: Any) -> Iterator[Callable[[Any], Any]]:
+    """Never with `force=True`, which would prove that ln a² = 2 ln a."""
+
+    def numerator(difference: Any) -> Any:
+        return sympy.expand(sympy.numer(sympy.together(difference)))
+
+    def factored(difference: Any) -> Any:
+        """Logarithms and roots split only once what is under them is a product."""
+        return difference.replace(
+            lambda part: isinstance(part, sympy.log) or (part.is_Pow and not part.exp.is_Integer),
+            lambda part: part.func(sympy.factor(part.args[0]), *part.args[1:]),
+        )
+
+    def by_exponentials(difference: Any) -> Any:
+        circular = (sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
+        return difference.rewrite(circular, sympy.exp).rewrite(sympy.erfc, sympy.erf)
+
+    def by_gammas(difference: Any) -> Any:
+        return sympy.expand_func(difference.rewrite(sympy.binomial, sympy.factorial, sympy.gamma))
+
+    def merged_exponents(difference: Any) -> Any:
+        return sympy.powsimp(sympy.expand(difference)).replace(
+            sympy.exp, lambda exponent: sympy.exp(sympy.cancel(exponent))
+        )
+
+    yield numerator
+    yield lambda difference: numerator(sympy.expand(factored(by_exponentials(difference))))
+    yield lambda difference: numerator(by_gammas(difference))
+    yield lambda difference: numerator(merged_exponents(factored(difference)))
+
+
+class _Translator:
+    """Builds SymPy objects node by node; no text is ever handed to SymPy."""
+
+    def __init__(self, sympy: Any) -> None:
+        self._sympy = sympy
+        self._atoms: dict[tuple[Symbol, tuple[Any, ...]], Any] = {}
+        # The declared and defined names that a derivative in progress moves, with their steps.
+        self._pushes: list[tuple[Symbol, tuple[Any, ...], Any]] = []
+        self._operations: dict[str, Callable[..., Any]] = {
+            "add": sympy.Add,
+            "negate": lambda x: -x,
+            "multiply": lambda *factors: reduce(mul, factors),
+            "divide": lambda x, y: x / y,
+            "power": sympy.Pow,
+            "loggamma": lambda x: sympy.log(sympy.gamma(x)),
+            "squared_norm": lambda x: x**2,
+            "log_normal": lambda r, v: -(r**2 / v + sympy.log(2 * sympy.pi * v)) / 2,
+            **dict.fromkeys(("transpose", "trace", "determinant"), lambda x: x),
+        }
+
+    def value(self, node: Expr, values: Values) -> Any:
+        sympy = self._sympy
+        match node:
+            case Number(value):
+                return sympy.Rational(value.numerator, value.denominator)
+            case Constant("pi" | "e" as name):
+                return sympy.pi if name == "pi" else sympy.E
+            case Apply(name, operands):
+                operation = self._operations.get(name) or getattr(sympy, name)
+                given = [self.value(operand, values) for operand in operands]
+                if name in _EXPLOSIVE and any(x.is_Rational and abs(x) > 1000 for x in given):
+                    raise _GaveUp
+                return operation(*given)
+            case Ref():
+                return self._named(node, values)
+            case Substitute(body, Ref(symbol, (), ()), value):
+                return self._rebound(body, values, {symbol: self.value(value, values)})
+            case Derivative(body, Ref(symbol, indices, ())):
+                step = sympy.Dummy(real=True)
+                self._pushes.append((symbol, tuple(self.value(i, values) for i in indices), step))
+                moved = self.value(body, values)
+                self._pushes.pop()
+                return moved.diff(step).subs(step, 0)
+        raise _GaveUp
+
+    def _rebound(self, body: Expr, values: Values, new: Values) -> Any:
+        outer = self._pushes
+        self._pushes = [push for push in outer if push[0] not in new]
+        result = self.value(body, {**values, **new})
+        self._pushes = outer
+        return result
+
+    def _named(self, node: Ref, values: Values) -> Any:
+        symbol = node.symbol
+        given = tuple(self.value(child, values) for child in node.children)
+        if symbol in values:
+            result = values[symbol]
+        elif symbol.body:
+            names = symbol.slots + symbol.parameters
+            result = self._rebound(symbol.body, values, dict(zip(names, given, strict=True)))
+        else:
+            result = self._atom(symbol, given)
+        for pushed, indices, step in self._pushes:
+            if pushed is symbol:
+                deltas = map(self._sympy.KroneckerDelta, indices, given)
+                result += reduce(mul, deltas, step)
+        return result
+
+    def _atom(self, symbol: Symbol, indices: tuple[Any, ...]) -> Any:
+        """Members with different indices are unrelated, which can only make a proof harder."""
+        if (symbol, indices) not in self._atoms:
+            sympy, domain = self._sympy, symbol.domain
+            assert domain
+            positive = sympy.Dummy(positive=True)
+            match domain.kind, domain.low, domain.high:
+                case "positive" | "spd", _, _:
+                    atom = positive
+                case "interval", Number(low), Number(high):
+                    atom = (sympy.Rational(low) + sympy.Rational(high) * positive) / (1 + positive)
+                case "size", _, _:
+                    atom = sympy.Dummy(integer=True, positive=True)
+                case _:
+                    atom = sympy.Dummy(real=True)
+            self._atoms[symbol, indices] = atom
+        return self._atoms[symbol, indices]

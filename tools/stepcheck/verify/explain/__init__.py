@@ -1,0 +1,1 @@
+"""Tells an author why a step fails."""

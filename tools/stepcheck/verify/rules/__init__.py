@@ -1,0 +1,1 @@
+"""What a file or a book must obey beyond its single steps."""

@@ -1,0 +1,84 @@
+"""Whether a step delivers the formula that the problem asks to show."""
+
+from dataclasses import replace
+
+from stepcheck.ir.nodes import Expr, Relation
+from stepcheck.language.claims import Claim, assertable
+from stepcheck.language.syntax.steps import Step
+from stepcheck.source import Diagnostic
+from stepcheck.verify.judge import Judge, check
+
+
+def goal_of(judge: Judge, step: Step, label: str) -> Step:
+    home, goal = judge.document.cited(label, step.span)
+    if goal.role != "goal" or home is not judge.document:
+        raise Diagnostic(step.span, f"{label} is not a goal of this file", "Note it `% goal`.")
+    return goal
+
+
+def inheriting(claim: Claim, chain: list[Claim]) -> Claim:
+    """A formula with no `const in` or `as` of its own is read under those of its derivation."""
+    varying = claim.varying or next((step.varying for step in chain if step.varying), ())
+    limit = claim.limit or next((step.limit for step in chain if step.limit), None)
+    return replace(claim, varying=varying, limit=limit)
+
+
+def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
+    """The shortest chain that ends with `last` and has the goal's two sides as its ends."""
+    document = judge.document
+    wanted, chain = document.claim(goal), []
+    like = replace(inheriting(wanted, [document.claim(last)]), limit=None)
+    left, right = wanted.relation.children
+    ends = document.claim(last).relation.right
+    starts = [other for one, other in ((right, left), (left, right)) if judge.same(one, ends, like)]
+    for step in last.chain() if starts else ():
+        if step.role in ("say", "goal"):
+            break
+        chain.append(step)
+        members: list[Expr] = list(document.claim(step).relation.children[:1])
+        if any(judge.same(start, member, like) for start in starts for member in members):
+            return chain
+    raise Diagnostic(
+        last.span,
+        f"this step does not say the same as the goal at {goal.span}",
+        "End a chain whose first and last members are the two sides of the goal.",
+    )
+
+
+def require_delivered(judge: Judge, goal: Step, last: Step) -> None:
+    """Raises as `check` does if the goal itself fails under the premises of its derivation."""
+    document, chain = judge.document, delivering_chain(judge, goal, last)
+    wanted = inheriting(document.claim(goal), [document.claim(step) for step in chain])
+    premises = judge.premises(chain)
+    premises += judge.assumed(step for step in chain if step.role in ("assume", "skip"))
+    for premise in premises:
+        if premise.step.role == "skip":
+            raise Diagnostic(
+                last.span, f"the goal rests on the skipped step at {premise.step.span}"
+            )
+        if premise.step.role == "goal":
+            if premise.step is goal:
+                raise Diagnostic(
+                    last.span, "this step rests on assuming its own goal", "Derive it."
+                )
+            raise Diagnostic(
+                last.span, "this step rests on another goal", "Cite the step that proves it."
+            )
+        if _restates(judge, premise.claim.relation, wanted.relation):
+            message = f"this step rests on {premise.step.span}, which assumes the goal"
+            raise Diagnostic(last.span, message, "Derive it from what the problem gives.")
+    if any(step.role == "by" for step in chain):
+        if len(chain) > 1 or wanted.relation.sign != document.claim(last).relation.sign:
+            remedy = "Print the goal's own relation as the step that Python checks."
+            raise Diagnostic(last.span, "a chain with a Python step cannot deliver a goal", remedy)
+    elif len(chain) > 1 or wanted != document.claim(last):
+        check(judge.situation(assertable(wanted, goal), premises, goal.tex))
+
+
+def _restates(judge: Judge, premise: Relation, goal: Relation) -> bool:
+    if (premise.sign == "=") != (goal.sign == "="):
+        return False
+    orders = [goal.children] * (premise.sign == goal.sign) + [goal.children[::-1]] * (
+        premise.sign == "=" or premise.sign != goal.sign
+    )
+    return any(all(map(judge.same, premise.children, sides)) for sides in orders)

@@ -1,0 +1,1 @@
+"""Chooses the sizes and the points at which a step is tried."""
