@@ -80,7 +80,7 @@ def _selection(book: Book, only: str | None) -> list[Path]:
 
 
 def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
-    from stepcheck import manuscript
+    from stepcheck import manuscript, workspace
     from stepcheck.publish.edition import make_edition
     from stepcheck.publish.figures import Studio
     from stepcheck.publish.sheet import Press
