@@ -51,6 +51,10 @@ class Outcome:
     qualifiers: tuple[tuple[str, str], ...] = ()
     # The id of the erratum whose wrong form was judged.
     erratum: str = ""
+    # The `tested` clauses and notes that narrowed its check, as LaTeX.
+    tested: tuple[str, ...] = ()
+    # The conditions printed after it, as LaTeX.
+    conditions: tuple[str, ...] = ()
 
     @staticmethod
     def of(problem: Diagnostic, formula: int | None = None, tex: str = "") -> "Outcome":
@@ -67,7 +71,7 @@ class Report:
     conditions: tuple[str, ...] = ()
     # The files named by `use`.
     uses: tuple[Path, ...] = ()
-    # The role that each step's note gives it, for the book's ceilings on `say` and `skip`.
+    # For the book's ceilings: the role of each step, and "tested" for each that is narrowed.
     roles: tuple[str, ...] = ()
 
     @property

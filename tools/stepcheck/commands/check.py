@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from stepcheck.results import Outcome, Verdict, exit_status
+from stepcheck.results import Outcome, exit_status
 from stepcheck.source import Diagnostic, Span
 from stepcheck.terminal import annotation, describe, distinct, progress, tally
 
@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> int:
     return exit_status(outcomes)
 
 
-def _record(outcome: Outcome) -> dict[str, str | int | Verdict]:
+def _record(outcome: Outcome) -> dict[str, object]:
     span = outcome.span
     return {
         "file": str(span.path),
@@ -75,4 +75,6 @@ def _record(outcome: Outcome) -> dict[str, str | int | Verdict]:
         "tex": outcome.tex,
         "verdict": outcome.verdict,
         "detail": outcome.detail,
+        "conditions": outcome.conditions,
+        "tested": bool(outcome.tested),
     }

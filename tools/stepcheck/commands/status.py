@@ -31,6 +31,8 @@ def run(arguments: Namespace) -> int:
     claims = verified + sum(s.verdict.failed or s.verdict == Verdict.SKIPPED for s in steps)
     if claims:
         print(f"Claims verified: {verified} of {claims} ({verified / claims:.1%})")
+    if tested := sum(bool(step.tested) for step in steps):
+        print(f"Steps tested only in part: {tested}")
     errata = sum(len(page.errata) for page in book.pages)
     refuted = sum(outcome.verdict.verified for outcome in outcomes if outcome.erratum)
     print(f"Errata: {errata}, of which {refuted} are formulas that the checker refutes")

@@ -17,6 +17,7 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.language.declare.definitions import read_side, settled
 from stepcheck.language.names.scope import Scope
+from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import expectations
 from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader
@@ -46,6 +47,7 @@ class Claim:
     varying: tuple[Symbol, ...] = ()
     limit: Limit | None = None
     unknowns: tuple[Symbol, ...] = ()
+    tested: tuple[Narrowing, ...] = ()
 
     @property
     def parts(self) -> tuple[Expr, ...]:
@@ -100,6 +102,7 @@ def read_claim(step: Step, scope: Scope) -> Claim:
         _symbols(step.noted("const"), scope),
         limit,
         _symbols([source for source in step.noted("assume") if source.text], scope),
+        tuple(read_narrowing(source, scope) for source in step.noted("tested")),
     )
 
 

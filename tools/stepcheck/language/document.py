@@ -13,6 +13,7 @@ from stepcheck.language.claims import Claim, read_claim
 from stepcheck.language.declare.declarations import Declarations
 from stepcheck.language.declare.definitions import define
 from stepcheck.language.names.scope import Binding, Scope
+from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.syntax.check_block import Line, call_of, read_line, rows_of
 from stepcheck.language.syntax.cutting import steps_of
 from stepcheck.language.syntax.notes import ROLES
@@ -53,7 +54,7 @@ class Document:
             new, previous = change(step), steps.get(step.previous)
             steps[step] = new if previous is step.previous else replace(new, previous=previous)
         other = copy(self)
-        for cached in ("sources", "restrictions", "relied_on"):
+        for cached in ("sources", "restrictions", "tested", "has_narrowings", "relied_on"):
             vars(other).pop(cached, None)
         other.used, other.problems = self.used if used is None else tuple(used), []
         other._adopt(list(steps.values()))
@@ -151,6 +152,26 @@ class Document:
         """Every `where` clause in force."""
         clauses = (lazy for source in self.sources for lazy in source.declarations.restrictions)
         return tuple(relation for clause in clauses for relation in clause.value)
+
+    @cached_property
+    def tested(self) -> tuple[Narrowing, ...]:
+        """Every `tested` clause in force."""
+        return tuple(lazy.value for source in self.sources for lazy in source.declarations.tested)
+
+    @cached_property
+    def has_narrowings(self) -> bool:
+        return any(
+            source.declarations.tested or any(step.noted("tested") for step in source.steps)
+            for source in self.sources
+        )
+
+    def tested_by_definitions(self, parts: Sequence[Expr]) -> Iterator[Narrowing]:
+        """The `tested` notes of the definitions that these expressions reach."""
+        reached = {node.symbol.span for node in walk(*parts) if isinstance(node, Ref)}
+        for source in self.sources:
+            for step, binding in source.definitions.items():
+                if step.noted("tested") and binding.meaning.value.span in reached:
+                    yield from (read_narrowing(note, source.scope) for note in step.noted("tested"))
 
     @property
     def conditions(self) -> tuple[str, ...]:

@@ -91,6 +91,7 @@ class Settings:
     require_used_definitions: bool = False
     max_skips: int | None = None
     max_says: int | None = None
+    max_tested: int | None = None
     total_exercises: int | None = None
     # A title for each chapter's folder.
     chapters: Mapping[str, str] = field(default_factory=dict)

@@ -23,6 +23,7 @@ _KEYS = _EDITION_KEYS | {
     "require_used_definitions": bool,
     "max_skips": int,
     "max_says": int,
+    "max_tested": int,
     "total_exercises": int,
     "editions": dict,
 }

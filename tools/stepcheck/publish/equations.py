@@ -102,6 +102,8 @@ class Compositor:
         for step in steps:
             for keyword, latex in step.qualifiers:
                 yield Remark(self.words.get(keyword, keyword), self.maths(latex, step.span))
+            if step.tested and step.verdict.verified:
+                yield Remark(self.words["tested"], self.maths(", ".join(step.tested), step.span))
             if step.verdict == Verdict.SKIPPED:
                 yield Remark(self.words["skip_reason"].format(reason=step.detail))
             elif step.verdict.failed:

@@ -15,6 +15,7 @@ from stepcheck.language.document import Document
 from stepcheck.language.library import Library
 from stepcheck.language.reader.builtins import CONST
 from stepcheck.language.syntax.steps import Step
+from stepcheck.language.syntax.tokens import spelled
 from stepcheck.manuscript import Erratum
 from stepcheck.results import Outcome, Report, Verdict
 from stepcheck.source import Diagnostic, Span
@@ -25,6 +26,7 @@ from stepcheck.verify.explain.failures import explain_failure
 from stepcheck.verify.judge import Judge, Premise, check
 from stepcheck.verify.rules.errata import refute
 from stepcheck.verify.rules.goals import goal_of, require_delivered
+from stepcheck.verify.rules.narrowing import narrowings_of
 from stepcheck.verify.rules.tags import require_consistent
 from stepcheck.verify.sampling.points import require_satisfiable
 
@@ -33,7 +35,8 @@ Finding = tuple[Verdict, str]
 _IDLE_NOTES = {
     "def": ("from", "when", "const", "as", "proves"),
     "assume": ("from", "proves"),
-    "say": ("from", "proves"),
+    "say": ("from", "proves", "tested"),
+    "skip": ("tested",),
     "goal": ("proves",),
 }
 
@@ -56,9 +59,20 @@ class Examination:
         outcomes = [*map(Outcome.of, document.file_problems()), *of_formulas]
         outcomes += map(self.of_erratum, (e for e in document.exercise.errata if e.wrong))
         uses = tuple(used.exercise.path.resolve() for used in document.used)
-        roles = tuple(step.role for step in document.steps)
+        roles = self.counted(outcomes)
         ordered = sorted(outcomes, key=lambda outcome: outcome.span)
         return Report(document.exercise.path, tuple(ordered), document.conditions, uses, roles)
+
+    def counted(self, outcomes: Iterable[Outcome] | None = None) -> tuple[str, ...]:
+        """What the book's ceilings count."""
+        steps = self.document.steps
+        narrowed = map(self._tested, steps) if outcomes is None else (o.tested for o in outcomes)
+        return (*(step.role for step in steps), *("tested" for found in narrowed if found))
+
+    def _tested(self, step: Step) -> tuple[str, ...]:
+        with suppress(Diagnostic, Unevaluable, Misfit):  # such a step has failed already
+            return tuple(narrowing.latex for narrowing in narrowings_of(self.judge, step))
+        return ()
 
     def of_formula(self, number: int) -> list[Outcome]:
         document = self.document
@@ -107,6 +121,8 @@ class Examination:
             self._outcomes[step] = replace(
                 outcome,
                 tex=step.tex,
+                conditions=tuple(spelled(case.tokens) for case in step.cases),
+                tested=self._tested(step),
                 formula=step.formula,
                 offset=step.sign.start,
                 labels=step.labels,
@@ -171,7 +187,7 @@ class Examination:
                 message = "SymPy proves this step, but the numbers refute it: stepcheck is at fault"
                 raise Diagnostic(step.span, message, explain_failure(found)) from None
             raise
-        if self.prove and proves(situation.claim):
+        if self.prove and proves(self.document.claim(step)):
             return Verdict.PROVED, f"by SymPy, and checked {how}"
         return Verdict.CHECKED, how
 
@@ -184,7 +200,8 @@ class Examination:
                 return
             sides.append(self.document.claim(other).relation.left)
             if at and not printed(sides[-1], CONST):
-                ends = Claim(Relation("=", sides[-1], sides[0]), self.document.claim(step).cases)
+                own = self.document.claim(step)
+                ends = Claim(Relation("=", sides[-1], sides[0]), own.cases, tested=own.tested)
                 check(self.judge.situation(ends, self.judge.premises(chain[: at + 1]), step.tex))
 
     def _deliver(self, goal: Step, step: Step) -> None:

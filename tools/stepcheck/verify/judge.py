@@ -10,6 +10,7 @@ from stepcheck.evaluate import Unevaluable
 from stepcheck.ir.nodes import Expr, Relation
 from stepcheck.language.claims import Claim, assertable
 from stepcheck.language.document import Document
+from stepcheck.language.narrowing import Narrowing
 from stepcheck.language.reader.reader import CONDITION_SIGNS
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
@@ -87,9 +88,37 @@ class Judge:
         """`name` seeds the points, so that no verdict depends on what else is checked."""
         hypotheses = tuple(premise.claim for premise in premises)
         file_seed = crc32(f"{self.seed} {self.document.exercise.name}".encode())
-        return Situation(
+        whole = Situation(
             claim, hypotheses, self.document.restrictions, file_seed, crc32(name.encode())
         )
+        return self._narrowed(whole) if self.document.has_narrowings else whole
+
+    def _narrowed(self, whole: Situation) -> Situation:
+        """A `tested` note acts as a `when`, and a `tested` clause as a `where`."""
+        claims = (whole.claim, *whole.hypotheses)
+        noted = [narrowing for claim in claims for narrowing in claim.tested]
+        noted += self.document.tested_by_definitions([p for claim in claims for p in claim.parts])
+        notes = self.bearing_on(whole, noted)
+        cases = tuple(relation for note in notes for relation in note.relations)
+        clauses = tuple(r for clause in self.document.tested for r in clause.relations)
+        return replace(
+            whole,
+            claim=replace(whole.claim, cases=whole.claim.cases + cases, tested=notes),
+            restrictions=whole.restrictions + clauses,
+        )
+
+    def bearing_on(
+        self, situation: Situation, narrowings: Iterable[Narrowing]
+    ) -> tuple[Narrowing, ...]:
+        """Those that restrict something which the situation draws."""
+        varied = {*situation.symbols, *situation.claim.indices}
+        sizes = set(situation.size_choices.sizes)
+
+        def bears(relation: Relation) -> bool:
+            on_sizes = all(symbol.kind == "size" for symbol in relation.free)
+            return bool(relation.free & (sizes if on_sizes else varied))
+
+        return tuple(dict.fromkeys(n for n in narrowings if any(map(bears, n.relations))))
 
     def situation_of(self, step: Step) -> Situation:
         claim = assertable(self.document.claim(step), step)
@@ -103,7 +132,7 @@ class Judge:
             return False
         claim = Claim(Relation("=", a, b, shape=a.shape))
         if like:
-            claim = replace(claim, varying=like.varying, cases=like.cases)
+            claim = replace(claim, varying=like.varying, cases=like.cases, tested=like.tested)
         try:
             check(self.situation(claim, (), "same"))
         except (Refuted, Unevaluable):

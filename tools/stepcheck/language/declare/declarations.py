@@ -14,6 +14,7 @@ from stepcheck.language.declare import distributions, types
 from stepcheck.language.declare.arbitrary import arbitrary_density, arbitrary_function
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
+from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import calls
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, stripped
@@ -29,12 +30,16 @@ class Declarations:
     # Everything whose errors belong to a check block, even if no step uses it.
     meanings: list[Lazy[object]] = field(default_factory=list)
     restrictions: list[Lazy[tuple[Relation, ...]]] = field(default_factory=list)
+    tested: list[Lazy[Narrowing]] = field(default_factory=list)
     printed: dict[Binding | Span, str] = field(default_factory=dict)
     # Each named part, with its whole.
     wholes: dict[Binding, Binding] = field(default_factory=dict)
 
     def enter(self, line: Line) -> None:
-        allowed = {"~": {"under"}, ":": {"of", "parts", "rows", "columns", "nonempty", "where"}}
+        allowed = {
+            "~": {"under"},
+            ":": {"of", "parts", "rows", "columns", "nonempty", "where", "tested"},
+        }
         for keyword, argument in line.clauses:
             if keyword not in allowed[line.kind]:
                 raise Diagnostic(argument.span(), f"`{keyword}` has no meaning on this line")
@@ -59,6 +64,10 @@ class Declarations:
             read = partial(Reader(self.scope, source).relations, tokens)
             self.restrictions.append(Lazy(read, source.span(), "this condition"))
             self.printed[source.span()] = spelled(tokens)
+        for _, source in line.clause("tested"):
+            narrowing = partial(read_narrowing, source, self.scope)
+            self.tested.append(Lazy(narrowing, source.span(), "this condition"))
+            self.meanings.append(self.tested[-1])
 
     def _names(self, source: Excerpt) -> Iterator[tuple[Name, Span]]:
         for tokens in listed(fragment(source, self.scope.macros)):

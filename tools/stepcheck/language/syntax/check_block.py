@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from stepcheck.manuscript import Exercise
 from stepcheck.source import Diagnostic, Excerpt
 
-CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "under")
+CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "tested", "under")
 _CLAUSE = re.compile(rf"(?<![\\\w{{])({'|'.join(CLAUSES)})\b")
 _USE = re.compile(r"use\s+(?![\s:])")
 _EXAMPLE = "Write `NAMES : TYPE`, as in `a, b : real`."

@@ -14,6 +14,7 @@ GRAMMAR = {
     "#": (f"({LABEL})", "#name"),
     "from": (rf"(#?{LABEL}(?:\s*,\s*#?{LABEL})*)", "from first, second"),
     "when": ("(.+)", r"when j \ne k"),
+    "tested": (r"(.*(?:[=<>≤≥≠]|\\(?:[lgn]eq?|in|succ|prec)).*)", "tested D = 1"),
     "const": (r"in\s+(.+)", r"const in \mathbf{w}"),
     "as": (r"(.+(?:->|\\to|→).+)", "as x -> 0, error O(x^2)"),
     "goal": ("", "goal"),
@@ -24,7 +25,7 @@ GRAMMAR = {
 }
 ROLES = ("def", "assume", "goal", "say", "skip", "by")
 # Ordinary comments start with these words too: "by symmetry of the kernel", "as before".
-_ALSO_PROSE = ("by", "as")
+_ALSO_PROSE = ("by", "as", "tested")
 _MISSPELT = {"assumption": "assume", "definition": "def", "define": "def", "defn": "def"} | {
     "said": "say",
     "skipped": "skip",
@@ -68,7 +69,7 @@ def _note(clause: Excerpt) -> Note | None:
         lower = keyword.lower()
         near = _MISSPELT.get(lower) or nearest(lower, GRAMMAR, cutoff=0.74)
         if near and (re.fullmatch(GRAMMAR[near][0], rest) or near == "skip" == lower):
-            if near == "when" and not re.search(r"[=<>\\]", rest):
+            if near in ("when", "tested") and not re.search(r"[=<>\\]", rest):
                 return None
             raise Diagnostic(clause.span(), f"`{keyword}` is not a note", f"Did you mean `{near}`?")
         return None

@@ -6,7 +6,7 @@ from stepcheck.ir.nodes import Expr, Relation
 from stepcheck.language.claims import Claim, assertable
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
-from stepcheck.verify.judge import Judge, check
+from stepcheck.verify.judge import Judge, Premise, check
 
 
 def goal_of(judge: Judge, step: Step, label: str) -> Step:
@@ -20,7 +20,8 @@ def inheriting(claim: Claim, chain: list[Claim]) -> Claim:
     """A formula with no `const in` or `as` of its own is read under those of its derivation."""
     varying = claim.varying or next((step.varying for step in chain if step.varying), ())
     limit = claim.limit or next((step.limit for step in chain if step.limit), None)
-    return replace(claim, varying=varying, limit=limit)
+    tested = claim.tested + tuple(narrowing for step in chain for narrowing in step.tested)
+    return replace(claim, varying=varying, limit=limit, tested=tuple(dict.fromkeys(tested)))
 
 
 def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
@@ -45,12 +46,19 @@ def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
     )
 
 
-def require_delivered(judge: Judge, goal: Step, last: Step) -> None:
-    """Raises as `check` does if the goal itself fails under the premises of its derivation."""
-    document, chain = judge.document, delivering_chain(judge, goal, last)
+def delivery(judge: Judge, goal: Step, chain: list[Step]) -> tuple[Claim, tuple[Premise, ...]]:
+    """The goal as its chain delivers it, and the premises of that chain."""
+    document = judge.document
     wanted = inheriting(document.claim(goal), [document.claim(step) for step in chain])
     premises = judge.premises(chain)
     premises += judge.assumed(step for step in chain if step.role in ("assume", "skip"))
+    return wanted, premises
+
+
+def require_delivered(judge: Judge, goal: Step, last: Step) -> None:
+    """Raises as `check` does if the goal itself fails under the premises of its derivation."""
+    document, chain = judge.document, delivering_chain(judge, goal, last)
+    wanted, premises = delivery(judge, goal, chain)
     for premise in premises:
         if premise.step.role == "skip":
             raise Diagnostic(

@@ -1,0 +1,20 @@
+"""A `tested` clause or note: a limit of the checker, and no condition of the mathematics."""
+
+from dataclasses import dataclass
+
+from stepcheck.ir.nodes import Relation
+from stepcheck.language.names.scope import Scope
+from stepcheck.language.reader.reader import Reader
+from stepcheck.language.syntax.tokens import fragment, spelled
+from stepcheck.source import Excerpt
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    latex: str
+    relations: tuple[Relation, ...]
+
+
+def read_narrowing(source: Excerpt, scope: Scope) -> Narrowing:
+    tokens = fragment(source, scope.macros)
+    return Narrowing(spelled(tokens), Reader(scope, source).relations(tokens))
