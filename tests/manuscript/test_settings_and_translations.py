@@ -136,7 +136,7 @@ def test_a_translation_takes_its_formulas_from_the_original(tmp_path):
     preface, page = book.pages
     assert (book.settings.title, book.chapters[0].title, page.title) == ("ノート", "直線", "直線")
     assert placed(page) == ["a = 1 % say", "a = 1 % assume", "z", "b = 2", "c = 3"]
-    assert page.formulas[:4] == original.pages[1].formulas
+    assert [f.source for f in page.formulas[:4]] == [f.source for f in original.pages[1].formulas]
     assert [t.meta["section"] for t in page.tokens if "section" in t.meta] == [
         "problem",
         "solution",

@@ -6,8 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from stepcheck.cli import main
-from stepcheck.publish.site import frame, shares
+from stepcheck.publish.site import frame, rendered_pages
 
 ODD = r"# $ < > & \ @ _ * ${lang} <!-- next part --> </title><script>"
 TRUE = "```check\na : real\n```\n\nTwice is $a + a = 2a$.\n"
@@ -24,19 +23,6 @@ class Document(HTMLParser):
 
     def values(self, *keys):
         return [found[key] for _, found in self.elements for key in keys if key in found]
-
-
-@pytest.fixture
-def build(tmp_path):
-    def build(files, *options, status=0):
-        for name, text in {"book.toml": 'title = "Notes"', **files}.items():
-            (tmp_path / "book" / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / "book" / name).write_text(text, encoding="utf-8")
-        folders = [str(tmp_path / "book"), "--output", str(tmp_path / "out")]
-        assert main(["build", "html", *folders, *options]) == status
-        return tmp_path / "out/html/en"
-
-    return build
 
 
 def contents(site):
@@ -159,11 +145,11 @@ def test_a_build_after_an_edit_is_the_same_as_a_first_build(build, name, old, ne
 
 def test_only_edited_pages_and_damaged_ones_are_made_again(build, monkeypatch):
     site = build({"a.md": TRUE, "b.md": TRUE, "c.md": TRUE})
-    kept = site.parents[1] / ".stepcheck-pages/c.en.share"
+    kept = site.parents[1] / ".stepcheck-pages/c.en.rendered"
     kept.write_bytes(kept.read_bytes().replace(b"Twice", b"Thrice"))
-    made, make = [], shares.Article
+    made, make = [], rendered_pages.Article
     monkeypatch.setattr(
-        shares, "Article", lambda *given: made.append(given[-1].name) or make(*given)
+        rendered_pages, "Article", lambda *given: made.append(given[-1].name) or make(*given)
     )
     build({"a.md": TRUE + "More."})
     assert made == ["a", "c"]

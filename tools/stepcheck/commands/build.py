@@ -82,22 +82,26 @@ def _selection(book: Book, only: str | None) -> list[Path]:
 def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
     from stepcheck import manuscript, workspace
     from stepcheck.publish.edition import make_edition
-    from stepcheck.publish.figures import Studio
-    from stepcheck.publish.sheet import Press
+    from stepcheck.publish.figures import PictureSource
+    from stepcheck.publish.source_page import BuildCache
 
     pages = {page.path: page for page in book.pages}
     cache = target.output / ".stepcheck-figures"
     verifier = workspace.Verifier()
-    studio = Studio(cache, lambda path: verifier.probe(pages[path]), verifier.fingerprint)
+    pictures = PictureSource(cache, lambda path: verifier.probe(pages[path]), verifier.fingerprint)
     languages = [target.edition or book.language]
     if target.format == "html":  # every page links to its twins
         languages += [book.language, *book.settings.editions]
     books = [manuscript.edition(book, language) for language in dict.fromkeys(languages)]
     # Pages run on from one another in print, so only the site can keep them.
-    press = Press(target.output / ".stepcheck-pages" if target.format == "html" else None)
+    build_cache = BuildCache(
+        target.output / ".stepcheck-pages" if target.format == "html" else None
+    )
     try:
-        editions = [make_edition(one, reports, studio, press, target.draft) for one in books]
-        return _write(editions, target, target.paper or book.settings.paper, press.folder)
+        editions = [
+            make_edition(one, reports, pictures, build_cache, target.draft) for one in books
+        ]
+        return _write(editions, target, target.paper or book.settings.paper, build_cache.folder)
     except OSError as error:
         raise Diagnostic(Span(target.output), f"cannot build here: {error}") from error
 

@@ -96,7 +96,11 @@ def _display(body: Excerpt) -> list[Token]:
 
 def _name_sections(tokens: list[Token]) -> None:
     for heading, words in zip(tokens, tokens[1:], strict=False):
-        if heading.type == "heading_open" and words.content.lower() in ("problem", "solution"):
+        if heading.type == "heading_open" and words.content.lower() in (
+            "problem",
+            "solution",
+            "remarks",
+        ):
             heading.meta["section"] = words.content.lower()
 
 

@@ -16,6 +16,8 @@ class Formula:
 
     source: Excerpt
     display: bool
+    # In a translation: the punctuation that closes a display in place of its own.
+    closing: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Erratum:
     tag: str = ""
     wrong: Excerpt | None = None
     credit: str = ""
+    # Where the mistake is, as a kind of place and its number: ("equation", "4.110").
+    at: tuple[str, str] | None = None
+    # A slip that changes no mathematics.
+    minor: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Exercise:
     problems: tuple[Diagnostic, ...] = ()
     # In another edition: the file that the prose came from, if there is a current one.
     translation: Path | None = None
+    # The translation's words for those inside figures and inside `\text`.
+    words: tuple[tuple[str, str], ...] = ()
 
     @property
     def name(self) -> str:

@@ -18,9 +18,12 @@ from stepcheck.manuscript.markdown import tokenize, walk
 from stepcheck.manuscript.model import Book, Edition, Exercise, Formula
 from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.settings import FILE_NAME
+from stepcheck.manuscript.wording import read_words
 from stepcheck.source import Diagnostic, Excerpt, Span
 
-_PLACEHOLDERS = ("…", "...")
+_PLACEHOLDER = re.compile(r"(?:…|\.\.\.)\s*([.,;。、．，]?)")
+# A Latin full stop or comma would be out of place after a display in these languages.
+_OWN_PUNCTUATION = ("ja", "zh")
 _NOTE = re.compile(r"(\\.)|%.*")
 _RELATION = (
     r"[=<>＝＜＞←-⇿∈-∍∝∼-⊋⊥⟂⪯⪰⟵-⟿⩽⩾]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
@@ -136,6 +139,9 @@ def _read(text: str, path: Path, original: Exercise) -> Translation:
     if "original" not in values or values["original"].text != fingerprint(original):
         return Translation(path, State.STALE, original)
     title = values["title"].text if "title" in values else take_title(tokens)
+    blocks = [token for token in tokens if token.type == "fence" and token.info.strip() == "words"]
+    words = [pair for one in blocks for pair in read_words(read_fence(one, source)[1], source)]
+    tokens = [token for token in tokens if token not in blocks]
     tokens, page = _with_errata(tokens, original, source)
     _copy_sections(tokens, original, source)
     page = replace(
@@ -145,6 +151,7 @@ def _read(text: str, path: Path, original: Exercise) -> Translation:
         formulas=_place_formulas(tokens, original, source),
         citations=tuple((t.content, t.meta["span"]) for t in walk(tokens) if t.type == "eqref"),
         translation=path,
+        words=tuple(words),
     )
     if source.problems:
         problems = sorted(source.problems, key=lambda problem: problem.span)
@@ -198,6 +205,8 @@ def _place_formulas(tokens: list[Token], original: Exercise, source: Source) -> 
     """Points each formula at the original's. Those that state nothing may be new, and come last."""
     formulas = list(original.formulas)
     displays = [n for n, formula in enumerate(formulas) if formula.display]
+    language = Path(source.path.stem).suffix[1:].partition("-")[0]
+    unpunctuated = "" if language in _OWN_PUNCTUATION else None
     inline: dict[str, list[int]] = {}
     for n, formula in enumerate(formulas):
         if not formula.display:
@@ -207,11 +216,14 @@ def _place_formulas(tokens: list[Token], original: Exercise, source: Source) -> 
             continue
         typed: Excerpt = token.meta["source"]
         if token.type == "math_display":
-            if typed.text not in _PLACEHOLDERS:
+            if not (placeholder := _PLACEHOLDER.fullmatch(typed.text)):
                 remedy = "Write `$$…$$`, which places the original's next display."
                 source.complain(typed.span(), "a translation has no displays of its own", remedy)
             elif not displays:
                 source.complain(typed.span(), "the original has no more displays", "Remove it.")
+            else:
+                closing = placeholder[1] or unpunctuated
+                formulas[displays[0]] = replace(formulas[displays[0]], closing=closing)
             token.meta["formula"] = displays.pop(0) if displays else 0
         elif twins := inline.get(_bare(typed.text)):
             token.meta["formula"] = _next_twin(typed.text, twins, formulas)

@@ -8,6 +8,7 @@ from itertools import count
 
 from stepcheck.manuscript.model import Formula
 from stepcheck.publish.model import Equation, Line, Remark, Target
+from stepcheck.publish.wording import closed_with, reworded
 from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.tex import Macros, parse
@@ -27,7 +28,7 @@ def safe(name: str, taken: set[str]) -> str:
 
 
 @dataclass
-class Compositor:
+class EquationBuilder:
     """Sets the formulas of one page, and remembers where their labels lead."""
 
     page: str
@@ -36,6 +37,8 @@ class Compositor:
     # The labels that the page's prose cites.
     cited: Collection[str]
     layouts: Layouts
+    # A translation's words for those in `\text`.
+    wording: Mapping[str, str]
     problems: list[Diagnostic] = field(default_factory=list)
     # The first place at which each label is printed.
     targets: dict[str, Target] = field(default_factory=dict)
@@ -45,6 +48,8 @@ class Compositor:
 
     def numbered(self, formula: Formula, steps: Sequence[Outcome]) -> Equation:
         rows = self._rows(formula.source, formula.display)
+        if formula.closing is not None:
+            rows = closed_with(rows, formula.closing)
         starts = [row.start for row in rows[1:]]
         placed: list[list[Outcome]] = [[] for _ in rows]
         for step in steps if rows else ():
@@ -81,6 +86,7 @@ class Compositor:
         except Diagnostic as problem:
             self.problems.append(problem)
             return ()
+        rows = reworded(rows, self.wording)
         if display or not rows:
             return rows
         items = tuple(item for row in rows for cell in row.cells for item in cell)

@@ -4,16 +4,21 @@ import hashlib
 import random
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 from stepcheck.manuscript import local_file
 from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.publish.fonts import JAPANESE_SERIF, japanese_font_folders
 from stepcheck.publish.model import Picture
 from stepcheck.publish.outputs import replacing
+from stepcheck.publish.svg import without_scripts
+from stepcheck.publish.wording import translated
 from stepcheck.source import Diagnostic, Span
 from stepcheck.store import digest
 
@@ -24,7 +29,7 @@ MISSING = Picture(Path(__file__).with_name("missing.svg"), "missing.svg", drawn=
 
 
 @dataclass(frozen=True)
-class Studio:
+class PictureSource:
     """Where drawings are kept, and what they need from the checker."""
 
     cache: Path
@@ -43,7 +48,7 @@ class Studio:
                 "If you trust its code, put `python = true` in book.toml.",
             )
         name = source.removeprefix(SCHEME)
-        inputs = [name, self.fingerprint(page.path), _drawing_tools()]
+        inputs = [name, self.fingerprint(page.path), page.words, _drawing_tools()]
         inputs += [block.text for block in page.figure_blocks]
         file = self.cache / f"{digest(*inputs)}.svg"
         if not file.exists():
@@ -59,7 +64,11 @@ class Studio:
         random.seed(0)
         numpy.random.seed(0)
         try:
-            with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
+            with (
+                matplotlib.style.context(STYLE, after_reset=True),
+                warnings.catch_warnings(),
+                _in_words(dict(page.words)),
+            ):
                 warnings.filterwarnings("error", "Glyph .* missing")
                 figure = Figure()
                 _function(page, name, span)(figure, self.probe(page.path))
@@ -71,11 +80,35 @@ class Studio:
             raise Diagnostic(_origin(error, page.path) or span, message) from error
 
 
+@contextmanager
+def _in_words(words: Mapping[str, str]) -> Iterator[None]:
+    """Translates each label as it is set, so that the layout allows for its size."""
+    from unittest.mock import patch
+
+    from matplotlib import font_manager, rcParams
+    from matplotlib.text import Text
+
+    if any(east_asian_width(letter) == "W" for letter in "".join(words.values())):
+        for font in font_manager.findSystemFonts([*map(str, japanese_font_folders())]):
+            font_manager.fontManager.addfont(font)
+        # A label with maths in it takes all its words from the first font.
+        rcParams["font.family"] = [JAPANESE_SERIF, *rcParams["font.family"]]
+    set_text = Text.set_text
+
+    def set_translated(text: Text, label: object) -> None:
+        set_text(text, translated(label, words) if isinstance(label, str) else label)
+
+    with patch.object(Text, "set_text", set_translated):
+        yield
+
+
 @cache
 def _drawing_tools() -> str:
     from importlib.metadata import version
 
-    return digest(version("matplotlib"), STYLE.read_bytes())
+    return digest(
+        version("matplotlib"), STYLE.read_bytes(), STYLE.with_name("graphs.py").read_bytes()
+    )
 
 
 def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:
@@ -103,6 +136,8 @@ def _origin(error: BaseException, path: Path) -> Span | None:
 def _image(file: Path, span: Span) -> Picture:
     if file.suffix.lower() not in SUFFIXES or not file.is_file():
         raise Diagnostic(span, f"`{file.name}` cannot be printed", "Use an SVG, PNG or JPEG file.")
+    if file.suffix.lower() == ".svg":
+        without_scripts(file)  # An unreadable one is reported with the page's other problems.
     return _picture(file, drawn=False)
 
 

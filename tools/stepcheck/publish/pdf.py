@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
 
 import typst
 
+from stepcheck.publish.fonts import JAPANESE_SERIF, japanese_font_folders
 from stepcheck.publish.model import Edition, Equation, Line, Picture
 from stepcheck.publish.paged import Argument, Paged
 from stepcheck.publish.pandoc import Node, convert, node, text
@@ -19,7 +19,6 @@ from stepcheck.tex.tree import Group, Items
 
 TEMPLATE = Path(__file__).with_name("book.typ")
 PAPERS = {"a4": "a4", "letter": "us-letter"}
-JAPANESE_FONTS = ("pylopdf_fonts_jp", "noto_cjk_sans_jp_bold")
 # PDF/A demands a date, and only a fixed one lets two builds be identical.
 TIMESTAMP = 0
 # An inline formula of at most this many symbols stays on one line.
@@ -40,7 +39,7 @@ def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
         fonts = _fonts()
         inputs = {"language": edition.language, "paper": PAPERS[paper]}
         inputs["exercise"] = edition.words["exercise"]
-        if "Noto Serif JP" in fonts.families():
+        if JAPANESE_SERIF in fonts.families():
             inputs["cjk"] = "yes"
         compiler = typst.Compiler(main, root=Path(folder), font_paths=fonts, sys_inputs=inputs)
         missing = _missing(sorted(set(re.findall(r"[^\n -~]", source))), fonts)
@@ -136,9 +135,7 @@ def _arguments(arguments: Sequence[Argument]) -> Iterator[Node]:
 
 def _fonts() -> typst.Fonts:
     """Typst's own and, if installed, the Japanese ones. A machine's fonts would vary the result."""
-    packages = filter(None, map(find_spec, JAPANESE_FONTS))
-    folders = [folder for one in packages for folder in one.submodule_search_locations or ()]
-    return typst.Fonts(include_system_fonts=False, font_paths=folders)
+    return typst.Fonts(include_system_fonts=False, font_paths=[*map(str, japanese_font_folders())])
 
 
 def _missing(characters: list[str], fonts: typst.Fonts) -> list[str]:

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from stepcheck.manuscript import local_file, walk
 from stepcheck.manuscript.model import Book, Exercise
-from stepcheck.publish.figures import MISSING, Studio
+from stepcheck.publish.figures import MISSING, PictureSource
 from stepcheck.publish.model import Picture, Target
-from stepcheck.publish.sheet import Sheet
+from stepcheck.publish.source_page import SourcePage
 from stepcheck.source import Diagnostic, Span
 
 
@@ -19,7 +19,7 @@ from stepcheck.source import Diagnostic, Span
 class References:
     """Those of one text. A dead one has a stand-in, for a draft to print."""
 
-    citations: dict[str, Sheet | None] = field(default_factory=dict)
+    citations: dict[str, SourcePage | None] = field(default_factory=dict)
     links: dict[str, Target] = field(default_factory=dict)
     pictures: dict[str, Picture] = field(default_factory=dict)
     problems: list[Diagnostic] = field(default_factory=list)
@@ -28,24 +28,24 @@ class References:
 class Directory:
     """Where everything in an edition is."""
 
-    def __init__(self, book: Book, sheets: Sequence[Sheet], studio: Studio) -> None:
-        self._book, self._studio = book, studio
-        self._names = {sheet.exercise.path.resolve(): sheet.name for sheet in sheets}
+    def __init__(self, book: Book, sources: Sequence[SourcePage], pictures: PictureSource) -> None:
+        self._book, self._pictures = book, pictures
+        self._names = {source.exercise.path.resolve(): source.name for source in sources}
         self._links: dict[tuple[Path, str], Target] = {}
         printers = defaultdict(list)
-        for sheet in sheets:
-            for tag in sheet.summary["tags"]:
-                printers[tag].append(sheet)
+        for source in sources:
+            for tag in source.summary["tags"]:
+                printers[tag].append(source)
         # The page to which each tag leads.
-        self.homes: dict[str, Sheet] = {
-            tag: min(printers[tag], key=lambda sheet: sheet.standing(tag))
+        self.homes: dict[str, SourcePage] = {
+            tag: min(printers[tag], key=lambda source: source.standing(tag))
             for tag in sorted(printers, key=_natural)
         }
 
     def name_of(self, file: Path) -> str:
         return self._names.get(file.resolve(), "")
 
-    def references(self, sheet: Sheet, text: Exercise) -> References:
+    def references(self, source: SourcePage, text: Exercise) -> References:
         found = References()
         for token in walk(text.tokens):
             if token.type not in ("eqref", "link_open", "image"):
@@ -55,21 +55,21 @@ class Directory:
             try:
                 if token.type == "eqref":
                     found.citations.setdefault(token.content, None)
-                    found.citations[token.content] = self._cited(sheet, token.content, span)
+                    found.citations[token.content] = self._cited(source, token.content, span)
                 elif token.type == "image":
                     found.pictures.setdefault(address, MISSING)
-                    picture = self._studio.picture(self._book, sheet.exercise, address, span)
+                    picture = self._pictures.picture(self._book, source.exercise, address, span)
                     found.pictures[address] = picture
                 elif not re.match(r"(https?|mailto):", address, re.I):
                     found.links.setdefault(address, Target(""))
-                    found.links[address] = self._linked(sheet.exercise.path, address, span)
+                    found.links[address] = self._linked(source.exercise.path, address, span)
             except Diagnostic as problem:
                 found.problems.append(problem)
         return found
 
-    def _cited(self, sheet: Sheet, label: str, span: Span) -> Sheet:
-        if label in sheet.summary["labels"]:
-            return sheet
+    def _cited(self, source: SourcePage, label: str, span: Span) -> SourcePage:
+        if label in source.summary["labels"]:
+            return source
         if label in self.homes:
             return self.homes[label]
         raise Diagnostic(

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from stepcheck.publish.model import Edition
 from stepcheck.publish.site import lists
-from stepcheck.publish.site.frame import Frame, Leaf
+from stepcheck.publish.site.frame import Frame, HtmlFile
 from stepcheck.publish.site.markup import Html, address, join
-from stepcheck.publish.site.shares import Share, shares_of
+from stepcheck.publish.site.rendered_pages import RenderedPage, render_pages
+from stepcheck.publish.svg import without_scripts
 
 _MATHJAX = (
     "tex-chtml.js",
@@ -19,27 +20,29 @@ _MATHJAX = (
 
 
 def write_site(edition: Edition, folder: Path, kept_in: Path | None) -> None:
-    shares = shares_of(edition, kept_in)
-    leaves = _leaves(edition, shares)
-    frame = Frame(edition, leaves)
+    parts = render_pages(edition, kept_in)
+    html_files = _html_files(edition, parts)
+    frame = Frame(edition, html_files)
     _copy_assets(folder)
-    for position, leaf in enumerate(leaves):
-        _write(folder / address(leaf.name), frame.html(position))
-    _write(folder / "assets/index.js", lists.search_index(edition, shares))
+    for position, html_file in enumerate(html_files):
+        _write(folder / address(html_file.name), frame.html(position))
+    _write(folder / "assets/index.js", lists.search_index(edition, parts))
     for picture in {picture for page in edition.pages for picture in page.pictures}:
-        _copy(picture.file, folder / "figures" / picture.name)
+        _copy(picture.file, copy := folder / "figures" / picture.name)
+        if copy.suffix == ".svg":
+            copy.write_bytes(without_scripts(picture.file))
 
 
-def _leaves(edition: Edition, shares: dict[str, Share]) -> list[Leaf]:
+def _html_files(edition: Edition, parts: dict[str, RenderedPage]) -> list[HtmlFile]:
     words = edition.words
-    leaves = [Leaf("index", words["contents"], lists.contents(edition))]
+    html_files = [HtmlFile("index", words["contents"], lists.contents(edition))]
     for page in edition.pages:
         legend = lists.legend(edition) if edition.front and page is edition.front[0] else ""
-        body = join([Html(shares[page.name]["article"]), legend])
-        leaves.append(Leaf(page.name, page.title, body, page))
-    leaves.append(Leaf("errata", words["errata"], lists.errata(edition, shares)))
-    leaves.append(Leaf("equations", words["index"], lists.equations(edition, shares)))
-    return [leaf for leaf in leaves if leaf.body]
+        body = join([Html(parts[page.name]["article"]), legend])
+        html_files.append(HtmlFile(page.name, page.title, body, page))
+    html_files.append(HtmlFile("errata", words["errata"], lists.errata(edition, parts)))
+    html_files.append(HtmlFile("equations", words["index"], lists.equations(edition, parts)))
+    return [html_file for html_file in html_files if html_file.body]
 
 
 def _copy_assets(folder: Path) -> None:

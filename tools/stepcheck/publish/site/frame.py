@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Leaf:
+class HtmlFile:
     """One HTML file: a page of the book, or one that the site adds."""
 
     name: str
@@ -43,8 +43,8 @@ def chapter_anchor(position: int, chapter: Chapter) -> str:
 
 
 class Frame:
-    def __init__(self, edition: Edition, leaves: list[Leaf]) -> None:
-        self.edition, self.words, self.leaves = edition, edition.words, leaves
+    def __init__(self, edition: Edition, html_files: list[HtmlFile]) -> None:
+        self.edition, self.words, self.html_files = edition, edition.words, html_files
         self.template = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
         self.twins = {
             language: _name_of(language)
@@ -52,43 +52,49 @@ class Frame:
             if language != edition.language
         }
         self.escaped = {key: join([word]) for key, word in self.words.items()}
-        self.sidebar = _Sidebar(edition, leaves)
+        self.sidebar = _Sidebar(edition, html_files)
 
     def html(self, position: int) -> str:
-        edition, leaf = self.edition, self.leaves[position]
+        edition, html_file = self.edition, self.html_files[position]
         book = edition.title
         twins = (
-            tag("a.twin", name, href=f"../{code}/{address(leaf.name)}", lang=code, hreflang=code)
+            tag(
+                "a.twin",
+                name,
+                href=f"../{code}/{address(html_file.name)}",
+                lang=code,
+                hreflang=code,
+            )
             for code, name in self.twins.items()
         )
         values = {
             "lang": edition.language,
-            "title": f"{leaf.label} · {book}" if position else book,
+            "title": f"{html_file.label} · {book}" if position else book,
             "book": book,
             "draft": tag("span.draft", self.words["draft"]) if edition.draft else "",
             "twins": join(twins),
-            "sidebar": self.sidebar.html(leaf),
-            "body": leaf.body,
+            "sidebar": self.sidebar.html(html_file),
+            "body": html_file.body,
             "turn": join([self.turn(position - 1, "previous"), self.turn(position + 1, "next")]),
-            "contribute": self.contribute(leaf),
+            "contribute": self.contribute(html_file),
         }
         escaped = {key: join([value]) for key, value in values.items()}
         return self.template.substitute(self.escaped | escaped)
 
     def turn(self, position: int, word: str) -> Html:
-        if not 0 <= position < len(self.leaves):
+        if not 0 <= position < len(self.html_files):
             return Html()
-        leaf, relation = self.leaves[position], word[:4]
-        content = tag("span.label", self.words[word]), leaf.label
-        return tag("a", *content, href=address(leaf.name), rel=relation)
+        html_file, relation = self.html_files[position], word[:4]
+        content = tag("span.label", self.words[word]), html_file.label
+        return tag("a", *content, href=address(html_file.name), rel=relation)
 
-    def contribute(self, leaf: Leaf) -> Html:
+    def contribute(self, html_file: HtmlFile) -> Html:
         repository = self.edition.repository.removesuffix("/").removesuffix(".git")
-        if not repository or leaf.page is None:
+        if not repository or html_file.page is None:
             return Html()
-        file = leaf.page.source.relative_to(self.edition.root).as_posix()
+        file = html_file.page.source.relative_to(self.edition.root).as_posix()
         path = quote(f"{self.edition.edit_path.strip('/')}/{file}")
-        issue = urlencode({"title": leaf.label})
+        issue = urlencode({"title": html_file.label})
         return join(
             [
                 tag("a", self.words["edit"], href=f"{repository}/edit/{path}"),
@@ -100,9 +106,9 @@ class Frame:
 class _Sidebar:
     """Only the current chapter is spelt out, so that a page does not grow with the book."""
 
-    def __init__(self, edition: Edition, leaves: list[Leaf]) -> None:
+    def __init__(self, edition: Edition, html_files: list[HtmlFile]) -> None:
         self.front = [page.name for page in edition.front]
-        self.back = [leaf.name for leaf in leaves[1:] if not leaf.page]
+        self.back = [html_file.name for html_file in html_files[1:] if not html_file.page]
         self.chapters = [
             (_chapter_link(position, chapter), [page.name for page in chapter.pages])
             for position, chapter in enumerate(edition.chapters)
@@ -112,9 +118,11 @@ class _Sidebar:
             for chapter, (_, names) in enumerate(self.chapters)
             for page, name in enumerate(names)
         }
-        self.entries = {leaf.name: _entry(leaf, current=False) for leaf in leaves}
+        self.entries = {
+            html_file.name: _entry(html_file, current=False) for html_file in html_files
+        }
 
-    def html(self, current: Leaf) -> Html:
+    def html(self, current: HtmlFile) -> Html:
         def entries(names: Sequence[str]) -> list[Html]:
             return [_entry(current, True) if n == current.name else self.entries[n] for n in names]
 
@@ -134,9 +142,9 @@ def _near(items: Sequence[T], position: int) -> Sequence[T]:
     return items[max(0, position - REACH) : position + REACH + 1]
 
 
-def _entry(leaf: Leaf, current: bool) -> Html:
-    content = numbered(leaf.number, leaf.title)
-    return tag("li", tag("a", content, href=address(leaf.name), aria_current="page" * current))
+def _entry(html_file: HtmlFile, current: bool) -> Html:
+    content = numbered(html_file.number, html_file.title)
+    return tag("li", tag("a", content, href=address(html_file.name), aria_current="page" * current))
 
 
 def _chapter_link(position: int, chapter: Chapter) -> Html:

@@ -7,7 +7,7 @@ from itertools import groupby
 from stepcheck.publish.model import Edition, Page
 from stepcheck.publish.site.frame import chapter_anchor, numbered
 from stepcheck.publish.site.markup import Html, address, icon, join, tag
-from stepcheck.publish.site.shares import Share
+from stepcheck.publish.site.rendered_pages import RenderedPage
 
 
 def contents(edition: Edition) -> Html:
@@ -41,21 +41,21 @@ def legend(edition: Edition) -> Html:
     return tag("aside.legend", tag("h2", words["marks"]), tag("ul", *entries), hint)
 
 
-def errata(edition: Edition, shares: Mapping[str, Share]) -> Html:
-    entries = join(Html(share["errata"]) for share in shares.values())
+def errata(edition: Edition, parts: Mapping[str, RenderedPage]) -> Html:
+    entries = join(Html(part["errata"]) for part in parts.values())
     return entries and join([tag("header", tag("h1", edition.words["errata"])), entries])
 
 
-def equations(edition: Edition, shares: Mapping[str, Share]) -> Html:
+def equations(edition: Edition, parts: Mapping[str, RenderedPage]) -> Html:
     words, index = edition.words, edition.index
     parts = [tag("header", tag("h1", words["index"])), tag("p", words["index_note"])]
     for _, tags in groupby(index, lambda number: number.rpartition(".")[0]):
-        entries = (Html(shares[index[number]]["tags"][number]["entry"]) for number in tags)
+        entries = (Html(parts[index[number]]["tags"][number]["entry"]) for number in tags)
         parts.append(tag("ul.equations", *entries))
     return join(parts if index else [])
 
 
-def search_index(edition: Edition, shares: Mapping[str, Share]) -> str:
+def search_index(edition: Edition, parts: Mapping[str, RenderedPage]) -> str:
     """A script, because a page opened from a file may not fetch anything else."""
     words, titles = edition.words, {page.name: page.label for page in edition.pages}
     pages = [
@@ -64,13 +64,13 @@ def search_index(edition: Edition, shares: Mapping[str, Share]) -> str:
             "kind": words["exercise"].format(number="").strip(),
             "number": page.number,
             "title": page.label,
-            "text": shares[page.name]["words"],
+            "text": parts[page.name]["words"],
         }
         for page in edition.pages
     ]
     tags = [
         {
-            "href": shares[name]["tags"][number]["href"],
+            "href": parts[name]["tags"][number]["href"],
             "kind": words["equation"],
             "number": number,
             "title": f"{words['equation']} ({number})",

@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from stepcheck.manuscript import parse_exercise, walk
 from stepcheck.manuscript.model import Erratum, Exercise
-from stepcheck.publish.equations import Compositor, Layouts
+from stepcheck.publish.equations import EquationBuilder, Layouts
 from stepcheck.publish.model import Equation, Target
 from stepcheck.publish.words import read_words
 from stepcheck.results import Report, Verdict
@@ -22,7 +22,7 @@ from stepcheck.tex.tree import Items
 
 
 @dataclass(frozen=True)
-class Press:
+class BuildCache:
     """What the pages and editions of one build share."""
 
     # Where pages are kept from one build to the next, if they are.
@@ -47,10 +47,10 @@ class Press:
 
 
 @dataclass(frozen=True)
-class Setting:
+class PageMaths:
     """All the maths of a page."""
 
-    # For each of `Sheet.texts`.
+    # For each of `SourcePage.texts`.
     equations: tuple[tuple[Equation, ...], ...]
     # For each erratum.
     wrong: tuple[Equation | None, ...]
@@ -61,67 +61,71 @@ class Setting:
 
 
 class Summary(TypedDict):
-    """As much of a `Setting` as it takes to settle the book's references."""
+    """As much of a `PageMaths` as it takes to settle the book's references."""
 
     labels: list[str]
     tags: list[str]
     readable: bool
 
 
-class Sheet:
+class SourcePage:
     def __init__(
-        self, exercise: Exercise, report: Report, name: str, language: str, press: Press
+        self, exercise: Exercise, report: Report, name: str, language: str, build_cache: BuildCache
     ) -> None:
         self.exercise, self.report, self.name = exercise, report, name
-        self._language, self._layouts = language, press.layouts
+        self._language, self._layouts = language, build_cache.layouts
         # The page, and then the reason for each erratum.
-        self.texts = (exercise, *map(press.why, exercise.errata))
-        self.digest = digest(name, *map(press.digest_of, self.texts), report, read_words(language))
-        kept = Stored(press.folder, f"{name}.{language}.labels", self.digest)
+        self.texts = (exercise, *map(build_cache.why, exercise.errata))
+        self.digest = digest(
+            name, *map(build_cache.digest_of, self.texts), report, read_words(language)
+        )
+        kept = Stored(build_cache.folder, f"{name}.{language}.labels", self.digest)
         self.summary: Summary = kept.load() or self._summary(kept)
 
     def _summary(self, kept: Stored) -> Summary:
-        setting = self.setting
+        maths = self.maths
         summary = Summary(
-            labels=list(setting.targets), tags=sorted(setting.tags), readable=not setting.problems
+            labels=list(maths.targets), tags=sorted(maths.tags), readable=not maths.problems
         )
         kept.store(summary)
         return summary
 
     @cached_property
-    def setting(self) -> Setting:
+    def maths(self) -> PageMaths:
         exercise, *whys = self.texts
         cited = {label for text in self.texts for label, _ in text.citations}
         cited |= {erratum.tag for erratum in exercise.errata if erratum.tag}
         macros = collect_macros(formula.source for formula in exercise.formulas)
         words = read_words(self._language)
-        compositor = Compositor(self.name, macros, words, cited, self._layouts)
+        builder = EquationBuilder(
+            self.name, macros, words, cited, self._layouts, dict(exercise.words)
+        )
         steps = defaultdict(list)
         for outcome in self.report.outcomes:
             if not outcome.erratum:
                 steps[outcome.formula].append(outcome)
         shown = {token.meta.get("formula") for token in walk(exercise.tokens)}
         body = tuple(
-            compositor.numbered(formula, steps[position])
+            builder.numbered(formula, steps[position])
             if position in shown
             else Equation(formula.source, formula.display, ())
             for position, formula in enumerate(exercise.formulas)
         )
         reasons = [
-            tuple(compositor.bare(one.source, one.display) for one in why.formulas) for why in whys
+            tuple(builder.bare(one.source, one.display) for one in why.formulas) for why in whys
         ]
-        wrong = tuple(compositor.bare(e.wrong) if e.wrong else None for e in exercise.errata)
+        wrong = tuple(builder.bare(e.wrong) if e.wrong else None for e in exercise.errata)
         start = Span(exercise.path)
-        conditions = tuple(compositor.maths(latex, start) for latex in self.report.conditions)
-        tags, problems = frozenset(compositor.tags), tuple(compositor.problems)
-        return Setting((body, *reasons), wrong, conditions, compositor.targets, tags, problems)
+        conditions = tuple(builder.maths(latex, start) for latex in self.report.conditions)
+        tags, problems = frozenset(builder.tags), tuple(builder.problems)
+        return PageMaths((body, *reasons), wrong, conditions, builder.targets, tags, problems)
 
     @property
     def problems(self) -> list[Diagnostic]:
         """What cannot be read, unless the checker has said so already."""
         known = {failure.span for failure in self.report.failures}
         found = [problem for text in self.texts for problem in text.problems]
-        found += () if self.summary["readable"] else self.setting.problems
+        found += () if self.summary["readable"] else self.maths.problems
         return [problem for problem in found if problem.span not in known]
 
     def standing(self, tag: str) -> int:

@@ -16,7 +16,7 @@ class Indexed(TypedDict):
     entry: str
 
 
-class Share(TypedDict):
+class RenderedPage(TypedDict):
     article: str
     errata: str
     tags: dict[str, Indexed]
@@ -24,25 +24,27 @@ class Share(TypedDict):
     words: str
 
 
-def shares_of(edition: Edition, kept_in: Path | None) -> dict[str, Share]:
+def render_pages(edition: Edition, kept_in: Path | None) -> dict[str, RenderedPage]:
     pages = {page.name: page for page in edition.pages}
     # A link shows the title of its page, and is left out with that page.
     titles = [(page.name, page.label) for page in edition.pages]
     common = digest(titles, edition.draft, edition.languages)
     kept = {
         name: Stored(
-            kept_in, f"{name}.{edition.language}.share", digest(common, page.digest, page.used_by)
+            kept_in,
+            f"{name}.{edition.language}.rendered",
+            digest(common, page.digest, page.used_by),
         )
         for name, page in pages.items()
     }
-    shares = {name: one.load() for name, one in kept.items()}
-    stale = [Article(edition, pages, pages[name]) for name, share in shares.items() if not share]
+    parts = {name: one.load() for name, one in kept.items()}
+    stale = [Article(edition, pages, pages[name]) for name, part in parts.items() if not part]
     html = rendered(part for article in stale for part in (article.whole(), article.errata()))
     for article, whole, errata in zip(stale, html[::2], html[1::2], strict=True):
         name, words = article.page.name, _words(article.page.content)
-        shares[name] = Share(article=whole, errata=errata, tags=_tags(article), words=words)
-        kept[name].store(shares[name])
-    return shares
+        parts[name] = RenderedPage(article=whole, errata=errata, tags=_tags(article), words=words)
+        kept[name].store(parts[name])
+    return parts
 
 
 def _tags(article: Article) -> dict[str, Indexed]:
