@@ -16,6 +16,7 @@ LAYERS = [
     "manuscript",
     "tex",
     "ir",
+    "catalogue",
     "language",
     "plan",
     "evaluate",

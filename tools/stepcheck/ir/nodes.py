@@ -8,20 +8,20 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeGuard
 
+from stepcheck.ir.kinds import Kind, LawName
 from stepcheck.ir.shapes import ONE, SCALAR, Dim, Shape
 from stepcheck.source import Span
 
-WHOLE_KINDS = ("size", "index", "integer", "binary")
-DISCRETE_KINDS = (*WHOLE_KINDS, "onehot", "partition")
+WHOLE_KINDS = (Kind.SIZE, Kind.INDEX, Kind.INTEGER, Kind.BINARY)
+DISCRETE_KINDS = (*WHOLE_KINDS, Kind.ONEHOT, Kind.PARTITION)
 
 
 @dataclass(frozen=True)
 class Domain:
     """The values that a declared symbol takes. For a plain array, those of its entries."""
 
-    # size, index, integer, binary, real, positive, interval, symmetric, spd, orthogonal,
-    # simplex, onehot or partition. A simplex or onehot matrix is one in each row.
-    kind: str
+    # A simplex or onehot matrix is one in each row.
+    kind: Kind
     low: Expr | None = None
     high: Expr | None = None
     nonempty: bool = False
@@ -49,8 +49,8 @@ class Symbol:
     hidden: bool = False
 
     @property
-    def kind(self) -> str:
-        return self.domain.kind if self.domain else "defined"
+    def kind(self) -> Kind:
+        return self.domain.kind if self.domain else Kind.DEFINED
 
     @property
     def range(self) -> tuple[Dim, Dim]:
@@ -94,7 +94,7 @@ class Expr:
 
     @cached_property
     def free_indices(self) -> tuple[Symbol, ...]:
-        indices = (symbol for symbol in self.free if symbol.kind == "index")
+        indices = (symbol for symbol in self.free if symbol.kind == Kind.INDEX)
         return tuple(sorted(indices, key=lambda index: index.name))
 
 
@@ -157,7 +157,7 @@ class Ref(Expr):
 
 @dataclass(frozen=True)
 class Apply(Expr):
-    """An operation of `evaluate.operations`, by name."""
+    """A function of `catalogue.functions`, by name."""
 
     operation: str
     operands: tuple[Expr, ...]
@@ -313,9 +313,7 @@ class Law(Expr):
     """The distribution of declared symbols. Members of a family are independent."""
 
     variables: tuple[Symbol, ...]
-    # normal, gamma, beta, bernoulli, categorical, dirichlet or wishart, with their parameters;
-    # or density, whose one parameter is the density, written in the variables.
-    name: str
+    name: LawName
     parameters: tuple[Expr, ...]
 
     @property

@@ -7,6 +7,8 @@ from itertools import product
 import numpy as np
 from flint import ctx
 
+from stepcheck.catalogue import resolve
+from stepcheck.catalogue.laws import Moments, named_law
 from stepcheck.evaluate.duals import Value, linear, parts, plain
 from stepcheck.evaluate.environment import Environment, Members, Unevaluable
 from stepcheck.evaluate.interpreter import evaluate, rule, whole
@@ -15,14 +17,13 @@ from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.quadrature.estimates import Estimate, largest_entry, packed
 from stepcheck.evaluate.quadrature.hoisting import hoisted
 from stepcheck.evaluate.quadrature.landmarks import observed, watching
-from stepcheck.evaluate.quadrature.moments import RULES, Rule
+from stepcheck.evaluate.quadrature.moments import Rule
 from stepcheck.ir import build
 from stepcheck.ir.build import ref
-from stepcheck.ir.densities import density
+from stepcheck.ir.kinds import LawName
 from stepcheck.ir.nodes import (
     Apply,
     Average,
-    Domain,
     Expr,
     Integral,
     Law,
@@ -39,16 +40,6 @@ FEW_CELLS = 400
 # A caller that raises the precision past this has found floats too coarse, and pays for more.
 USUAL_BITS, MORE_CELLS = 400, 20_000
 
-_SUPPORTS = {
-    "normal": Domain("real"),
-    "gamma": Domain("positive"),
-    "beta": Domain("interval", build.ZERO, build.UNIT),
-    "bernoulli": Domain("binary", build.ZERO, build.UNIT),
-    "categorical": Domain("onehot"),
-    "dirichlet": Domain("simplex"),
-    "wishart": Domain("spd"),
-}
-
 
 @rule(Average)
 @hoisted
@@ -61,18 +52,19 @@ def _average(node: Average, env: Environment) -> Value:
             return evaluate(inside, env)
         if opened := _opened(body, laws, env):
             return evaluate(average(opened[0], laws), opened[1])
-    while laws[1:] and all(law.name == "density" and not law.bound for law in laws[:2]):
+    while laws[1:] and all(law.name == LawName.DENSITY and not law.bound for law in laws[:2]):
         # One integral in two dimensions is far cheaper than one inside another.
         joint = build.multiply(*laws[0].parameters, *laws[1].parameters)
-        laws = (Law(laws[0].variables + laws[1].variables, "density", (joint,)), *laws[2:])
+        laws = (Law(laws[0].variables + laws[1].variables, LawName.DENSITY, (joint,)), *laws[2:])
     law, rest = laws[0], average(body, laws[1:])
     with np.errstate(all="ignore"):
         members, env = _members(law, rest, env)
-        smooth = Algebraic(frozenset(law.variables), polynomial=law.name == "normal")
-        if members and law.name in RULES and smooth.after(laws[1:], body):
-            value = _by_moments(law, members, rest, env)
-            if value is not None:
-                return value
+        if members and (named := named_law(law.name)) and named.moments:
+            smooth = Algebraic(frozenset(law.variables), named.moments.polynomial)
+            if smooth.after(laws[1:], body):
+                value = _by_moments(named.moments, members, rest, env)
+                if value is not None:
+                    return value
         return evaluate(_lowered(law, members, rest), env)
 
 
@@ -105,24 +97,24 @@ class _Member:
 
 def _members(law: Law, body: Expr, env: Environment) -> tuple[list[_Member], Environment]:
     """The draws that the body needs, and the environment in which it reads their stand-ins."""
-    if law.name == "density" and not law.bound:
+    if law.name == LawName.DENSITY and not law.bound:
         return [_Member(law.variables, law.parameters)], env
-    if law.name != "density" and law.free.intersection(law.variables):
+    if law.name != LawName.DENSITY and law.free.intersection(law.variables):
         raise Unevaluable(
             f"the distribution of {law.variables[0]} depends on {law.variables[0]} itself\n"
             "The members of a family are independent: declare each link of a chain separately."
         )
-    slots = law.variables[0].slots
+    slots, named = law.variables[0].slots, named_law(law.name)
     places = _places(law, body, env) if slots else [()]
     members, values = [], dict[Symbol, Value]()
     for place in places:
         indices = [replace(slot) for slot in slots]
         values.update(zip(indices, place, strict=True))
         symbols = tuple(
-            replace(each, slots=(), body=None, domain=_SUPPORTS.get(law.name, each.domain))
+            replace(each, slots=(), body=None, domain=named.support if named else each.domain)
             for each in law.variables
         )
-        own = zip(law.variables, symbols, strict=True) if law.name == "density" else ()
+        own = zip(law.variables, symbols, strict=True) if law.name == LawName.DENSITY else ()
         renamed = [*own, *zip(slots, indices, strict=True)]
         members.append(
             _Member(symbols, tuple(reduce(_renamed, renamed, p) for p in law.parameters))
@@ -156,10 +148,9 @@ def _places(law: Law, body: Expr, env: Environment) -> list[tuple[Array, ...]]:
 
 def _lowered(law: Law, members: list[_Member], body: Expr) -> Expr:
     for member in members:
-        x = member.symbols[0]
         weight = member.parameters[0]
-        if law.name != "density":
-            weight = density(law.name, ref(x), member.parameters, x.span)
+        if named := named_law(law.name):
+            weight = named.density(ref(member.symbols[0]), *member.parameters)
         body = build.multiply(weight, body)
     symbols = [symbol for member in members for symbol in member.symbols]
     for symbol in symbols:
@@ -171,8 +162,10 @@ def _lowered(law: Law, members: list[_Member], body: Expr) -> Expr:
     return body
 
 
-def _by_moments(law: Law, members: list[_Member], body: Expr, env: Environment) -> Value | None:
-    make, levels = RULES[law.name]
+def _by_moments(
+    moments: Moments, members: list[_Member], body: Expr, env: Environment
+) -> Value | None:
+    make, levels = resolve(moments.make), moments.levels
 
     def rules(level: int, env: Environment) -> list[Rule]:
         parameters = [[evaluate(each, env) for each in member.parameters] for member in members]

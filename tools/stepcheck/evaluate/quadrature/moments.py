@@ -272,13 +272,3 @@ def dirichlet(members: list[list[Value]], level: int, variant: int, ndim: int) -
 def beta(members: list[list[Value]], level: int, variant: int, ndim: int) -> Rule | None:
     rule = dirichlet([[_column(pair)] for pair in members], level, variant, ndim)
     return rule and Rule(list(map(partial(_at, row=0), rule.nodes)), rule.weights)
-
-
-# For each law with such rules: how to make them, and how many levels there are.
-RULES = {
-    "normal": (normal, 4),
-    "wishart": (wishart, 3),
-    "gamma": (gamma, 3),
-    "dirichlet": (dirichlet, 3),
-    "beta": (beta, 3),
-}

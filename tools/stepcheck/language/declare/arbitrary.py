@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir.build import (
     UNIT,
     Misfit,
@@ -21,7 +22,7 @@ from stepcheck.ir.build import (
     total,
     transpose,
 )
-from stepcheck.ir.densities import density
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
     Count,
     Domain,
@@ -40,7 +41,7 @@ COMPONENTS = 2
 
 
 def _between(low: str, high: str) -> Domain:
-    return Domain("interval", number(Fraction(low)), number(Fraction(high)))
+    return Domain(Kind.INTERVAL, number(Fraction(low)), number(Fraction(high)))
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class _Coefficients:
     def waves(self, frequencies: Domain) -> Expr:
         index = self.index("wave", Dim.of(WAVES))
         each = self.part("wave", index)
-        term = multiply(each.draw("height", Domain("real")), each.wave(frequencies))
-        return add(self.draw("level", Domain("real")), total(term, ref(index)))
+        term = multiply(each.draw("height", Domain(Kind.REAL)), each.wave(frequencies))
+        return add(self.draw("level", Domain(Kind.REAL)), total(term, ref(index)))
 
     def near(self, role: str, middle: str, reach: str) -> Expr:
         """A parameter of a density. It varies gently, which keeps integrals cheap."""
@@ -97,12 +98,12 @@ def arbitrary_function(
     row = None if shape.is_scalar else hidden.index("row", shape.rows)
     column = None if shape.columns == ONE else hidden.index("column", shape.columns)
     value = hidden.part("entry", row, column).waves(_between("-1.5", "1.5"))
-    if domain.kind == "positive":
+    if domain.kind == Kind.POSITIVE:
         value = scalar("exp", divide(value, number(2)))
-    elif domain.kind == "interval" and domain.low and domain.high:
+    elif domain.kind == Kind.INTERVAL and domain.low and domain.high:
         odds = scalar("exp", divide(value, number(2)))
         value = divide(add(domain.low, multiply(domain.high, odds)), add(UNIT, odds))
-    elif domain.kind != "real":
+    elif domain.kind != Kind.REAL:
         raise Misfit(f"an arbitrary function cannot take {domain.kind} values")
     return stack(value, row, column) if row else value
 
@@ -131,7 +132,7 @@ def arbitrary_density(
 
 
 def _domain(name: Expr) -> Domain:
-    return _symbol(name).domain or Domain("real")
+    return _symbol(name).domain or Domain(Kind.REAL)
 
 
 def _normalised(weight: Expr, variables: tuple[Expr, ...]) -> Expr:
@@ -145,15 +146,15 @@ def _normalised(weight: Expr, variables: tuple[Expr, ...]) -> Expr:
 def _component(hidden: _Coefficients, x: Expr, component: Expr) -> Expr:
     domain = _domain(x)
     row = hidden.index("row", x.shape.rows)
-    if domain.kind == "simplex" and x.shape.columns == ONE:
+    if domain.kind == Kind.SIMPLEX and x.shape.columns == ONE:
         counts = stack(hidden.part("row", row).near("count", "3", "1"), row, None)
-        return density("dirichlet", x, (counts,), hidden.span)
-    if domain.kind == "spd":
+        return LAWS["dirichlet"].density(x, counts)
+    if domain.kind == Kind.SPD:
         tilt = stack(hidden.part("row", row).near("tilt", "0", "0.6"), row, None)
         scale = add(Filled("identity", shape=x.shape), multiply(tilt, transpose(tilt)))
         freedom = add(Count(x.shape.rows), hidden.near("freedom", "7", "1"))
-        return density("wishart", x, (divide(scale, number(8)), freedom), hidden.span)
-    if domain.kind not in ("real", "positive", "interval"):
+        return LAWS["wishart"].density(x, divide(scale, number(8)), freedom)
+    if domain.kind not in (Kind.REAL, Kind.POSITIVE, Kind.INTERVAL):
         raise Misfit(f"an arbitrary density cannot range over {_symbol(x)}, of type {domain.kind}")
     if x.shape.is_scalar:
         return _scalar_component(hidden, x, domain, component)
@@ -164,7 +165,7 @@ def _component(hidden: _Coefficients, x: Expr, component: Expr) -> Expr:
 
 
 def _scalar_component(hidden: _Coefficients, x: Expr, domain: Domain, component: Expr) -> Expr:
-    if domain.kind == "real":
+    if domain.kind == Kind.REAL:
         # One variance for all components keeps the logarithm of the mixture gentle in its tails.
         shared = replace(hidden, inputs=tuple(each for each in hidden.inputs if each != component))
         return normal(x, hidden.near("mean", "0", "1"), shared.near("variance", "1.2", "0.4"))
@@ -172,5 +173,5 @@ def _scalar_component(hidden: _Coefficients, x: Expr, domain: Domain, component:
     if domain.low and domain.high:
         width = subtract(domain.high, domain.low)
         share, shapes = divide(subtract(x, domain.low), width), (shape, hidden.near("b", "4", "1"))
-        return divide(density("beta", share, shapes, hidden.span), width)
-    return density("gamma", x, (shape, hidden.near("rate", "3", "0.7")), hidden.span)
+        return divide(LAWS["beta"].density(share, *shapes), width)
+    return LAWS["gamma"].density(x, shape, hidden.near("rate", "3", "0.7"))

@@ -1,27 +1,16 @@
 """Reads the `~` lines of a `check` block, which give declared symbols a distribution."""
 
-from collections.abc import Callable
-
+from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir import build
+from stepcheck.ir.kinds import Kind, LawName
 from stepcheck.ir.nodes import Expr, Law, Symbol
-from stepcheck.ir.shapes import SCALAR, Shape
+from stepcheck.ir.shapes import Shape
 from stepcheck.language.names.scope import Distribution, Lazy, Scope
 from stepcheck.language.reader import expectations
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, call_of
 from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt
-
-# Each named law: the type of its variable, and its parameters' shapes given the variable's.
-LAWS: dict[str, tuple[str, Callable[[Shape], list[Shape]]]] = {
-    "normal": ("real", lambda x: [x, Shape(x.rows, x.rows)]),
-    "gamma": ("positive", lambda x: [SCALAR, SCALAR]),
-    "beta": ("interval", lambda x: [SCALAR, SCALAR]),
-    "bernoulli": ("binary", lambda x: [x]),
-    "categorical": ("onehot", lambda x: [x]),
-    "dirichlet": ("simplex", lambda x: [x]),
-    "wishart": ("spd", lambda x: [x, SCALAR]),
-}
 
 
 def read_distribution(line: Line, scope: Scope) -> Distribution:
@@ -47,7 +36,7 @@ def printed(distribution: Distribution, line: Line, scope: Scope) -> str:
 def _variable(reader: Reader, name: Tokens) -> Symbol:
     symbol = expectations.variable(reader, name, reader.peek())
     is_whole = len(name) == 1 or spelled(name) == symbol.name or not symbol.slots
-    if not symbol.domain or symbol.kind == "size" or not is_whole:
+    if not symbol.domain or symbol.kind == Kind.SIZE or not is_whole:
         remedy = "Name a declared symbol or a whole family, as it was declared."
         raise reader.error(name[0], f"{spelled(name)} cannot have a distribution", remedy)
     return symbol
@@ -62,14 +51,14 @@ def _law(variables: tuple[Symbol, ...], source: Excerpt, scope: Scope) -> Law:
         density = Reader(scope, source).read(fragment(source, scope.macros))
         if not (density.shape.is_scalar and density.free.issuperset(variables)):
             raise Diagnostic(source.span(), "a density is a scalar, written in its variables")
-        law = Law(variables, "density", (density,))
+        law = Law(variables, LawName.DENSITY, (density,))
     if loose := set(law.free_indices) - set(variables):
         raise Diagnostic(source.span(), f"the index {loose.pop()} is not one of the variable's")
     return law
 
 
 def _named(word: str, variables: tuple[Symbol, ...], source: Excerpt, scope: Scope) -> Law:
-    kind, shapes = LAWS[word]
+    kind, shapes = LAWS[word].support.kind, LAWS[word].parameters
     if [variable.kind for variable in variables] != [kind]:
         raise Diagnostic(source.span(), f"`{word}` is the law of one symbol of type {kind}")
     wanted = shapes(variables[0].shape)
@@ -81,4 +70,4 @@ def _named(word: str, variables: tuple[Symbol, ...], source: Excerpt, scope: Sco
     ]
     if len(pieces) != len(wanted) or not all(map(Shape.unify, wanted, (v.shape for v in values))):
         raise Diagnostic(source.span(), f"this law takes {' and '.join(map(str, wanted))}")
-    return Law(variables, word, tuple(values))
+    return Law(variables, LawName(word), tuple(values))

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from stepcheck.catalogue.types import TYPES, Layout
 from stepcheck.ir import build
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Count, Domain, Expr
 from stepcheck.ir.shapes import ONE, SCALAR, Dim, Shape
 from stepcheck.language.names.scope import Scope
@@ -15,48 +17,17 @@ from stepcheck.source import Diagnostic, Excerpt, nearest
 
 
 @dataclass(frozen=True)
-class Type:
-    # Each accepted form of its arguments.
-    forms: tuple[str, ...]
-    # How it narrows the values, for printing: `#` is the name and `#1`, `#2` are the arguments.
-    condition: str = ""
-
-
-TYPES = {
-    "size": Type(("",)),
-    "index": Type(("(N)", "(0..M)")),
-    "integer": Type(("(0..6)",), r"# \in \{#1, \ldots, #2\}"),
-    "binary": Type(("",), r"# \in \{0, 1\}"),
-    "real": Type(("",)),
-    "positive": Type(("",), "# > 0"),
-    "interval": Type(("(0, 1)",), r"# \in (#1, #2)"),
-    "vector": Type(("(D)",)),
-    "matrix": Type(("(N, D)",)),
-    "symmetric": Type(("(D)",), r"# \text{ symmetric}"),
-    "spd": Type(("(D)",), r"# \succ 0"),
-    "orthogonal": Type(("(D)",), r"# \text{ orthogonal}"),
-    "simplex": Type(("(K)", "(N, K)"), r"# \text{ on the simplex}"),
-    "onehot": Type(("(K)", "(N, K)"), r"# \text{ 1-of-}#0"),
-    "partition": Type(("(N)",), r"# \text{ a partition}"),
-    "function": Type(("(real -> real)",)),
-    "density": Type(("",), r"# \text{ a distribution}"),
-}
-SCALAR_TYPES = ("integer", "binary", "real", "positive", "interval")
-_SQUARE_TYPES = ("symmetric", "spd", "orthogonal")
-
-
-@dataclass(frozen=True)
 class Written:
     """A type as it was typed, with its arguments not yet given a meaning."""
 
-    word: str
+    word: Kind
     source: Excerpt
     inside: Excerpt | None
 
     def arguments(self, scope: Scope) -> list[Tokens]:
         if self.inside is None:
             return []
-        if self.word in ("index", "integer") and (dots := self.inside.text.find("..")) >= 0:
+        if self.word in (Kind.INDEX, Kind.INTEGER) and (dots := self.inside.text.find("..")) >= 0:
             ends = (stripped(self.inside, 0, dots), stripped(self.inside, dots + 2))
             return [_placed(end, self.source, scope) for end in ends]
         return listed(_placed(self.inside, self.source, scope))
@@ -77,7 +48,7 @@ def written(source: Excerpt) -> Written:
         forms = [f"`{name}{TYPES[name].forms[0]}`" for name in ([near] if near else TYPES)]
         remedy = f"Did you mean {forms[0]}?" if near else f"The types are {', '.join(forms)}."
         raise Diagnostic(source.span(), f"`{source.text}` is not a type", remedy)
-    return Written(word, source, inside)
+    return Written(Kind(word), source, inside)
 
 
 def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -> str:
@@ -88,12 +59,12 @@ def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -
     fillers = {"#": name, "#0": "".join(narrowing[-1:])} | {
         f"#{at}": text for at, text in enumerate(narrowing, 1)
     }
-    template = TYPES[(entries or kind).word].condition
+    template, layout = TYPES[(entries or kind).word].condition, TYPES[kind.word].layout
     found = [re.sub(r"#\d?", lambda mark: fillers.get(mark[0], ""), template)]
-    if kind.word == "index" and own and own[-1].isdigit():
+    if kind.word == Kind.INDEX and own and own[-1].isdigit():
         found.append(rf"{['1', *own][-2]} \le {name} \le {own[-1]}")
-    elif kind.word not in (*SCALAR_TYPES, "index", "function") and any(map(str.isdigit, own)):
-        space = r" \times ".join(own * 2 if kind.word in _SQUARE_TYPES else own)
+    elif layout in (Layout.ARRAY, Layout.SQUARE) and any(map(str.isdigit, own)):
+        space = r" \times ".join(own * 2 if layout is Layout.SQUARE else own)
         found.append(rf"{name} \in \mathbb{{R}}^{{{space}}}")
     return ", ".join(filter(None, found))
 
@@ -101,7 +72,7 @@ def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -
 def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tuple[Shape, Domain]:
     word, arguments, reader = kind.word, kind.arguments(scope), Reader(scope, kind.source)
     counts = [bool(form) + form.count(",") + form.count("..") for form in TYPES[word].forms]
-    if len(arguments) not in counts or word in ("function", "density"):
+    if len(arguments) not in counts or word in (Kind.FUNCTION, Kind.DENSITY):
         forms = " or ".join(f"`{word}{form}`" for form in TYPES[word].forms)
         raise Diagnostic(
             kind.source.span(), f"this `{word}` cannot be read", f"Write it like {forms}."
@@ -109,20 +80,21 @@ def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tupl
     values = [reader.read(argument) for argument in arguments]
     if not all(value.shape.is_scalar and not value.free_indices for value in values):
         raise Diagnostic(kind.source.span(), f"the arguments of `{word}` must be single numbers")
-    if word in (*SCALAR_TYPES, "size"):
-        return SCALAR, Domain(word, *([build.ZERO, build.UNIT] if word == "binary" else values))
+    layout = TYPES[word].layout
+    if layout is Layout.SCALAR or word == Kind.SIZE:
+        return SCALAR, Domain(word, *([build.ZERO, build.UNIT] if word == Kind.BINARY else values))
     lengths = list(map(_length(kind), values))
-    if word == "index":
+    if word == Kind.INDEX:
         first, last = [ONE, *lengths][-2:]
         _require_some([last - first + ONE], kind)
         return SCALAR, Domain(word, Count(first), Count(last))
     _require_some(lengths, kind)
-    shape = Shape(*[*lengths, lengths[0] if word in _SQUARE_TYPES else ONE][:2])
-    if word not in ("vector", "matrix"):
+    shape = Shape(*[*lengths, lengths[0] if layout is Layout.SQUARE else ONE][:2])
+    if "of" not in TYPES[word].clauses:
         return shape, Domain(word)
-    if entries and entries.word not in SCALAR_TYPES:
+    if entries and TYPES[entries.word].layout is not Layout.SCALAR:
         raise Diagnostic(entries.source.span(), "entries have a scalar type, such as `positive`")
-    return shape, resolve(entries, scope)[1] if entries else Domain("real")
+    return shape, resolve(entries, scope)[1] if entries else Domain(Kind.REAL)
 
 
 def _require_some(lengths: list[Dim], kind: Written) -> None:

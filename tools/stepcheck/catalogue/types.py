@@ -1,0 +1,81 @@
+"""The types that a declaration can give."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+from typing import assert_never
+
+from stepcheck.ir.kinds import Kind
+
+
+class Layout(Enum):
+    """What a type makes of its arguments."""
+
+    SCALAR = auto()  # the ends of its range, if any
+    ARRAY = auto()  # the rows, and the columns if there are several
+    SQUARE = auto()  # the side
+    OTHER = auto()
+
+
+@dataclass(frozen=True)
+class Type:
+    layout: Layout
+    # Each accepted form of its arguments.
+    forms: tuple[str, ...] = ("",)
+    # How it narrows the values, for printing: `#` is the name and `#1`, `#2` are the arguments.
+    condition: str = ""
+    # Those that it takes of the clauses `of` and `nonempty`.
+    clauses: tuple[str, ...] = ()
+    # What normal forms and proofs may assume. A definite matrix of side 1 is positive.
+    symmetric: bool = False
+    positive: bool = False
+    zero_or_one: bool = False
+
+
+@cache
+def type_of(kind: Kind) -> Type:
+    scalar, array, square = Layout.SCALAR, Layout.ARRAY, Layout.SQUARE
+    match kind:
+        case Kind.SIZE:
+            return Type(Layout.OTHER, positive=True)
+        case Kind.INDEX:
+            return Type(Layout.OTHER, ("(N)", "(0..M)"))
+        case Kind.INTEGER:
+            return Type(scalar, ("(0..6)",), r"# \in \{#1, \ldots, #2\}")
+        case Kind.BINARY:
+            return Type(scalar, condition=r"# \in \{0, 1\}", zero_or_one=True)
+        case Kind.REAL:
+            return Type(scalar)
+        case Kind.POSITIVE:
+            return Type(scalar, condition="# > 0", positive=True)
+        case Kind.INTERVAL:
+            return Type(scalar, ("(0, 1)",), r"# \in (#1, #2)")
+        case Kind.VECTOR:
+            return Type(array, ("(D)",), clauses=("of",))
+        case Kind.MATRIX:
+            return Type(array, ("(N, D)",), clauses=("of",))
+        case Kind.SYMMETRIC:
+            return Type(square, ("(D)",), r"# \text{ symmetric}", symmetric=True)
+        case Kind.SPD:
+            return Type(square, ("(D)",), r"# \succ 0", symmetric=True, positive=True)
+        case Kind.ORTHOGONAL:
+            return Type(square, ("(D)",), r"# \text{ orthogonal}")
+        case Kind.SIMPLEX:
+            return Type(array, ("(K)", "(N, K)"), r"# \text{ on the simplex}")
+        case Kind.ONEHOT:
+            return Type(
+                array, ("(K)", "(N, K)"), r"# \text{ 1-of-}#0", ("nonempty",), zero_or_one=True
+            )
+        case Kind.PARTITION:
+            return Type(array, ("(N)",), r"# \text{ a partition}", ("nonempty",))
+        case Kind.FUNCTION:
+            return Type(Layout.OTHER, ("(real -> real)",))
+        case Kind.DENSITY:
+            return Type(Layout.OTHER, condition=r"# \text{ a distribution}")
+        case Kind.DEFINED | Kind.PART:
+            return Type(Layout.OTHER, forms=())
+    assert_never(kind)
+
+
+# By the word that a declaration uses.
+TYPES = {str(kind): type_of(kind) for kind in Kind if type_of(kind).forms}

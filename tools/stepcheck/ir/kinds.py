@@ -1,0 +1,40 @@
+"""The names of the types and of the distributions. `catalogue` has a record for each."""
+
+from enum import StrEnum, auto
+
+
+class Kind(StrEnum):
+    """What a name stands for: a type as it is declared, or one of the last two."""
+
+    SIZE = auto()
+    INDEX = auto()
+    INTEGER = auto()
+    BINARY = auto()
+    REAL = auto()
+    POSITIVE = auto()
+    INTERVAL = auto()
+    VECTOR = auto()
+    MATRIX = auto()
+    SYMMETRIC = auto()
+    SPD = auto()
+    ORTHOGONAL = auto()
+    SIMPLEX = auto()
+    ONEHOT = auto()
+    PARTITION = auto()
+    FUNCTION = auto()
+    DENSITY = auto()
+    # A name with a formula, and the entries, rows or columns of an array.
+    DEFINED = auto()
+    PART = auto()
+
+
+class LawName(StrEnum):
+    NORMAL = auto()
+    GAMMA = auto()
+    BETA = auto()
+    BERNOULLI = auto()
+    CATEGORICAL = auto()
+    DIRICHLET = auto()
+    WISHART = auto()
+    # Any other: its one parameter is the density, written in the variables.
+    DENSITY = auto()
