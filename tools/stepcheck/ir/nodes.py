@@ -302,6 +302,8 @@ class Derivative(Expr):
 
     body: Expr
     target: Target
+    # Printed with a straight d, so that nothing which is tied to the target may stay fixed.
+    is_total: bool = field(default=False, kw_only=True, compare=False)
 
     @property
     def children(self) -> tuple[Expr, ...]:
@@ -331,6 +333,8 @@ class Average(Expr):
 
     body: Expr
     laws: tuple[Law, ...]
+    # The random variables that would be averaged too, if the body reached them.
+    unreached: frozenset[Symbol] = field(default=frozenset(), kw_only=True, compare=False)
 
     @property
     def children(self) -> tuple[Expr, ...]:
@@ -341,6 +345,50 @@ class Average(Expr):
         return frozenset(variable for law in self.laws for variable in law.variables)
 
 
+@dataclass(eq=False)
+class Knot:
+    """A formula that uses the name which it defines, and so is filled in after that name exists."""
+
+    symbol: Symbol = field(init=False)
+    formula: Expr = field(init=False)
+    free: frozenset[Symbol] = frozenset()
+
+
+@dataclass(frozen=True)
+class Circular(Expr):
+    """The body of a name that uses itself. Only `walk` looks inside, so no pass goes round."""
+
+    knot: Knot
+
+    @property
+    def free(self) -> frozenset[Symbol]:
+        return self.knot.free
+
+
+@dataclass(frozen=True)
+class Recursion(Circular):
+    """A member of a family, by a formula in other members."""
+
+
+@dataclass(frozen=True)
+class Solution(Circular):
+    """The one value of a name at which the formula is zero."""
+
+    domain: Domain
+
+
+def sources(node: Expr, without: Symbol | None = None) -> frozenset[Symbol]:
+    """The continuous declared symbols that a value depends on, other than through `without`."""
+    pending, seen = [node], set[Symbol]()
+    while pending:
+        for ref in walk(pending.pop(), through_definitions=False):
+            if isinstance(ref, Ref) and ref.symbol is not without and ref.symbol not in seen:
+                seen.add(ref.symbol)
+                pending += filter(None, [ref.symbol.body])
+    named = seen & node.free
+    return frozenset(s for s in named if s.domain and not (s.domain.is_discrete or s.hidden))
+
+
 def walk(*roots: Expr, through_definitions: bool = True) -> Iterator[Expr]:
     """Every node under the roots, and once each under the definitions that they use."""
     pending, opened = list(reversed(roots)), set[Symbol]()
@@ -348,6 +396,8 @@ def walk(*roots: Expr, through_definitions: bool = True) -> Iterator[Expr]:
         node = pending.pop()
         yield node
         pending += reversed(node.children)
+        if isinstance(node, Circular) and hasattr(node.knot, "formula"):
+            pending.append(node.knot.formula)
         defined = through_definitions and isinstance(node, Ref) and node.symbol not in opened
         if defined and isinstance(node, Ref) and node.symbol.body:
             opened.add(node.symbol)

@@ -7,7 +7,7 @@ from stepcheck.ir import build
 from stepcheck.ir.nodes import Expr, Filled, Symbol, walk
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.declare.declarations import Declarations, axes_of, parameters_of, slots_of
-from stepcheck.language.names.patterns import Name, Pattern
+from stepcheck.language.names.patterns import PRIME, Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.reader import calls
 from stepcheck.language.reader.reader import TRANSPOSES, Reader
@@ -139,6 +139,11 @@ def require_new(step: Step, binding: Binding, scope: Scope) -> None:
     reader = Reader(scope, step.left.source)
     computed = any(token.kind == "binary" for tokens in name.arguments for token in tokens)
     for other in calls.candidates(reader, name):
+        primed = [token.text for token in other.match.exponent[:1]] == [PRIME]
+        if primed and other.binding.meaning.value.parameters and other.binding is not binding:
+            function = other.binding.pattern.name
+            message = f"{name} is the derivative of {function}, so it cannot be defined"
+            raise Diagnostic(step.span, message, "Choose another name, or claim it with `=`.")
         own_part = other.binding.kind == "part" and not other.match.distance
         if other.layer or other.binding is binding or own_part:
             continue

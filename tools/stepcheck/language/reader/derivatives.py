@@ -1,4 +1,4 @@
-"""Reads derivatives and gradients."""
+"""Reads the ways in which a derivative is written."""
 
 from __future__ import annotations
 
@@ -7,24 +7,16 @@ from typing import TYPE_CHECKING
 
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
-from stepcheck.ir.nodes import (
-    Apply,
-    Entry,
-    Expr,
-    Number,
-    Ref,
-    Target,
-    is_target,
-    varied,
-    walk,
-)
-from stepcheck.language.reader import calls
+from stepcheck.ir.nodes import Expr, Number
+from stepcheck.language.reader import gradients
+from stepcheck.language.reader.differentiation import FUNCTIONAL, PARTIAL, TOTAL, differentiated
 from stepcheck.language.syntax.tokens import Token, Tokens, spelled, split, word
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
 MAX_ORDER = 8
+_KINDS = {r"\partial": PARTIAL, r"\delta": FUNCTIONAL}
 
 
 def is_d(reader: Reader, token: Token) -> bool:
@@ -41,7 +33,14 @@ def at_derivative(reader: Reader) -> bool:
     if not (top and len(bottom) > 1 and top[0].text == bottom[0].text):
         return False
     scripted = "sub" in (bottom[1].kind, top[min(1, len(top) - 1)].kind)
-    return is_d(reader, top[0]) and not scripted
+    return not scripted and (is_d(reader, top[0]) or _is_leibniz(top, bottom))
+
+
+def _is_leibniz(top: Tokens, bottom: Tokens) -> bool:
+    """Whether this looks like `\\frac{d}{dx}`, which is a derivative even where `d` is declared."""
+    is_arithmetic = any(token.kind == "binary" for token in top + bottom)
+    holds_d = any(token.text == "d" for token in (bottom[1], *bottom[1].inner))
+    return top[0].text == "d" and bottom[1].kind != "sup" and not (is_arithmetic or holds_d)
 
 
 def fraction(reader: Reader) -> Expr | None:
@@ -61,7 +60,7 @@ def fraction(reader: Reader) -> Expr | None:
     if len(variables) != order:
         raise Misfit(f"this derivative is of order {order} above and {len(variables)} below")
     value = reader.read(tuple(body)) if body else reader.signed(reader.term)
-    return _differentiated(value, variables, functional=d.text == r"\delta")
+    return differentiated(value, variables, _KINDS.get(d.text, TOTAL))
 
 
 def _order(reader: Reader, sup: Token) -> int:
@@ -69,51 +68,6 @@ def _order(reader: Reader, sup: Token) -> int:
     if not (isinstance(order, Number) and order.value in range(1, MAX_ORDER + 1)):
         raise Misfit(f"the order of a derivative is a number from 1 to {MAX_ORDER}")
     return int(order.value)
-
-
-def _differentiated(body: Expr, variables: list[Expr], functional: bool = False) -> Expr:
-    """Taken from left to right, so that the first variable of a Hessian gives its rows."""
-    for variable in variables:
-        body = _by(body, variable, functional)
-    return body
-
-
-def _by(body: Expr, variable: Expr, functional: bool) -> Expr:
-    match variable:
-        case Ref(arguments=[_, *_]) if not functional:
-            return _by_value(body, variable)
-        case Ref() | Entry(base=Ref()):
-            return build.derivative(body, variable)
-        case Apply("transpose", [column]):
-            result = _by(body, column, functional)
-            return build.transpose(result) if body.shape.is_scalar else result
-    inner = {n for n in _outer_names(variable) if varied(n).symbol.kind != "size"}
-    if len(inner) != 1 or not variable.shape.is_scalar or not next(iter(inner)).shape.is_scalar:
-        raise Misfit("differentiate by one name, or by a scalar function of one scalar name")
-    target = inner.pop()
-    return build.divide(build.derivative(body, target), build.derivative(variable, target))
-
-
-def _by_value(body: Expr, call: Ref) -> Expr:
-    """By a function's value at one argument, which only a discrete argument can single out."""
-    discrete = all(p.domain and p.domain.is_discrete for p in call.symbol.parameters)
-    if discrete:
-        return build.derivative(body, call)
-    same_point = [
-        node
-        for node in walk(body)
-        if isinstance(node, Ref) and node.symbol is call.symbol and node != call
-    ]
-    moved = any(set(call.symbol.parameters) & node.bound for node in walk(body))
-    if same_point or moved:
-        raise Misfit(f"{call.symbol} is used at other arguments too: write \\delta for \\partial")
-    return build.derivative(body, replace(call, arguments=()))
-
-
-def _outer_names(node: Expr) -> list[Target]:
-    if is_target(node):
-        return [node]
-    return [name for child in node.children for name in _outer_names(child)]
 
 
 def slashed(reader: Reader) -> Expr | None:
@@ -140,42 +94,14 @@ def slashed(reader: Reader) -> Expr | None:
 
 def symbol(reader: Reader) -> Expr:
     if reader.peek().text == r"\nabla":
-        return _gradient(reader)
+        return gradients.gradient(reader)
     if value := slashed(reader):
         return value
     token = reader.take()
     if token.text == r"\infty":
         return build.INFINITY
     if variable := reader.script("sub"):
-        return _differentiated(reader.term(lambda: at_derivative(reader)), [reader.read(variable)])
+        return differentiated(reader.term(lambda: at_derivative(reader)), [reader.read(variable)])
     raise reader.error(
         token, f"`{token}` cannot be read here", r"Write `\frac{\partial f}{\partial x}`."
     )
-
-
-def _gradient(reader: Reader) -> Expr:
-    subscripts: list[Tokens] = []
-    while reader.peek().text == r"\nabla":
-        nabla = reader.take()
-        subscripts.append(reader.script("sub"))
-        if reader.peek().kind == "sup":
-            remedy = r"Write \nabla\nabla for the Hessian, or its trace for the Laplacian."
-            raise reader.error(nabla, r"a power of \nabla is ambiguous", remedy)
-    body = reader.term(lambda: reader.peek().text == r"\nabla")
-    if isinstance(body, Ref) and len(body.arguments) == 1 and not any(subscripts):
-        value: Expr = body
-        for _ in subscripts:
-            value = calls.slope(value, "")
-        return value
-    variables = [reader.read(sub) if sub else _only_parameter(body) for sub in subscripts]
-    return _differentiated(body, variables)
-
-
-def _only_parameter(body: Expr) -> Expr:
-    calls_made = [name for name in _outer_names(body) if isinstance(name, Ref) and name.arguments]
-    arguments = {call.arguments for call in calls_made}
-    if len(arguments) == 1 and build.ref(calls_made[0].symbol).arguments in arguments:
-        parameters = arguments.pop()
-        if len(parameters) == 1:
-            return parameters[0]
-    raise Misfit(r"a bare \nabla needs a function of one parameter: write \nabla_{x}")

@@ -1,0 +1,172 @@
+"""Refuses a step that holds a symbol fixed although an equation ties it to a moving variable."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from stepcheck.evaluate import Unevaluable
+from stepcheck.ir import build
+from stepcheck.ir.nodes import (
+    Apply,
+    Average,
+    Derivative,
+    Expr,
+    Integral,
+    Number,
+    Ranging,
+    Relation,
+    Substitute,
+    Symbol,
+    Target,
+    is_target,
+    sources,
+    varied,
+    walk,
+)
+from stepcheck.language.claims import Claim
+from stepcheck.verify.comparison import Refuted
+from stepcheck.verify.situation import Situation
+
+Binder = Derivative | Ranging | Average
+# A defined quantity has no type to draw another value from, so it is scaled instead.
+NUDGE = Fraction(17, 16)
+_VERBS = {Derivative: "derivative", Integral: "integral", Average: "average"}
+
+
+def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], object]) -> None:
+    """`check` decides whether an equation stays true as the variable moves."""
+    equations = [c for c in situation.conditions if c.relation.sign == "="]
+    _require_no_frozen_source(situation.claim)
+    for claim in (situation.claim, *situation.hypotheses) if equations else ():
+        others = [equation for equation in equations if equation.relation != claim.relation]
+        for binder, variable in _binders(claim):
+            for first in others:
+                frozen = _frozen(binder, variable, first, others)
+                if frozen and not _stays_true(first, variable, situation, check):
+                    raise _refusal(binder, variable, min(frozen, key=str))
+
+
+def _refusal(binder: Binder, variable: Target, frozen: Symbol) -> Unevaluable:
+    moving, kind = varied(variable).symbol, _VERBS.get(type(binder), "sum")
+    return Unevaluable(
+        f"an equation ties {frozen} to {moving}, but this {kind} would hold {frozen} fixed\n"
+        f"Define it with \\equiv or `% def for {frozen}`, so that it moves with {moving}. "
+        f"If the equation only picks a point, note it `assume for {moving}`."
+    )
+
+
+def _binders(claim: Claim) -> Iterator[tuple[Binder, Target]]:
+    for node in walk(claim.relation):
+        if isinstance(node, Average):
+            yield from ((node, build.ref(s)) for s in sorted(node.bound | node.unreached, key=str))
+        elif isinstance(node, Derivative | Ranging) and varied(node.target).symbol.kind != "index":
+            yield node, node.target
+
+
+def _frozen(
+    binder: Binder, variable: Target, first: Claim, equations: Sequence[Claim]
+) -> set[Symbol]:
+    """What the body holds fixed, though it moves by this equation and those that follow on."""
+    symbol = varied(variable).symbol
+    if symbol not in first.relation.free:
+        return set()
+    moved = _given(first, binder, variable)
+    for _ in equations:
+        for equation in equations:
+            given = _solved_for(equation)
+            if equation is not first and moved & equation.relation.free:
+                moved |= (given or _unknowns(equation)) - {symbol}
+    return moved & (binder.body.free - (binder.bound - {symbol}))
+
+
+def _given(equation: Claim, binder: Binder, variable: Target) -> set[Symbol]:
+    """The symbols that an equation in the variable gives in terms of it."""
+    symbol, relation = varied(variable).symbol, equation.relation
+    if _ties_members(relation, variable):
+        return {symbol}
+    others = _unknowns(equation) - {symbol} - (symbol.body.free if symbol.body else set())
+    if symbol not in binder.body.free and not isinstance(binder, Average):
+        return others  # nothing else could have been meant to move
+    solved = _solved_for(equation)
+    is_derivative = isinstance(binder, Derivative)
+    if is_derivative and (symbol in solved or symbol in equation.stationary_in):
+        return set()  # the equation picks the point at which the derivative is taken
+    if solved and symbol not in solved:
+        return solved
+    # A partial derivative under a constraint holds the other symbols fixed by its very sign.
+    is_partial = isinstance(binder, Derivative) and not binder.is_total
+    return set() if is_partial or symbol in (*equation.unknowns, *solved) else others
+
+
+def _unknowns(equation: Claim) -> set[Symbol]:
+    free = equation.relation.free
+    return {s for s in free if s.domain and not s.hidden and s.kind not in ("size", "index")}
+
+
+def _solved_for(equation: Claim) -> set[Symbol]:
+    """The symbols after `assume for`, and the one that stands alone on a side."""
+    sides = map(_bare, equation.relation.children)
+    alone = [varied(side).symbol for side in sides if is_target(side)]
+    return {*equation.unknowns, *[symbol for symbol in alone if symbol.domain][:1]}
+
+
+def _bare(side: Expr) -> Expr:
+    """A name without a function or a number that is applied to it, as in `\\ln y` or `2 y^2`."""
+    while isinstance(side, Apply):
+        operands = [operand for operand in side.operands if not isinstance(operand, Number)]
+        if len(operands) != 1:
+            break
+        side = operands[0]
+    return side
+
+
+def _ties_members(relation: Relation, variable: Target) -> bool:
+    """Whether one member of the variable's own family is given in terms of others."""
+    symbol = varied(variable).symbol
+    return any(
+        is_target(side)
+        and side != variable
+        and varied(side).symbol is symbol
+        and side.children
+        and not side.free_indices
+        and symbol in other.free
+        for side, other in (relation.children, relation.children[::-1])
+    )
+
+
+def _stays_true(
+    equation: Claim, variable: Target, situation: Situation, check: Callable[[Situation], object]
+) -> bool:
+    symbol, relation = varied(variable).symbol, equation.relation
+    if symbol.parameters:
+        return False
+    target = build.ref(symbol)
+    elsewhere = (
+        build.ref(replace(symbol, name=f"another {symbol}"))
+        if symbol.domain
+        else build.multiply(build.number(NUDGE), target)
+    )
+    left, right = (Substitute(s, target, elsewhere, shape=s.shape) for s in relation.children)
+    moved = Claim(replace(relation, left=left, right=right), equation.cases)
+    hypotheses = (*situation.hypotheses, *map(Claim, situation.imposed_cases))
+    try:
+        check(replace(situation, claim=moved, hypotheses=hypotheses))
+    except (Refuted, Unevaluable):
+        return False
+    return True
+
+
+def _require_no_frozen_source(claim: Claim) -> None:
+    """An integral over a defined name cannot hold fixed the symbol which that name replaces."""
+    integrals = [node for node in walk(claim.relation) if isinstance(node, Integral)]
+    integrated = {varied(node.target).symbol for node in integrals}
+    for node in integrals:
+        symbol = varied(node.target).symbol
+        replaced = sources(symbol.body) if symbol.body else frozenset()
+        frozen = replaced & sources(node.body, without=symbol)
+        if frozen and (frozen == replaced or frozen & integrated):
+            name = min(frozen & integrated or frozen, key=str)
+            raise Unevaluable(
+                f"{symbol} is defined from {name}, but this integral would hold {name} fixed\n"
+                f"Write the integrand in {symbol} alone."
+            )
