@@ -48,6 +48,8 @@ class Claim:
     limit: Limit | None = None
     unknowns: tuple[Symbol, ...] = ()
     tested: tuple[Narrowing, ...] = ()
+    # For a hypothesis that sets a derivative to zero, the variables of that derivative.
+    stationary_in: frozenset[Symbol] = frozenset()
 
     @property
     def parts(self) -> tuple[Expr, ...]:

@@ -19,6 +19,7 @@ from stepcheck.verify.checks.limits import check_limit
 from stepcheck.verify.checks.python import PythonChecks
 from stepcheck.verify.checks.relations import check_relation, require_symmetric
 from stepcheck.verify.comparison import Refuted
+from stepcheck.verify.rules import dependences
 from stepcheck.verify.situation import Situation
 
 
@@ -35,13 +36,15 @@ class Premise:
         if claim.relation.sign not in CONDITION_SIGNS or claim.varying or claim.limit:
             message = "only an equation or an inequality can serve as a hypothesis"
             raise Diagnostic(self.step.span, message, "Write the constant or the limit out.")
-        return assertable(claim, self.step)
+        stationary = dependences.stationary_variables(self.document, self.step)
+        return replace(assertable(claim, self.step), stationary_in=stationary)
 
 
 def check(situation: Situation) -> str:
     """How the claim was checked. Raises `Refuted`, `Undecided` or `Unevaluable`."""
     claim = situation.claim
     with np.errstate(all="ignore"):
+        dependences.require_no_frozen_symbol(situation, check_relation)
         if claim.limit:
             return check_limit(situation)
         if claim.varying or claim.relation.sign == r"\propto":

@@ -1,6 +1,7 @@
 """Refuses a step that holds a symbol fixed although an equation ties it to a moving variable."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,6 +12,7 @@ from stepcheck.ir.nodes import (
     Average,
     Derivative,
     Expr,
+    Filled,
     Integral,
     Number,
     Ranging,
@@ -24,6 +26,9 @@ from stepcheck.ir.nodes import (
     walk,
 )
 from stepcheck.language.claims import Claim
+from stepcheck.language.document import Document
+from stepcheck.language.syntax.steps import Step
+from stepcheck.source import Diagnostic
 from stepcheck.verify.comparison import Refuted
 from stepcheck.verify.situation import Situation
 
@@ -44,6 +49,18 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
                 frozen = _frozen(binder, variable, first, others)
                 if frozen and not _stays_true(first, variable, situation, check):
                     raise _refusal(binder, variable, min(frozen, key=str))
+
+
+def stationary_variables(document: Document, step: Step) -> frozenset[Symbol]:
+    """The variables of the derivatives in a chain that ends in zero."""
+    relation = document.claim(step).relation
+    if not any(side == build.ZERO or isinstance(side, Filled) for side in relation.children):
+        return frozenset()
+    chain = []
+    for other in step.chain():
+        with suppress(Diagnostic):  # that step reports it
+            chain.append(document.claim(other).relation)
+    return frozenset(varied(n.target).symbol for n in walk(*chain) if isinstance(n, Derivative))
 
 
 def _refusal(binder: Binder, variable: Target, frozen: Symbol) -> Unevaluable:
