@@ -94,6 +94,11 @@ class Match:
     # How far the use is from the pattern's own spelling; the nearest candidate wins.
     distance: int = 0
 
+    @property
+    def is_consistent(self) -> bool:
+        """Whether an index that stands in several places is given the same value in each."""
+        return len(set(self.indices)) == len(dict(self.indices))
+
 
 def units(script: Tokens) -> list[Tokens]:
     """A script such as `nk` or `j'k`, cut into its letters, each with its own scripts."""
@@ -119,6 +124,29 @@ def index_units(script: Tokens, count: int) -> list[Tokens]:
             else [unit]
         )
     ]
+
+
+def split_shift(index: Tokens) -> tuple[Tokens, int]:
+    """`n` and -1 for `n-1`. A plain number has nothing before its shift."""
+    match index:
+        case [number] if number.text.isdigit():
+            return (), int(number.text)
+        case [_, *_, Token(text="+" | "-") as sign, number] if number.text.isdigit():
+            stem, earlier = split_shift(index[:-2])
+            return stem, earlier + int(sign.text + number.text)
+    return index, 0
+
+
+def shifted(index: Tokens, step: int) -> Tokens:
+    """The index moved on by `step`, as one would write it."""
+    stem, shift = split_shift(index)
+    shift += step
+    start, end = index[0].start, index[-1].end
+    sign = Token("binary", "-" if shift < 0 else "+", (), start, end)
+    number = Token("number", str(abs(shift)), (), start, end)
+    if stem:
+        return (*stem, sign, number) if shift else stem
+    return (sign, number) if shift < 0 else (number,)
 
 
 def base_letter(tokens: Tokens) -> str:
@@ -188,15 +216,25 @@ class Pattern:
     def _script(self, wanted: Tokens, given: Tokens, here: Vocabulary, found: Match) -> bool:
         if not wanted or not given:
             return wanted == given
-        places = units(wanted)
+        places = listed(wanted) if any(map(self._is_shifted, listed(wanted))) else units(wanted)
         fillers = index_units(given, len(places))
         return len(places) == len(fillers) and all(
             self._literal(place, filler, here, found)
             for place, filler in zip(places, fillers, strict=True)
         )
 
+    def _is_shifted(self, place: Tokens) -> bool:
+        stem, shift = split_shift(place)
+        return shift != 0 and self.home.is_index(stem)
+
     def _literal(self, wanted: Tokens, given: Tokens, here: Vocabulary, found: Match) -> bool:
         """The same tokens, except that an index of the pattern takes any index."""
+        if given and self._is_shifted(wanted):
+            index, shift = split_shift(wanted)
+            value = shifted(given, -shift)
+            if not here.is_index(value):
+                found.distance += 1  # `x_1` is nearer to `x_n` than to `x_{n+1}`
+            return self._literal(index, value, here, found)
         if self.home.is_index(wanted):
             found.indices.append((wanted, given))
             found.distance += 0 if wanted == given else 1 if here.is_index(given) else 2
