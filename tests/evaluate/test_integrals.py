@@ -194,7 +194,7 @@ WITHOUT_VALUE = {
     "oscillating": r"\int \sin x \, dx = 0",
     "pole": r"\int_{\mu - 1}^{\mu + 1} \frac{dx}{x - \mu} = 0",
     "nested, with its mass below the floats": (
-        rf"\int {STANDARD} \left( \int \mathcal{{N}}(y \mid x, 1) \mathcal{{N}}(y \mid 99, 1) dy \right)"
+        rf"\int {STANDARD} \left( \int |y| \mathcal{{N}}(y \mid x, 1) \mathcal{{N}}(y \mid 99, 1) dy \right)"
         r"^2 dx = 0"
     ),
     "functional derivative at mixed arguments": (

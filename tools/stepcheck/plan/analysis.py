@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from stepcheck.ir.nodes import Average, Expr, Integral
+from stepcheck.ir.build import multiply, ref
+from stepcheck.ir.kinds import LawName
+from stepcheck.ir.nodes import Average, Expr, Integral, Law
+from stepcheck.plan.gaussians import closed_form, polynomial
+from stepcheck.plan.linearity import needed, outermost
 
 
 def needs_quadrature(node: Expr) -> bool:
@@ -10,4 +14,25 @@ def needs_quadrature(node: Expr) -> bool:
 
     If not, it is exact in balls at any scale and any precision. What its body holds is not counted.
     """
-    return isinstance(node, Integral | Average)
+    if isinstance(node, Integral):
+        return closed_form(node, frozenset()) is None
+    if not isinstance(node, Average) or not needed(node.laws, node.body):
+        return False
+    law, rest = outermost(node)
+    return not _is_exact(law, rest) or (rest is not node.body and needs_quadrature(rest))
+
+
+def _is_exact(law: Law, body: Expr) -> bool:
+    continuous = [v for v in law.variables if not (v.domain and v.domain.is_discrete)]
+    if not continuous:
+        return True
+    if law.name == LawName.NORMAL:
+        return polynomial(body, frozenset(continuous)) is not None
+    if law.name != LawName.DENSITY or law.bound or len(continuous) < len(law.variables):
+        return False
+    integral = multiply(law.parameters[0], body)
+    for variable in continuous:
+        integral = Integral(integral, ref(variable), None, shape=body.shape)
+    return all(variable.kind == "real" for variable in continuous) and not needs_quadrature(
+        integral
+    )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import permutations, product
 
 from stepcheck.ir import build
+from stepcheck.ir.kinds import LawName
 from stepcheck.ir.nodes import (
     Apply,
     Average,
@@ -18,6 +19,7 @@ from stepcheck.ir.nodes import (
     Symbol,
 )
 from stepcheck.plan.algebraic import LINEAR
+from stepcheck.plan.memo import once
 
 MAX_PRODUCTS = 25
 
@@ -42,8 +44,21 @@ def known_to(laws: tuple[Law, ...]) -> frozenset[Symbol]:
     return frozenset[Symbol]().union(*(law.free.union(law.variables) for law in laws))
 
 
-def moved_inside(body: Expr, laws: tuple[Law, ...]) -> Expr | None:
-    """The average of the body, written in the averages of its parts, if it can be."""
+@once
+def outermost(node: Average) -> tuple[Law, Expr]:
+    """The first law, and the average under the others."""
+    laws = needed(node.laws, node.body)
+    while laws[1:] and all(law.name == LawName.DENSITY and not law.bound for law in laws[:2]):
+        # One integral in two dimensions is far cheaper than one inside another.
+        joint = build.multiply(*laws[0].parameters, *laws[1].parameters)
+        laws = (Law(laws[0].variables + laws[1].variables, LawName.DENSITY, (joint,)), *laws[2:])
+    return laws[0], average(node.body, laws[1:])
+
+
+@once
+def moved_inside(node: Average) -> Expr | None:
+    """The average, written in the averages of its body's parts, if it can be."""
+    body, laws = node.body, needed(node.laws, node.body)
 
     def fixed(*nodes: Expr | None) -> bool:
         return not any(needed(laws, node) for node in nodes if node)

@@ -11,13 +11,14 @@ from stepcheck.catalogue import resolve
 from stepcheck.catalogue.laws import Moments, named_law
 from stepcheck.evaluate.duals import Value, linear, parts, plain
 from stepcheck.evaluate.environment import Environment, Members, Unevaluable
+from stepcheck.evaluate.gaussians import applies, assigned, block_diagonal, expected, stacked
 from stepcheck.evaluate.interpreter import evaluate, rule, whole
 from stepcheck.evaluate.names import called
 from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.quadrature.estimates import Estimate, largest_entry, packed
 from stepcheck.evaluate.quadrature.hoisting import hoisted
 from stepcheck.evaluate.quadrature.landmarks import observed, watching
-from stepcheck.evaluate.quadrature.moments import Rule
+from stepcheck.evaluate.quadrature.moments import Rule, cholesky
 from stepcheck.ir import build
 from stepcheck.ir.build import ref
 from stepcheck.ir.kinds import LawName
@@ -33,7 +34,8 @@ from stepcheck.ir.nodes import (
     Symbol,
 )
 from stepcheck.plan.algebraic import Algebraic
-from stepcheck.plan.linearity import average, known_to, moved_inside, needed
+from stepcheck.plan.gaussians import Planned, polynomial
+from stepcheck.plan.linearity import average, known_to, moved_inside, needed, outermost
 
 # Up to this many cells, moments are summed in balls and so lose nothing to rounding.
 FEW_CELLS = 400
@@ -44,24 +46,24 @@ USUAL_BITS, MORE_CELLS = 400, 20_000
 @rule(Average)
 @hoisted
 def _average(node: Average, env: Environment) -> Value:
-    body, laws = node.body, needed(node.laws, node.body)
+    laws = needed(node.laws, node.body)
     if not laws:
-        return evaluate(body, env)
+        return evaluate(node.body, env)
     if laws[1:] or laws[0].bound:
-        if inside := moved_inside(body, laws):
+        if inside := moved_inside(node):
             return evaluate(inside, env)
-        if opened := _opened(body, laws, env):
+        if opened := _opened(node.body, laws, env):
             return evaluate(average(opened[0], laws), opened[1])
-    while laws[1:] and all(law.name == LawName.DENSITY and not law.bound for law in laws[:2]):
-        # One integral in two dimensions is far cheaper than one inside another.
-        joint = build.multiply(*laws[0].parameters, *laws[1].parameters)
-        laws = (Law(laws[0].variables + laws[1].variables, LawName.DENSITY, (joint,)), *laws[2:])
-    law, rest = laws[0], average(body, laws[1:])
+    law, rest = outermost(node)
     with np.errstate(all="ignore"):
         members, env = _members(law, rest, env)
+        if members and law.name == LawName.NORMAL:
+            planned = polynomial(rest, frozenset(law.variables))
+            if planned and applies(planned, env):
+                return _of_polynomial(planned, members, env)
         if members and (named := named_law(law.name)) and named.moments:
             smooth = Algebraic(frozenset(law.variables), named.moments.polynomial)
-            if smooth.after(laws[1:], body):
+            if smooth.holds(rest):
                 value = _by_moments(named.moments, members, rest, env)
                 if value is not None:
                     return value
@@ -160,6 +162,18 @@ def _lowered(law: Law, members: list[_Member], body: Expr) -> Expr:
         if not (symbol.domain and symbol.domain.is_discrete):
             body = Integral(body, ref(symbol), None, shape=body.shape)
     return body
+
+
+def _of_polynomial(body: Planned, members: list[_Member], env: Environment) -> Value:
+    """Under independent Gaussians."""
+    means = [evaluate(member.parameters[0], env) for member in members]
+    roots = [cholesky(evaluate(member.parameters[1], env)) for member in members]
+    targets = [ref(member.symbols[0]) for member in members]
+
+    def value(column: Value, inner: Environment) -> Value:
+        return evaluate(body.node, assigned(targets, column, inner))
+
+    return expected(value, body.degree, stacked(means), block_diagonal(roots), env)
 
 
 def _by_moments(

@@ -22,27 +22,40 @@ def hoisted(compute: Rule[Node]) -> Rule[Node]:
 
     @wraps(compute)
     def rule(node: Node, env: Environment) -> Value:
-        symbols = set(node.free)
-        for members in (env.values.get(symbol) for symbol in node.free):
-            if isinstance(members, Members):
-                symbols.update(*(stand_in.free for stand_in in members.stand_ins))
-        values = {s: value for s, value in env.values.items() if s in symbols or s.kind == "size"}
-        edits = {symbol: edits for symbol, edits in env.edits.items() if symbol in symbols}
+        inner = _relevant(node, env)
+        values, edits = inner.values, inner.edits
         inputs = (node, *values.values(), *edits.values())
         key, meter = (env.exact and ctx.prec, *values, *edits, *map(id, inputs)), env.meter
         known = meter.results.get((False, *key)) or meter.results.get((meter.rough, *key))
         if not known:
-            inner = replace(env, values=values, edits=edits, cache={})
-            shapes = (array.shape[:-3] for s in values | edits for array in _batched(s, inner))
-            lengths = np.broadcast_shapes(*shapes)[::-1]
-            axes = lengths + (1,) * (len(env.axes) - len(lengths))
-            value = linear(trimmed, compute(node, replace(inner, axes=axes)))
+            value = linear(trimmed, compute(node, _with_own_axes(inner)))
             # The inputs are kept alive, so that their ids stay theirs.
             known = meter.results[meter.rough, *key] = value, inputs
         env.notice("costly", known[0])
         return known[0]
 
     return rule
+
+
+def narrowed(node: Expr, env: Environment) -> Environment:
+    """Only the values that a node reads, and the axes along which those vary."""
+    return _with_own_axes(_relevant(node, env))
+
+
+def _relevant(node: Expr, env: Environment) -> Environment:
+    symbols = set(node.free)
+    for members in (env.values.get(symbol) for symbol in node.free):
+        if isinstance(members, Members):
+            symbols.update(*(stand_in.free for stand_in in members.stand_ins))
+    values = {s: value for s, value in env.values.items() if s in symbols or s.kind == "size"}
+    edits = {symbol: edits for symbol, edits in env.edits.items() if symbol in symbols}
+    return replace(env, values=values, edits=edits, cache={})
+
+
+def _with_own_axes(env: Environment) -> Environment:
+    shapes = (array.shape[:-3] for s in {*env.values, *env.edits} for array in _batched(s, env))
+    lengths = np.broadcast_shapes(*shapes)[::-1]
+    return replace(env, axes=lengths + (1,) * (len(env.axes) - len(lengths)))
 
 
 def _batched(symbol: Symbol, env: Environment) -> Iterator[Array]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from math import prod
 from operator import and_
 
 import numpy as np
@@ -12,6 +11,7 @@ from flint import arb, ctx
 
 from stepcheck.evaluate.duals import Value, bilinear, parts, plain, where
 from stepcheck.evaluate.environment import Environment, TooLarge
+from stepcheck.evaluate.gaussians import closed
 from stepcheck.evaluate.interpreter import evaluate, rule
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, each, is_finite, times, with_radius
@@ -26,7 +26,6 @@ from stepcheck.evaluate.quadrature.estimates import (
 from stepcheck.evaluate.quadrature.hoisting import hoisted
 from stepcheck.evaluate.quadrature.knots import along, find_knots, floats, probe_line
 from stepcheck.evaluate.quadrature.landmarks import (
-    FEW_CELLS,
     SHARP,
     Integrand,
     probe,
@@ -35,8 +34,7 @@ from stepcheck.evaluate.quadrature.landmarks import (
 )
 from stepcheck.evaluate.quadrature.line import along_line
 from stepcheck.evaluate.quadrature.regions import Region, Side, region, unfolded
-from stepcheck.ir.nodes import Average, Expr, Integral, Symbol, varied, walk
-from stepcheck.plan.mixtures import by_component
+from stepcheck.ir.nodes import Average, Integral, varied, walk
 
 MAX_DIMENSIONS = 3
 # Enough to tell a node from the limit that it approaches.
@@ -69,30 +67,30 @@ class _Multiple:
         return body if np.all(floats(jacobian) == 1) and not env.exact else body * jacobian
 
 
-def _chain(node: Integral) -> tuple[Integral, ...]:
+def _chain(node: Integral, env: Environment) -> tuple[Integral, ...]:
     chain = [node]
     while isinstance(inner := chain[-1].body, Integral):
         moving = {varied(outer.target).symbol for outer in chain}
-        if any(moving & limit.free for limit in inner.outside):
+        if any(moving & limit.free for limit in inner.outside) or closed(inner, env):
             break
         chain.append(inner)
     return tuple(chain)
 
 
 @rule(Integral)
-@hoisted
 def _integral(node: Integral, env: Environment) -> Value:
-    exact = _Multiple(_chain(node), env)
+    planned = closed(node, env)
+    return evaluate(planned.node, env) if planned else _by_quadrature(node, env)
+
+
+@hoisted
+def _by_quadrature(node: Integral, env: Environment) -> Value:
+    exact = _Multiple(_chain(node, env), env)
     if len(exact.sides) > MAX_DIMENSIONS:
         raise TooLarge
     if not exact.sides:
         return exact([], env)
     with np.errstate(all="ignore"):
-        if split := _by_component(exact):
-            value = evaluate(split, env)
-            # The components may diverge where their sum does not.
-            if is_finite(plain(value)).all():
-                return value
         quick = _Multiple(exact.chain, env.in_floats()) if env.exact else exact
         estimate = _over_box(quick, quick.sides, quick.env)
         if not env.exact:
@@ -104,21 +102,6 @@ def _integral(node: Integral, env: Environment) -> Value:
         with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
             return where(known, value, _along(exact, exact.sides[0], env).value(env))
         return value
-
-
-def _by_component(multiple: _Multiple) -> Expr | None:
-    """Worth while over all of several dimensions, or for many cells."""
-    env, chain = multiple.env, multiple.chain
-    few = len(multiple.sides) == 1 and env.points * prod(env.axes) <= FEW_CELLS
-    if few or any(node.limits or varied(node.target).symbol.kind != "real" for node in chain):
-        return None
-
-    def integrated(term: Expr) -> Expr:
-        return reduce(lambda body, node: replace(node, body=body), reversed(chain), term)
-
-    variables = frozenset(varied(node.target).symbol for node in chain)
-    targets = frozenset[Symbol]().union(*(node.target.free for node in chain))
-    return by_component(chain[-1].body, variables, targets, integrated, {*env.values, *env.edits})
 
 
 def _is_nested(outer: Integral) -> bool:

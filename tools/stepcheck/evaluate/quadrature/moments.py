@@ -20,6 +20,7 @@ from stepcheck.evaluate.operations import digamma, log, polygamma, sqrt, transpo
 from stepcheck.evaluate.quadrature.knots import floats
 
 MAX_NODES = 20_000
+FLOAT_RULE_BITS = 128
 trigamma = polygamma(1)
 
 
@@ -44,7 +45,8 @@ def _first_axis(array: Array, ndim: int) -> Array:
     return array.reshape(len(array), *(1,) * (ndim - 2), *array.shape[1:])
 
 
-def _cholesky(matrix: Value) -> Value:
+def cholesky(matrix: Value) -> Value:
+    """The lower factor, which is undefined unless the matrix is definite."""
     side, rest, columns = plain(matrix).shape[-1], (matrix + transpose(matrix)) / 2, []
     for j in range(side):
         column = linear(itemgetter((..., slice(j, j + 1))), rest) / sqrt(_at(rest, j, j))
@@ -105,6 +107,12 @@ def _standard_normal(size: int, level: int, variant: int, bits: int) -> tuple[Ar
     return nodes, weights
 
 
+def standard_normal(size: int, level: int, exact: bool) -> tuple[Array, Array] | None:
+    """Nodes in rows, and their weights. Exact to degree 2 level + 1."""
+    with ctx.workprec(ctx.prec if exact else FLOAT_RULE_BITS):
+        return _standard_normal(size, level, 0, ctx.prec if exact else 0)
+
+
 def _bits(model: Value) -> int:
     return ctx.prec if is_exact(plain(model)) else 0
 
@@ -116,7 +124,7 @@ def normal(members: list[list[Value]], level: int, variant: int, ndim: int) -> R
         return None
     coordinates = np.split(standard[0][..., None], len(members), axis=1)
     nodes = [
-        mean + _cholesky(covariance) @ _first_axis(each, ndim)
+        mean + cholesky(covariance) @ _first_axis(each, ndim)
         for (mean, covariance), each in zip(members, coordinates, strict=True)
     ]
     return Rule(nodes, _first_axis(standard[1][:, None, None], ndim))
@@ -251,7 +259,7 @@ def _fitted(
 def wishart(members: list[list[Value]], level: int, variant: int, ndim: int) -> Rule | None:
     side = plain(members[0][0]).shape[-1]
     rule = _fitted(_WISHART, side, [freedom for _, freedom in members], level, variant, ndim)
-    roots = [_cholesky(scale * freedom) for scale, freedom in members]
+    roots = [cholesky(scale * freedom) for scale, freedom in members]
     return rule and Rule(
         [root @ x @ transpose(root) for root, x in zip(roots, rule.nodes, strict=True)],
         rule.weights,
