@@ -44,8 +44,6 @@ class Meter:
     """What one evaluation has used and seen, shared by all its environments."""
 
     work: float = 0
-    # The largest integral of an absolute value so far: the scale of the quadrature error.
-    mass: float = 0
     # While a list, it collects the quantities that tell quadrature where to look.
     landmarks: list[Landmark] | None = None
     # While set, an integral need only give its order of magnitude.

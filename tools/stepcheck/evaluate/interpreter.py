@@ -11,6 +11,7 @@ import numpy as np
 from flint import arb
 
 from stepcheck.evaluate import numbers
+from stepcheck.evaluate.doubts import record_operation
 from stepcheck.evaluate.duals import Value, bilinear, plain, where
 from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.numbers import Array, lift, sign_of_difference
@@ -204,6 +205,8 @@ def _apply(node: Apply, env: Environment) -> Value:
     else:
         result = OPERATIONS[node.operation](*operands)
     env.charge(max([value.size for value in (result, *operands)]))
+    if env.exact:
+        record_operation(node.operation, OPERATIONS[node.operation], map(plain, operands), plain(result))
     if env.meter.landmarks is not None:
         _notice(node.operation, operands, result, env)
     if node.operation == "log" and not env.exact:

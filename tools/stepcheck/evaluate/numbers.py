@@ -10,6 +10,8 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq
 from numpy.typing import NDArray
 
+from stepcheck.evaluate.doubts import record_ties
+
 # Batch axes first, innermost binder leftmost, then the points, then rows and columns.
 Array = NDArray[Any]
 
@@ -60,17 +62,42 @@ def is_finite(array: Array) -> Array:
 
 
 def _sign(ball: arb) -> float:
-    return (ball > 0) - (ball < 0) if ball.is_finite() else np.nan
+    if not ball.is_finite():
+        return np.nan
+    return 1 if ball > 0 else -1 if ball < 0 else 0
+
+
+def _tie_radius(ball: arb) -> float:
+    is_guess = ball.is_finite() and ball.contains(0) and not ball.is_zero()
+    return float(ball.rad()) if is_guess else -1
 
 
 def sign_of_difference(left: Array, right: Array) -> Array:
-    """1, -1 or NaN, and 0 where the number type cannot tell the two apart."""
+    """1, -1 or NaN, and 0 where the number type cannot tell the two apart. That is a doubt."""
     difference = left - right
     if is_exact(difference):
-        return each(_sign)(difference).astype(float)
+        signs: Array = each(_sign)(difference).astype(float)
+        if not signs.all():
+            record_ties(each(_tie_radius)(difference).astype(float))
+        return signs
     distinct = ~(abs(difference) <= 1e-13 * np.minimum(abs(left), abs(right)))
-    signs: Array = np.sign(difference) * distinct
+    signs = np.sign(difference) * distinct
     return signs
+
+
+def larger(left: arb, right: arb) -> arb:
+    """Of balls that overlap, one that covers both."""
+    if not (left.is_finite() and right.is_finite()):
+        return left + right
+    return left if left >= right else right if right >= left else left.union(right)
+
+
+def floor(array: Array) -> Array:
+    """A ball that straddles a whole number is taken to be it."""
+    if not is_exact(array):
+        return np.asarray(np.floor(array))
+    nearest = each(lambda ball: (ball.mid() + 0.5).mid().floor())(array)
+    return np.where(sign_of_difference(array, nearest) < 0, nearest - 1, nearest + 0 * array)
 
 
 def _power(base: arb, exponent: arb) -> arb:

@@ -1,23 +1,33 @@
 """The rule that decides: two balls differ, agree, or need more precision."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from flint import arb, ctx
 
 from stepcheck.evaluate import Environment
+from stepcheck.evaluate.doubts import doubting
 from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
 from stepcheck.ir.nodes import Average
 from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
 
-PRECISIONS = (400, 800, 1600)
+PRECISIONS = (400, 1600)
+# Tried where every point is lost to saturation.
+LAST_RESORT = 12_800
 RELATIVE_RADIUS = arb(2) ** -40
 # Solutions of hypotheses are known to about 1e-40, whatever the precision.
-SOLVED_RADIUS = arb(10) ** -25
+SOLVED_RADIUS, SOLVED_BITS = 1e-25, 133
 QUADRATURE_TOLERANCE = 1e-8
+# A side that is far smaller than its integrand must still be known to this share of itself.
+CANCELLED_TOLERANCE = 1e-4
+# A quantity saturates a point if this power of it is beyond the precision.
+SATURATING_POWER = 6
+# A tie within the error of quadrature is real if a nudge of this share parts the sides this far.
+NUDGE, CLEARLY = 2.0**-6, 1000
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,8 @@ class Comparison:
     signs: Array
     # False where a `when` leaves the entry out.
     included: Array
+    # Where a side that is not finite may exist all the same. It need only broadcast.
+    excused: Array | bool = False
 
     def violations(self, sign: str) -> Array:
         if sign == r"\ne":
@@ -41,12 +53,28 @@ class Comparison:
         return self.included & wrong
 
     @property
-    def has_undefined(self) -> bool:
-        return bool((self.included & ~(is_finite(self.left) & is_finite(self.right))).any())
-
-    @property
     def undecided(self) -> Array:
         return self.included & np.isnan(self.signs)
+
+    @cached_property
+    def undefined(self) -> Array:
+        """Where a side truly has no value: ln(-1), 0/0, or a divergent integral or series."""
+        if not self.undecided.any():
+            return self.undecided
+        missing = ~(is_finite(self.left) & is_finite(self.right))
+        return self.undecided & missing & ~np.asarray(self.excused)
+
+    @property
+    def lost(self) -> Array:
+        """Where overflow, saturation or coarse quadrature hid the answer."""
+        return self.undecided & ~self.undefined
+
+    @property
+    def has_undefined(self) -> bool:
+        return bool(self.undefined.any())
+
+    def losing(self, mask: Array) -> "Comparison":
+        return replace(self, signs=np.where(mask, np.nan, self.signs))
 
 
 class Refuted(Exception):
@@ -73,48 +101,98 @@ def printed_sides(situation: Situation) -> Sides:
     return sides
 
 
-def _decide(left: arb, right: arb, zero_radius: arb, tolerance: float) -> float:
+def _decide(left: arb, right: arb, zero_radius: arb, error: float) -> float:
+    """`error` is what quadrature may have left, and is zero where there was none."""
     difference = left - right
     if not difference.is_finite():
         return np.nan
     if not difference.contains(0):
         return 1.0 if difference > 0 else -1.0
-    radius = difference.rad()
-    if radius <= RELATIVE_RADIUS * right.abs_lower() or radius <= zero_radius:
+    radius, size = difference.rad(), max(left.abs_lower(), right.abs_lower())
+    if radius <= RELATIVE_RADIUS * size:
         return 0.0
-    return (
-        0.0
-        if tolerance and radius <= QUADRATURE_TOLERANCE * right.abs_lower() + tolerance
-        else np.nan
-    )
+    if size == 0:  # neither side has a scale of its own
+        agree = radius <= zero_radius or radius <= error
+    else:
+        cancelled = radius <= error and radius <= CANCELLED_TOLERANCE * size
+        agree = error > 0 and (cancelled or radius <= QUADRATURE_TOLERANCE * size)
+    return 0.0 if agree else np.nan
+
+
+def _at_precision(
+    situation: Situation, sample: Sample, sides: Sides, strict: bool, bits: int
+) -> tuple[Comparison, bool]:
+    """The comparison, and whether it rests on a tie that more precision may break."""
+    closely = situation.is_rough or bits > PRECISIONS[0]
+    with ctx.workprec(bits), doubting(len(sample), closely) as doubts:
+        env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
+        left, right, included = sides(env)
+        if strict and closely and sample.is_solved and not situation.is_rough:
+            _evaluate_conditions(situation, sample)
+        zero_radius = SOLVED_RADIUS if sample.is_solved else 2.0 ** -min(bits // 4, 1000)
+        errors = QUADRATURE_TOLERANCE * np.maximum(doubts.mass, 1) * situation.is_rough
+        signs = each(_decide, 4)(left, right, zero_radius, errors[:, None, None])
+    signs, tied = lift(signs, exact=False), doubts.tie >= 0
+    saturated = doubts.extreme * SATURATING_POWER > bits
+    guessed = tied & (saturated | (doubts.tie > zero_radius))
+    unknown = guessed[:, None, None]
+    if strict:
+        blurred = saturated | (sample.is_solved & (doubts.extreme * 2 > SOLVED_BITS))
+        inexact = ~each(arb.is_zero)(left - right).astype(bool)
+        unknown = unknown | ((signs == 0) & inexact & blurred[:, None, None])
+    shape = (*reversed(env.axes), env.points, *signs.shape[-2:])
+    arrays = (left, right, np.where(unknown, np.nan, signs), included | guessed[:, None, None])
+    excused = (guessed | doubts.lost)[:, None, None]
+    arrays = (np.broadcast_to(array, shape) for array in (*arrays, excused))
+    return Comparison(situation, sample, *arrays), bool(tied.any())
+
+
+def _evaluate_conditions(situation: Situation, sample: Sample) -> None:
+    """A solution of y = tanh a may be saturated, though the conclusion has no extreme in it."""
+    env = sample.space.at(sample.raw, exact=True)
+    for condition in situation.conditions:
+        compared(condition.relation, over_indices(condition, env))
 
 
 def compare(
     situation: Situation, sample: Sample, sides: Sides | None = None, strict: bool = False
 ) -> Comparison:
-    """With `strict`, sides that seem to agree are looked at again at the highest precision."""
+    """With `strict`, a sign is 0 only for a real tie, and mere saturation is lost."""
     sides = sides or printed_sides(situation)
-    fixed_accuracy = situation.is_rough or sample.is_solved
-    has_averages = any(isinstance(node, Average) for node in situation.nodes)
-    for bits in PRECISIONS:
-        with ctx.workprec(bits):
-            env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
-            left, right, included = sides(env)
-            zero_radius = SOLVED_RADIUS if sample.is_solved else arb(2) ** -(bits // 4)
-            tolerance = QUADRATURE_TOLERANCE * max(env.meter.mass, 1) * situation.is_rough
-            signs = each(lambda a, b: _decide(a, b, zero_radius, tolerance), 2)(left, right)  # noqa: B023
-        shape = (*reversed(env.axes), env.points, *signs.shape[-2:])
-        arrays = (left, right, lift(signs, exact=False), included)
-        result = Comparison(situation, sample, *(np.broadcast_to(a, shape) for a in arrays))
-        unsettled = result.undecided | (strict & result.included & (result.signs == 0))
-        more_to_gain = has_averages and bits == PRECISIONS[0] and not result.has_undefined
-        if (fixed_accuracy and not more_to_gain) or not unsettled.any():
-            break
+    result, tied = _at_precision(situation, sample, sides, strict, PRECISIONS[0])
+    ties = strict & result.included & (result.signs == 0)
+    if situation.is_rough:
+        # Moments are exact in balls, but no precision improves quadrature.
+        has_averages = any(isinstance(node, Average) for node in situation.nodes)
+        wide = (result.undecided | ties) & is_finite(result.left) & is_finite(result.right)
+        if tied or (has_averages and wide.any()):
+            result = _at_precision(situation, sample, sides, strict, PRECISIONS[-1])[0]
+        return _without_coarse_ties(result, sides) if strict else result
+    if tied or (result.undecided | ties).any():
+        result = _at_precision(situation, sample, sides, strict, PRECISIONS[-1])[0]
+        if result.lost.any() and (result.lost == result.included).all() and not sample.is_solved:
+            result = _at_precision(situation, sample, sides, strict, LAST_RESORT)[0]
     return result
+
+
+def _without_coarse_ties(found: Comparison, sides: Sides) -> Comparison:
+    """Sides that quadrature cannot part may only be close. If they truly meet, a nudge shows it."""
+    gaps = found.left - found.right
+    radii = lift(each(arb.rad)(gaps), exact=False)
+    coarse = found.included & (found.signs == 0) & (radii > 2.0 ** -(PRECISIONS[0] // 4))
+    if not coarse.any():
+        return found
+    space, raw = found.sample.space, lift(found.sample.raw, exact=False)
+    shares = found.situation.rng(space.width, 5).uniform(NUDGE / 2, NUDGE, raw.shape)
+    nudged = Sample(space, raw + shares * np.where(raw == 0, 1, -raw) * space.continuous)
+    near = _at_precision(found.situation, nudged, sides, False, PRECISIONS[0])[0]
+    apart = lift(each(arb.abs_lower)(near.left - near.right), exact=False) > CLEARLY * radii
+    return found.losing(coarse & ~apart)
 
 
 def require(comparison: Comparison, sign: str, reason: str = "") -> None:
     if (wrong := comparison.violations(sign)).any():
         raise Refuted(comparison, wrong, reason)
     if comparison.undecided.any():
-        raise Undecided(comparison, comparison.undecided)
+        worst = comparison.undefined if comparison.has_undefined else comparison.lost
+        raise Undecided(comparison, worst)

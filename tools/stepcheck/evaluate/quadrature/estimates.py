@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stepcheck.evaluate.doubts import record_lost, record_mass, record_ties
 from stepcheck.evaluate.duals import Dual, Value, parts
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.numbers import Array, each, is_exact, is_finite, lift, with_radius
@@ -84,8 +85,10 @@ class Estimate:
         if env.exact:
             radius = np.where(settled, 2 * self.error + ROUNDING * self.scale, 0)
             total = env.lift(total) + with_radius(np.zeros((1, 1)), radius) * self.unit
-            masses = lift(np.where(settled, self.scale, 0) * self.unit, exact=False)
-            env.meter.mass = max(env.meter.mass, masses.max())
+            record_mass(lift(np.where(settled, self.scale, 0) * self.unit, exact=False))
+            # Terms that are not finite may have overflowed, but only at an extreme point.
+            record_lost(~settled & ~np.isnan(self.error))
+            record_ties(np.where(np.isnan(self.error), 0, -1))
         else:
             # What is lost in rounding is zero, lest an outer integral take it for a signal.
             total = np.where(abs(total) < NEGLIGIBLE * self.mass, 0.0, total)

@@ -1,0 +1,121 @@
+"""What an evaluation in balls had to guess or give up on, point by point."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# These near 1 or -1 with no tiny or huge number in sight.
+_LEVELLING = ("tanh", "coth", "erf")
+# Past 2 to this power, an operand may make even a ball overflow.
+_OVERFLOW_BITS = 30
+
+
+@dataclass
+class Doubts:
+    """Each array has one entry for each point."""
+
+    # The radius of the widest ball that straddled a tie or a pole and was taken to lie on it.
+    # It is negative where there was none.
+    tie: Array
+    # Where a value that may well exist could not be computed.
+    lost: Array
+    # How far from 1, in bits, the largest or smallest quantity was. It is kept only if `closely`.
+    extreme: Array
+    # The largest integral of an absolute value: the scale of the quadrature's error.
+    mass: Array
+    closely: bool
+
+    def raise_to(self, record: Array, values: Array) -> None:
+        """Values have their points on axis -3, unless they are the same at all points."""
+        values = values.reshape((1,) * (3 - values.ndim) + values.shape)
+        by_point = np.moveaxis(values, -3, 0).reshape(values.shape[-3], -1)
+        worst = np.fmax.reduce(by_point if len(by_point) == len(record) else values.ravel(), -1)
+        np.fmax(record, worst, out=record)
+
+
+_current: ContextVar[Doubts | None] = ContextVar("doubts", default=None)
+
+
+@contextmanager
+def doubting(points: int, closely: bool = True) -> Iterator[Doubts]:
+    """Collects the doubts of what is evaluated inside. `closely` looks at every operation."""
+    zeros = np.zeros(points)
+    doubts = Doubts(zeros - 1, zeros.astype(bool), zeros.copy(), zeros.copy(), closely)
+    token = _current.set(doubts)
+    try:
+        yield doubts
+    finally:
+        _current.reset(token)
+
+
+def record_ties(radii: Array) -> None:
+    """A radius is negative where there is no tie."""
+    if doubts := _current.get():
+        doubts.raise_to(doubts.tie, radii)
+
+
+def record_lost(mask: Array) -> None:
+    if doubts := _current.get():
+        doubts.raise_to(doubts.lost, mask)
+
+
+def record_mass(mass: Array) -> None:
+    if doubts := _current.get():
+        doubts.raise_to(doubts.mass, mass)
+
+
+def _mapped(function: Callable[[Any], Any], balls: Array) -> Array:
+    return np.asarray(np.frompyfunc(function, 1, 1)(balls), dtype=float)
+
+
+def _bits(ball: arb) -> float:
+    """The base 2 logarithm of the size, roughly, and 0 for what may be zero or is undefined."""
+    if not ball.is_finite() or ball.contains(0):
+        return 0
+    mantissa, exponent = ball.mid().man_exp()
+    return max(min(int(exponent) + mantissa.bit_length(), 2**60), -(2**60))
+
+
+def _finite(balls: Array) -> Array:
+    return _mapped(lambda ball: ball.is_finite(), balls).astype(bool)
+
+
+def record_operation(
+    name: str, compute: Callable[..., Array], inputs: Iterable[Array], result: Array
+) -> None:
+    """Notes how extreme a result is and, if it is the first that is not finite, why."""
+    doubts = _current.get()
+    if not (doubts and doubts.closely):
+        return
+    doubts.raise_to(doubts.extreme, abs(_mapped(_bits, result)))
+    if name in _LEVELLING:
+        gaps = _mapped(lambda y: np.inf if (gap := 1 - abs(y)).contains(0) else -_bits(gap), result)
+        doubts.raise_to(doubts.extreme, np.where(_finite(result), gaps, 0))
+    operands = list(inputs)
+    failed = ~_finite(result).all((-2, -1), keepdims=True)
+    for operand in operands if failed.any() else ():
+        failed = failed & _finite(operand).all((-2, -1), keepdims=True)
+    if not failed.any():
+        return
+
+    def largest(measure: Callable[[arb], Any], arrays: Sequence[Array]) -> Array:
+        each = (_mapped(measure, array).max((-2, -1), keepdims=True) for array in arrays)
+        return np.asarray(np.max(np.broadcast_arrays(*each), axis=0))
+
+    if name in ("exp", "sinh", "cosh", "sech", "csch", "coth", "gamma", "factorial", "power"):
+        record_lost(failed & (largest(_bits, operands[-1:]) > _OVERFLOW_BITS))
+    # Where an end of the operands' balls gives a value, they straddle the edge of the domain.
+    for end in (arb.lower, arb.upper):
+        there = compute(*map(np.frompyfunc(end, 1, 1), operands))
+        straddles = failed & _finite(there).all((-2, -1), keepdims=True)
+        record_ties(np.where(straddles, largest(arb.rad, operands), -1))
