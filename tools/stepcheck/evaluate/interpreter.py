@@ -206,7 +206,9 @@ def _apply(node: Apply, env: Environment) -> Value:
         result = OPERATIONS[node.operation](*operands)
     env.charge(max([value.size for value in (result, *operands)]))
     if env.exact:
-        record_operation(node.operation, OPERATIONS[node.operation], map(plain, operands), plain(result))
+        record_operation(
+            node.operation, OPERATIONS[node.operation], map(plain, operands), plain(result)
+        )
     if env.meter.landmarks is not None:
         _notice(node.operation, operands, result, env)
     if node.operation == "log" and not env.exact:

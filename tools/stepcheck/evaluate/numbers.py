@@ -81,8 +81,7 @@ def sign_of_difference(left: Array, right: Array) -> Array:
             record_ties(each(_tie_radius)(difference).astype(float))
         return signs
     distinct = ~(abs(difference) <= 1e-13 * np.minimum(abs(left), abs(right)))
-    signs = np.sign(difference) * distinct
-    return signs
+    return np.asarray(np.sign(difference) * distinct)
 
 
 def larger(left: arb, right: arb) -> arb:
