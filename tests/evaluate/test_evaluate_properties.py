@@ -48,6 +48,7 @@ UNARY = [
     "loggamma",
     "factorial",
     "Abs",
+    "digamma",
 ]
 STEPS = ["sign", "floor", "ceiling"]
 ARITHMETIC = {
@@ -56,7 +57,7 @@ ARITHMETIC = {
     "divide": lambda a, b: a / b,
     "power": lambda a, b: a**b,
 }
-BINARY = {**ARITHMETIC, "atan2": sympy.atan2, "binomial": sympy.binomial}
+BINARY = {**ARITHMETIC, "atan2": sympy.atan2, "binomial": sympy.binomial, "beta": sympy.beta}
 EXTREMES = {"Max": y**3, "Min": x * y}
 MATRICES = {
     "negate": (build.negate, lambda m: -m),
@@ -101,7 +102,16 @@ def assert_agrees(node, model, orders=((), (X,), (Y,), (X, X), (X, Y), (Y, Y))):
 
 
 def test_every_operation_is_tested_here():
-    assert {*UNARY, *STEPS, *BINARY, *EXTREMES, *MATRICES, "KroneckerDelta"} == set(OPERATIONS)
+    assert {
+        *UNARY,
+        *STEPS,
+        *BINARY,
+        *EXTREMES,
+        *MATRICES,
+        "KroneckerDelta",
+        "rgamma",
+        "besseli",
+    } == set(OPERATIONS)
 
 
 @pytest.mark.parametrize("name", UNARY)
@@ -114,6 +124,16 @@ def test_functions_of_one_number(name):
 def test_steps_are_flat(name):
     level = getattr(sympy, name)(HERE[x] - HERE[y])
     assert_agrees(build.scalar(name, build.subtract(X, Y)), level)
+
+
+def test_the_reciprocal_of_gamma():
+    assert_agrees(build.scalar("rgamma", build.multiply(X, Y)), 1 / sympy.gamma(x * y))
+
+
+def test_bessel_functions_move_with_their_argument():
+    node, model = build.scalar("besseli", X, Y), sympy.besseli(x, y)
+    assert_agrees(node, model, orders=((), (Y,), (Y, Y)))
+    assert np.isnan(computed(build.derivative(node, X), exact=False)).all()
 
 
 def test_the_delta_compares():

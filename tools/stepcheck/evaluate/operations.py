@@ -1,82 +1,114 @@
-"""Every operation that an `Apply` can name, for balls and floats, with its derivative.
-
-Scalar functions bear SymPy's names, so that proofs need no table of their own.
-"""
+"""The functions of the catalogue on balls, floats and duals, and the code that records name."""
 
 import math
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
-from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from flint import arb, ctx
 
+from stepcheck.catalogue import resolve
+from stepcheck.catalogue.functions import FUNCTIONS, Function
 from stepcheck.evaluate import numbers
 from stepcheck.evaluate.duals import Dual, Value, bilinear, linear, plain, split, top_tag, where
 from stepcheck.evaluate.numbers import Array, each, is_exact, lift, sign_of_difference
 
 Operation = Callable[..., Value]
+# Up to this many floats, balls stand in for SciPy, which is slow to import.
+FEW_FLOATS = 64
 
 
-def _function(ball: Callable[[arb], Any], floats: Operation, slope: Operation) -> Operation:
-    """`slope` is given the argument and the function's value."""
-    balls = each(ball)
+def _operation(function: Function) -> Operation:
+    if function.code:
+        reference = f".evaluate.{function.code}"
+        return lambda *operands: resolve(reference)(*operands)
+    if function.formula:
+        return partial(function.formula, _ALL)
+    assert function.ball
+    balls = each(function.ball, len(function.slopes))
+    floats = _on_floats(function.floats, balls)
 
-    def apply(x: Value) -> Value:
-        if isinstance(x, Dual):
-            y = apply(x.primal)
-            return Dual(x.tag, y, bilinear(numbers.times, slope(x.primal, y), x.tangent))
-        return balls(x) if is_exact(x) else floats(x)
+    def apply(*operands: Value) -> Value:
+        if not (tag := top_tag(*operands)):
+            return balls(*operands) if is_exact(operands[0]) else floats(*operands)
+        primals, tangents = zip(*(split(operand, tag) for operand in operands), strict=True)
+        value = apply(*primals)
+        terms = (
+            bilinear(numbers.times, slope(_ALL, *primals, value), tangent)
+            for slope, tangent in zip(function.slopes, tangents, strict=True)
+            if tangent is not None
+        )
+        return Dual(tag, value, reduce(operator.add, terms))
 
     return apply
 
 
-def _special(ball: Callable[[arb], Any], slope: Operation, name: str, *leading: int) -> Operation:
-    """A function that NumPy lacks. Balls serve for a few floats, as SciPy is slow to import."""
+def _on_floats(reference: str, balls: Operation) -> Operation:
+    if reference.startswith("math:"):
+        return np.vectorize(resolve(reference), "d")
+    if reference.startswith("numpy:"):
+        ufunc: Operation = resolve(reference)
+        return ufunc
 
-    def floats(x: Array) -> Any:
-        if x.size > 64:
-            return getattr(import_module("scipy.special"), name)(*leading, x)
+    def special(*operands: Array) -> Any:
+        if np.broadcast(*operands).size > FEW_FLOATS:
+            return resolve(reference)(*operands)
         with ctx.workprec(80):
-            return lift(each(ball)(lift(x, exact=True)), exact=False)
+            return lift(balls(*(lift(x, exact=True) for x in operands)), exact=False)
 
-    return _function(ball, floats, slope)
+    return special
 
 
 def pi_like(value: Value) -> Array:
     return lift(np.full((1, 1), arb.pi(), dtype=object), is_exact(plain(value)))
 
 
+# What the catalogue's formulas call `f`.
+_ALL = SimpleNamespace(pi_like=pi_like)
+OPERATIONS = {name: _operation(function) for name, function in FUNCTIONS.items()}
+vars(_ALL).update(OPERATIONS)
+exp, log, sqrt = OPERATIONS["exp"], OPERATIONS["log"], OPERATIONS["sqrt"]
+sinh, cosh = OPERATIONS["sinh"], OPERATIONS["cosh"]
+PIECEWISE = frozenset(name for name, function in FUNCTIONS.items() if function.piecewise)
+
+
+def breaks(name: str, operands: list[Value]) -> list[tuple[str, Value]]:
+    """The quantities at whose zeros a function has a kink or a jump."""
+    function = FUNCTIONS[name]
+    kinds = (("kink", function.kinks), ("jump", function.jumps))
+    return [(kind, zero) for kind, zeros in kinds if zeros for zero in zeros(_ALL, *operands)]
+
+
+def _polygamma_of_ball(order: arb, x: arb) -> arb:
+    if (count := int(float(order))) == 0:
+        return x.digamma()
+    return arb(count + 1).zeta(x) * math.factorial(count) * (1 if count % 2 else -1)
+
+
+_polygamma = _operation(
+    Function(
+        ball=_polygamma_of_ball,
+        floats="scipy.special:polygamma",
+        slopes=(
+            lambda f, order, x, y: y * np.nan,
+            lambda f, order, x, y: _polygamma(order + 1, x),
+        ),
+    )
+)
+
+
 def polygamma(order: int) -> Operation:
-    def ball(x: arb) -> arb:
-        if order == 0:
-            return x.digamma()
-        return arb(order + 1).zeta(x) * math.factorial(order) * (1 if order % 2 else -1)
-
-    return _special(ball, lambda x, _: polygamma(order + 1)(x), "polygamma", order)
+    return lambda x: _polygamma(lift(np.full((1, 1), order), is_exact(plain(x))), x)
 
 
-def _bell(x: Value) -> Value:
-    return 2 * exp(-x * x) / sqrt(pi_like(x))
-
-
-def _sign(x: Value) -> Array:
-    return lift(sign_of_difference(plain(x), np.zeros((1, 1))), is_exact(plain(x)))
-
-
-exp: Operation = _function(arb.exp, np.exp, lambda _, y: y)
-log: Operation = _function(arb.log, np.log, lambda x, _: 1 / x)
-sqrt: Operation = _function(numbers.square_root, np.sqrt, lambda _, y: 1 / (2 * y))
-sin: Operation = _function(arb.sin, np.sin, lambda x, _: cos(x))
-cos: Operation = _function(arb.cos, np.cos, lambda x, _: -sin(x))
-sinh: Operation = _function(arb.sinh, np.sinh, lambda x, _: cosh(x))
-cosh: Operation = _function(arb.cosh, np.cosh, lambda x, _: sinh(x))
 digamma = polygamma(0)
-gamma = _special(arb.gamma, lambda x, y: y * digamma(x), "gamma")
-loggamma = _special(arb.lgamma, lambda x, _: digamma(x), "gammaln")
-rgamma = _special(arb.rgamma, lambda x, y: -y * digamma(x), "rgamma")
+
+
+def sign(x: Value) -> Array:
+    return lift(sign_of_difference(plain(x), np.zeros((1, 1))), is_exact(plain(x)))
 
 
 def power(base: Value, exponent: Value) -> Value:
@@ -90,21 +122,15 @@ def power(base: Value, exponent: Value) -> Value:
     return Dual(tag, result, by_base + by_exponent)
 
 
-def atan2(y: Value, x: Value) -> Value:
-    tag = top_tag(y, x)
-    if not tag:
-        return each(arb.atan2, 2)(y, x) if is_exact(x) else np.arctan2(y, x)
-    (b, db), (a, da) = split(y, tag), split(x, tag)
-    turn = (0 if db is None else a * db) - (0 if da is None else b * da)
-    return Dual(tag, atan2(b, a), turn / (a * a + b * b))
-
-
 def _extreme(side: int, *values: Value) -> Value:
     def better(a: Value, b: Value) -> Value:
         order = sign_of_difference(plain(a), plain(b))
         return where(np.isnan(order), a + b, where(order == side, a, b))
 
     return reduce(better, values)
+
+
+maximum, minimum = partial(_extreme, 1), partial(_extreme, -1)
 
 
 def multiply(left: Value, right: Value) -> Value:
@@ -151,6 +177,10 @@ def matrix_power(matrix: Value, exponent: Value) -> Value:
     return result
 
 
+def diagonal(vector: Value) -> Value:
+    return vector * identity_like(vector)
+
+
 def squared_norm(array: Value) -> Value:
     return linear(lambda squares: squares.sum((-2, -1), keepdims=True), array * array)
 
@@ -165,74 +195,3 @@ def log_normal(residual: Value, covariance: Value) -> Value:
 
 def delta(left: Value, right: Value) -> Value:
     return lift(sign_of_difference(plain(left), plain(right)) == 0, is_exact(plain(left)))
-
-
-OPERATIONS: dict[str, Operation] = {
-    "add": lambda *terms: reduce(operator.add, terms),
-    "negate": operator.neg,
-    "multiply": multiply,
-    "divide": operator.truediv,
-    "power": power,
-    "exp": exp,
-    "log": log,
-    "sqrt": sqrt,
-    "sin": sin,
-    "cos": cos,
-    "tan": _function(arb.tan, np.tan, lambda _, y: 1 + y * y),
-    "cot": lambda x: cos(x) / sin(x),
-    "sec": lambda x: 1 / cos(x),
-    "csc": lambda x: 1 / sin(x),
-    "sinh": sinh,
-    "cosh": cosh,
-    "tanh": _function(arb.tanh, np.tanh, lambda x, _: 1 / cosh(x) / cosh(x)),
-    "coth": lambda x: cosh(x) / sinh(x),
-    "sech": lambda x: 1 / cosh(x),
-    "csch": lambda x: 1 / sinh(x),
-    "asin": _function(arb.asin, np.arcsin, lambda x, _: 1 / sqrt(1 - x * x)),
-    "acos": _function(arb.acos, np.arccos, lambda x, _: -1 / sqrt(1 - x * x)),
-    "atan": _function(arb.atan, np.arctan, lambda x, _: 1 / (1 + x * x)),
-    "asinh": _function(arb.asinh, np.arcsinh, lambda x, _: 1 / sqrt(x * x + 1)),
-    "acosh": _function(arb.acosh, np.arccosh, lambda x, _: 1 / sqrt(x * x - 1)),
-    "atanh": _function(arb.atanh, np.arctanh, lambda x, _: 1 / (1 - x * x)),
-    "atan2": atan2,
-    "erf": _function(arb.erf, np.vectorize(math.erf, "d"), lambda x, _: _bell(x)),
-    "erfc": _function(arb.erfc, np.vectorize(math.erfc, "d"), lambda x, _: -_bell(x)),
-    "gamma": gamma,
-    "loggamma": loggamma,
-    "factorial": lambda n: gamma(n + 1),
-    "binomial": lambda n, k: gamma(n + 1) * rgamma(k + 1) * rgamma(n - k + 1),
-    "Abs": _function(abs, np.abs, lambda x, _: _sign(x)),
-    "sign": _sign,
-    "floor": _function(arb.floor, np.floor, lambda x, _: 0 * x),
-    "ceiling": _function(arb.ceil, np.ceil, lambda x, _: 0 * x),
-    "Max": partial(_extreme, 1),
-    "Min": partial(_extreme, -1),
-    "KroneckerDelta": delta,
-    "matmul": matmul,
-    "transpose": transpose,
-    "trace": trace,
-    "inverse": inverse,
-    "determinant": determinant,
-    "matrix_power": matrix_power,
-    "squared_norm": squared_norm,
-    "diagonal": lambda vector: vector * identity_like(vector),
-    "log_normal": log_normal,
-}
-
-# An identity that uses one of these may hold in one region and fail in another.
-PIECEWISE = frozenset(
-    {
-        "Abs",
-        "sign",
-        "floor",
-        "ceiling",
-        "Max",
-        "Min",
-        "sqrt",
-        "asin",
-        "acos",
-        "atan",
-        "atan2",
-        "acosh",
-    }
-)

@@ -12,6 +12,8 @@ from functools import reduce
 from itertools import permutations
 from typing import NamedTuple
 
+from stepcheck.catalogue.functions import FUNCTIONS, Parity
+from stepcheck.catalogue.types import type_of
 from stepcheck.ir.nodes import (
     Apply,
     Entry,
@@ -26,9 +28,6 @@ from stepcheck.ir.show import shown
 from stepcheck.language.reader.builtins import CONST, ORDER
 
 MAX_MONOMIALS = 400
-_EVEN = ("Abs", "cos", "cosh")
-_ODD = ("sin", "sinh", "tan", "tanh", "erf", "atan", "sign")
-_UNORDERED = ("KroneckerDelta", "Max", "Min")
 
 
 class TooLong(Exception):
@@ -210,11 +209,11 @@ class Normaliser:
                 return _scalar(f"det{min(_name(first), _name(_transposed(first)))}")
             case "log_normal":
                 return _scalar(f"normal{_signless(first)[1]}{_name(forms[1])}")
-            case _ if operation in _EVEN + _ODD:
+            case _ if parity := FUNCTIONS[operation].parity:
                 sign, name = _signless(first)
-                return _scaled(_scalar(f"{operation}{name}"), sign if operation in _ODD else 1)
+                return _scaled(_scalar(f"{operation}{name}"), sign if parity is Parity.ODD else 1)
         names_ = list(map(_name, forms))
-        name = f"{operation}{sorted(names_) if operation in _UNORDERED else names_}"
+        name = f"{operation}{sorted(names_) if FUNCTIONS[operation].commutes else names_}"
         return _array(name, node, name * (operation == "diagonal"))
 
 
@@ -245,12 +244,12 @@ def _power(base: Form, count: int) -> Form:
 
 
 def _is_binary(node: Expr) -> bool:
-    return isinstance(node, Ref) and node.symbol.kind in ("binary", "onehot")
+    return isinstance(node, Ref) and type_of(node.symbol.kind).zero_or_one
 
 
 def _is_symmetric(node: Ref) -> bool:
     if node.symbol.body is None or node.shape.rows != node.shape.columns or node.shape.is_scalar:
-        return node.symbol.kind in ("spd", "symmetric")
+        return type_of(node.symbol.kind).symmetric
     form = Normaliser({}).form(node.symbol.body)
     return form == _transposed(form)
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stepcheck.catalogue.functions import FUNCTIONS, SPELLINGS, applied
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
     Constant,
     Count,
@@ -35,26 +36,9 @@ if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
 CONST, ORDER = "const", "O"
-SIGN_CHOICE = Symbol("±", Span(Path()), domain=Domain("index", Count(Dim.of(0)), Count(ONE)))
+SIGN_CHOICE = Symbol("±", Span(Path()), domain=Domain(Kind.INDEX, Count(Dim.of(0)), Count(ONE)))
 PLUS_MINUS = build.power(build.number(-1), build.ref(SIGN_CHOICE))
 
-_CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-_SCALAR_FUNCTIONS = (
-    {name: name for name in ("exp", "log", "erf", "erfc", "sign")}
-    | {name: name for name in ("cot", "sec", "csc", "coth", "sech", "csch")}
-    | {name: name for name in _CIRCULAR}
-    | {prefix + name: "a" + name for name in _CIRCULAR for prefix in ("a", "ar", "arc")}
-    | {"ln": "log", "sgn": "sign", "Gamma": "gamma"}
-)
-FUNCTIONS: dict[str, Callable[[Expr], Expr]] = {
-    spelling: partial(build.scalar, name) for spelling, name in _SCALAR_FUNCTIONS.items()
-} | {
-    "det": partial(build.of_matrix, "determinant"),
-    "Tr": partial(build.of_matrix, "trace"),
-    "tr": partial(build.of_matrix, "trace"),
-    "trace": partial(build.of_matrix, "trace"),
-    "diag": build.diagonal,
-}
 _CONSTANTS = {r"\pi": "pi", "e": "e", word("e"): "e"}
 _PATTERNS = {"I": "identity", "0": "zeros", "O": "zeros", "1": "ones"}
 
@@ -65,10 +49,22 @@ def _bare(token: Token) -> str:
     return match[1] or match[2] if match else ""
 
 
+def _is_function(use: Name) -> bool:
+    """A function that is spelt as a letter is one only with its operands, as in `\\Gamma(a)`."""
+    spelling = _bare(use.head)
+    if spelling not in SPELLINGS:
+        return False
+    if len(spelling) > 1 and spelling != "Gamma":
+        return True
+    return bool(use.bracket) and bool(use.sub) == FUNCTIONS[SPELLINGS[spelling]].form.startswith(
+        "_"
+    )
+
+
 def named(reader: Reader) -> Expr:
     use = Name.at(reader.tokens, reader.at)[0]
     head = reader.take()
-    if _bare(head) in FUNCTIONS and (use.bracket or _bare(head) != "Gamma"):
+    if _is_function(use):
         return _function(reader, head)
     if head.text in _CONSTANTS and not use.sub:
         return Constant(_CONSTANTS[head.text])
@@ -97,13 +93,12 @@ def named(reader: Reader) -> Expr:
 _CALLS: dict[tuple[str, ...], Callable[..., Expr]] = {
     (r"\mathcal{N}", r"\mid", ","): build.normal,
     (r"\mathcal{N}", ";", ","): build.normal,
-    (word("atan2"), ","): partial(build.scalar, "atan2"),
 }
 
 
 def _arbitrary(reader: Reader, token: Token, name: str) -> Expr:
     span = reader.source.span(token.start)
-    return build.ref(Symbol(name, span, domain=Domain("positive"), hidden=True))
+    return build.ref(Symbol(name, span, domain=Domain(Kind.POSITIVE), hidden=True))
 
 
 def _filled(reader: Reader, pattern: str, head: Token) -> Expr:
@@ -126,29 +121,38 @@ def at_function(reader: Reader) -> bool:
         if calls.at_call(reader):
             return True
         declared = calls.candidates(reader, Name.at(reader.tokens, reader.at)[0])
-        known = _bare(token) in FUNCTIONS or token.text == r"\mathcal{N}"
+        known = _bare(token) in SPELLINGS or token.text == r"\mathcal{N}"
         return not declared and (known or expectations.is_average(token))
     operator = token.kind in ("function", "large", "binary") or token.text == r"\nabla"
     return operator or derivatives.at_derivative(reader)
 
 
 def _function(reader: Reader, head: Token) -> Expr:
-    name = _bare(head)
-    base, exponent = reader.script("sub") if name == "log" else (), reader.script("sup")
+    name = SPELLINGS[_bare(head)]
+    form = FUNCTIONS[name].form
+    base = reader.script("sub") if _bare(head) == "log" else ()
+    operands = [reader.read(reader.script("sub"), head)] if form.startswith("_") else []
+    exponent = reader.script("sup")
     if [token.text for token in exponent] == ["-", "1"]:
-        if name not in _CIRCULAR:
+        if not FUNCTIONS[name].inverse:
             raise Misfit(f"{head}^{{-1}} is ambiguous: write a fraction or the inverse function")
-        name, exponent = "a" + name, ()
-    if reader.peek().kind == "bracket" and reader.peek().text in GROUPING:
-        bracket = reader.take()
-        members = listed(bracket.inner)
-        if name == "diag" and len(members) > 1:
-            argument = build.transpose(reader.read((bracket,)))
-        else:
-            argument = reader.read(bracket.inner, bracket)
-    else:
-        argument = reader.signed(lambda: reader.term(lambda: at_function(reader)))
-    value = FUNCTIONS[name](argument)
+        name, exponent = FUNCTIONS[name].inverse, ()
+    arguments = _arguments(reader, name)
+    if len(arguments) != form.count(",") + 1:
+        raise reader.error(head, f"`{head}` has the wrong arguments", f"Write `{head}{form}`.")
+    value = applied(name, *operands, *arguments)
     if base:
         value = build.divide(value, build.scalar("log", reader.read(base)))
     return build.power(value, reader.read(exponent)) if exponent else value
+
+
+def _arguments(reader: Reader, name: str) -> list[Expr]:
+    if not (reader.peek().kind == "bracket" and reader.peek().text in GROUPING):
+        return [reader.signed(lambda: reader.term(lambda: at_function(reader)))]
+    bracket = reader.take()
+    members = listed(bracket.inner)
+    if name == "diagonal" and len(members) > 1:
+        return [build.transpose(reader.read((bracket,)))]
+    if "," not in FUNCTIONS[name].form:
+        members = [bracket.inner]
+    return [reader.read(member, bracket) for member in members]
