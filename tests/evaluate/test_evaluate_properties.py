@@ -69,6 +69,16 @@ MATRICES = {
     "matrix_power": (lambda m: build.power(m, build.number(3)), lambda m: m * m * m),
     "squared_norm": (lambda m: build.squared_norm(column(m)), lambda m: m[:, 0].dot(m[:, 0])),
     "diagonal": (lambda m: build.diagonal(column(m)), lambda m: sympy.diag(*m[:, 0])),
+    "hadamard": (lambda m: build.hadamard(m, m), lambda m: m.multiply_elementwise(m)),
+    "kronecker": (
+        lambda m: build.kronecker(m, column(m)),
+        lambda m: sympy.kronecker_product(m, m[:, 0]),
+    ),
+    "vec": (build.vec, lambda m: m.vec()),
+    "matrix_root": (
+        lambda m: build.square_root(build.multiply(build.transpose(m), m)),
+        lambda m: root(m.T * m),
+    ),
     "log_normal": (
         lambda m: Apply("log_normal", (column(m), m)),
         lambda m: -m[0, 0] / 2 - sympy.log(2 * sympy.pi) - sympy.log(m.det()) / 2,
@@ -76,8 +86,18 @@ MATRICES = {
 }
 
 
+# In tests/catalogue.
+ELSEWHERE = ["argmin", "argmax", "re", "im", "conjugate", "imaginary", "both_parts"]
+
+
 def column(matrix):
     return build.entry(matrix, None, build.UNIT)
+
+
+def root(m):
+    """Of a definite 2×2 matrix, by the Cayley-Hamilton theorem."""
+    volume = sympy.sqrt(m.det())
+    return (m + volume * sympy.eye(2)) / sympy.sqrt(m.trace() + 2 * volume)
 
 
 def computed(node, exact):

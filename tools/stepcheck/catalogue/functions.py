@@ -77,6 +77,10 @@ def _differences(f: Any, *operands: Any) -> Iterable[Any]:
     return (a - b for a, b in combinations(operands, 2))
 
 
+def _gaps(f: Any, vector: Any) -> Iterable[Any]:
+    return _differences(f, *resolve(".evaluate.matrices:entries_of")(vector))
+
+
 def _whole_numbers(f: Any, x: Any) -> Iterable[Any]:
     return [f.sin(f.pi_like(x) * x)]
 
@@ -102,7 +106,7 @@ def _arc(name: str, slope: Formula, **fields: Any) -> Function:
     return _smooth(f"a{name}", slope, f"numpy:arc{name}", spellings=spellings, **fields)
 
 
-def _same(sympy: Any, x: Any) -> Any:
+def _same(_: Any, x: Any) -> Any:
     return x
 
 
@@ -271,6 +275,8 @@ _PIECEWISE = {
     ),
     "Max": Function(code="operations:maximum", piecewise=True, kinks=_differences, commutes=True),
     "Min": Function(code="operations:minimum", piecewise=True, kinks=_differences, commutes=True),
+    "argmax": Function(code="matrices:argmax", piecewise=True, jumps=_gaps),
+    "argmin": Function(code="matrices:argmin", piecewise=True, jumps=_gaps),
     "KroneckerDelta": Function(code="operations:delta", commutes=True),
 }
 
@@ -293,6 +299,10 @@ _OF_ARRAYS = {
     ),
     "inverse": Function(code="operations:inverse", degree=Degree.ALGEBRAIC),
     "matrix_power": Function(code="operations:matrix_power", degree=Degree.RATIONAL),
+    "matrix_root": Function(code="matrices:root", piecewise=True),
+    "hadamard": Function(code="operations:multiply", commutes=True, degree=Degree.POLYNOMIAL),
+    "kronecker": Function(code="matrices:kronecker", degree=Degree.POLYNOMIAL),
+    "vec": Function(code="matrices:vec", spellings=("vec",), make=build.vec, degree=Degree.LINEAR),
     "squared_norm": Function(
         code="operations:squared_norm", degree=Degree.POLYNOMIAL, sympy=lambda s, x: x**2
     ),
@@ -306,7 +316,20 @@ _OF_ARRAYS = {
     ),
 }
 
-FUNCTIONS = _ARITHMETIC | _ELEMENTARY | _SPECIAL | _PIECEWISE | _OF_ARRAYS
+# The reader splits complex values into their parts, so the evaluator meets only real ones.
+_COMPLEX = {
+    "re": Function(
+        formula=_same, spellings=("Re",), make=partial(build.of_entries, "re"), sympy=_same
+    ),
+    "im": Function(
+        formula=lambda f, x: 0 * x, spellings=("Im",), make=partial(build.of_entries, "im")
+    ),
+    "conjugate": Function(formula=_same),
+    "imaginary": Function(code="matrices:imaginary"),
+    "both_parts": Function(code="matrices:stacked"),
+}
+
+FUNCTIONS = _ARITHMETIC | _ELEMENTARY | _SPECIAL | _PIECEWISE | _OF_ARRAYS | _COMPLEX
 SPELLINGS = {word: name for name, function in FUNCTIONS.items() for word in function.spellings}
 
 

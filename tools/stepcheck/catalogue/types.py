@@ -50,6 +50,10 @@ def type_of(kind: Kind) -> Type:
             return Type(scalar, condition="# > 0", positive=True)
         case Kind.INTERVAL:
             return Type(scalar, ("(0, 1)",), r"# \in (#1, #2)")
+        case Kind.COMPLEX:
+            return Type(scalar, condition=r"# \text{ complex}")
+        case Kind.IMAGINARY:
+            return Type(Layout.OTHER, condition=r"#^2 = -1")
         case Kind.VECTOR:
             return Type(array, ("(D)",), clauses=("of",))
         case Kind.MATRIX:

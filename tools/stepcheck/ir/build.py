@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
     Apply,
     Blocks,
@@ -51,7 +52,7 @@ def ref(symbol: Symbol) -> Ref:
 
 def counter(name: str, span: Span, last: Dim, first: Dim = ONE) -> Symbol:
     """An index that no formula names."""
-    return Symbol(name, span, domain=Domain("index", Count(first), Count(last)), hidden=True)
+    return Symbol(name, span, domain=Domain(Kind.INDEX, Count(first), Count(last)), hidden=True)
 
 
 def require(fits: bool, message: str, *subjects: object) -> None:
@@ -142,11 +143,51 @@ def power(base: Expr, exponent: Expr) -> Expr:
         return scalar("power", base, exponent)
     square(base, "a power")
     require(exponent.shape.is_scalar, "an exponent is a scalar, not {}", exponent.shape)
-    if isinstance(exponent, Number) and exponent.value.denominator != 1:
-        raise Misfit("a matrix has only whole powers")
+    if (value := as_fraction(exponent)) is not None and value.denominator != 1:
+        if value.denominator != 2:
+            raise Misfit("a matrix has only whole powers and those of its square root")
+        root = Apply("matrix_root", (base,), shape=base.shape)
+        return root if value.numerator == 1 else power(root, number(value.numerator))
     if exponent == number(-1):
         return Apply("inverse", (base,), shape=base.shape)
     return Apply("matrix_power", (base, exponent), shape=base.shape)
+
+
+def square_root(value: Expr) -> Expr:
+    return scalar("sqrt", value) if value.shape.is_scalar else power(value, number(Fraction(1, 2)))
+
+
+def hadamard(left: Expr, right: Expr) -> Expr:
+    fits = left.shape.unify(right.shape)
+    require(fits, "cannot multiply {} and {} entry by entry", left.shape, right.shape)
+    operation = "multiply" if left.shape.is_scalar else "hadamard"
+    return Apply(operation, (left, right), shape=left.shape)
+
+
+def circle(left: Expr, right: Expr) -> Expr:
+    if left.shape.is_scalar or right.shape.is_scalar:
+        raise Misfit(r"\circ is read only between arrays: write a composition as f(g(x))")
+    return hadamard(left, right)
+
+
+def kronecker(left: Expr, right: Expr) -> Expr:
+    _require_sized(left, right)
+    shape = Shape(left.shape.rows * right.shape.rows, left.shape.columns * right.shape.columns)
+    return Apply("kronecker", (left, right), shape=shape)
+
+
+def vec(matrix: Expr) -> Expr:
+    _require_sized(matrix)
+    return Apply("vec", (matrix,), shape=Shape(matrix.shape.rows * matrix.shape.columns, ONE))
+
+
+def _require_sized(*arrays: Expr) -> None:
+    if any(length.is_open for array in arrays for length in array.shape):
+        raise Misfit(r"the size of an array is unknown here: give it, as in \mathbf{I}_D")
+
+
+def of_entries(operation: str, array: Expr) -> Expr:
+    return Apply(operation, (array,), shape=array.shape)
 
 
 def of_matrix(operation: str, matrix: Expr) -> Expr:
@@ -173,7 +214,10 @@ def norm(vector: Expr) -> Expr:
 def diagonal(entries: Expr) -> Expr:
     if entries.shape.is_scalar and len(entries.free_indices) == 1:
         entries = stack(entries, entries.free_indices[0], None)
-    require(entries.shape.is_column, "diag needs a vector or one free index, not {}", entries.shape)
+    elif entries.shape.rows == entries.shape.columns != ONE:
+        return hadamard(entries, Filled("identity", shape=entries.shape))
+    message = "diag needs a vector, a square matrix or one free index, not {}"
+    require(entries.shape.is_column, message, entries.shape)
     return Apply("diagonal", (entries,), shape=Shape(entries.shape.rows, entries.shape.rows))
 
 
@@ -282,6 +326,18 @@ def derivative(body: Expr, target: Target) -> Expr:
     vectors = body.shape.is_column and target.shape.is_column
     require(vectors, "the derivative of {} by {} is not a matrix", body.shape, target.shape)
     return Derivative(body, target, shape=Shape(body.shape.rows, target.shape.rows))
+
+
+def as_fraction(node: Expr) -> Fraction | None:
+    """The value of a number, or of a signed quotient of numbers."""
+    match node:
+        case Number(value):
+            return value
+        case Apply("negate", [operand]) if size := as_fraction(operand):
+            return -size
+        case Apply("divide", [top, Number(bottom)]) if bottom and (size := as_fraction(top)):
+            return size / bottom
+    return None
 
 
 def as_dim(length: Expr) -> Dim | None:

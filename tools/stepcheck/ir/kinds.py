@@ -13,6 +13,8 @@ class Kind(StrEnum):
     REAL = auto()
     POSITIVE = auto()
     INTERVAL = auto()
+    COMPLEX = auto()
+    IMAGINARY = auto()
     VECTOR = auto()
     MATRIX = auto()
     SYMMETRIC = auto()

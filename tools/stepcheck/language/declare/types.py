@@ -65,7 +65,8 @@ def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -
         found.append(rf"{['1', *own][-2]} \le {name} \le {own[-1]}")
     elif layout in (Layout.ARRAY, Layout.SQUARE) and any(map(str.isdigit, own)):
         space = r" \times ".join(own * 2 if layout is Layout.SQUARE else own)
-        found.append(rf"{name} \in \mathbb{{R}}^{{{space}}}")
+        field = "C" if entries and entries.word == Kind.COMPLEX else "R"
+        found.append(rf"{name} \in \mathbb{{{field}}}^{{{space}}}")
     return ", ".join(filter(None, found))
 
 
@@ -81,7 +82,7 @@ def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tupl
     if not all(value.shape.is_scalar and not value.free_indices for value in values):
         raise Diagnostic(kind.source.span(), f"the arguments of `{word}` must be single numbers")
     layout = TYPES[word].layout
-    if layout is Layout.SCALAR or word == Kind.SIZE:
+    if layout is Layout.SCALAR or word in (Kind.SIZE, Kind.IMAGINARY):
         return SCALAR, Domain(word, *([build.ZERO, build.UNIT] if word == Kind.BINARY else values))
     lengths = list(map(_length(kind), values))
     if word == Kind.INDEX:

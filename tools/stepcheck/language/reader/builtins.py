@@ -21,7 +21,7 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.ir.shapes import ONE, Dim, Shape
 from stepcheck.language.names.patterns import Name, index_units
-from stepcheck.language.reader import calls, derivatives, expectations
+from stepcheck.language.reader import calls, choices, complex_numbers, derivatives, expectations
 from stepcheck.language.reader.undeclared import undeclared
 from stepcheck.language.syntax.tokens import (
     GROUPING,
@@ -62,6 +62,9 @@ def _is_function(use: Name) -> bool:
 
 
 def named(reader: Reader) -> Expr:
+    for special in (choices.extreme_place, choices.indicator, complex_numbers.barred):
+        if value := special(reader):
+            return value
     use = Name.at(reader.tokens, reader.at)[0]
     head = reader.take()
     if _is_function(use):

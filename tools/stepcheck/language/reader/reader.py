@@ -8,7 +8,7 @@ factor     = primary {superscript | subscript | !}
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from stepcheck.ir import build
@@ -27,6 +27,7 @@ from stepcheck.language.reader import (
     brackets,
     builtins,
     calls,
+    complex_numbers,
     derivatives,
     dots,
     integrals,
@@ -55,6 +56,9 @@ _PRODUCTS: dict[str, Callable[[Expr, Expr], Expr]] = {
     r"\cdot": build.dot,
     r"\times": build.cross,
     "*": build.multiply,
+    r"\odot": build.hadamard,
+    r"\circ": build.circle,
+    r"\otimes": build.kronecker,
 }
 
 
@@ -169,12 +173,15 @@ class Reader:
     def relation(self, sign: Token, left: Expr, right: Expr) -> Relation:
         with self.located(sign):
             if sign.text in MIRRORED:
-                return build.relation(MIRRORED[sign.text], right, left)
-            return build.relation(sign.text, left, right)
+                sign, left, right = replace(sign, text=MIRRORED[sign.text]), right, left
+            return complex_numbers.in_real_terms(build.relation(sign.text, left, right))
 
     def target(self, tokens: Tokens, near: Token) -> Target:
         value = self.read(tokens, near)
         if is_target(value):
+            if complex_numbers.is_complex(value):
+                remedy = "Define it from a real and an imaginary part, and vary those."
+                raise self.error(tokens[0], "a complex quantity cannot be varied", remedy)
             return value
         raise self.error(
             tokens[0], "a variable is needed here", "Use one declared or defined name."
@@ -283,6 +290,9 @@ class Reader:
                     return value
 
     def raised(self, base: Expr, sup: Token) -> Expr:
+        if conjugate := complex_numbers.conjugated(base, sup.inner):
+            rest = replace(sup, parts=(sup.inner[1:],))
+            return self.raised(conjugate, rest) if rest.inner else conjugate
         match sup.inner:
             case [*sign, mark] if spelled(sign) in ("", "-") and self._transposes(base, mark):
                 flipped = build.transpose(base)
@@ -319,7 +329,7 @@ class Reader:
         body, *degree = (self.read(part, token) for part in token.parts)
         if degree:
             return build.scalar("power", body, build.divide(build.UNIT, degree[0]))
-        return build.scalar("sqrt", body)
+        return build.square_root(body)
 
     def _letter(self) -> Expr:
         return derivatives.slashed(self) or calls.named(self) or builtins.named(self)
