@@ -48,6 +48,14 @@ def does_not_exist(
     return found
 
 
+def stirs_far_out(line: Integrand, side: Side, env: Environment) -> bool:
+    """Whether a tail that has died out in floats may grow again, or be undefined."""
+    places = [way * 2.0 ** RUNGS[0] for end, way in zip(side, (-1, 1), strict=True) if end is None]
+    if not places:
+        return False
+    return not (abs(floats(_values(line, _laid(places, env), env))) < 1 / abs(places[0])).all()
+
+
 def _lines(
     integrand: Integrand, sides: Sequence[Side], env: Environment
 ) -> Iterator[tuple[Integrand, Side]]:

@@ -9,13 +9,15 @@ from operator import and_
 import numpy as np
 from flint import arb, ctx
 
-from stepcheck.evaluate.duals import Value, bilinear, parts, plain, where
+from stepcheck.evaluate.doubts import doubting, record_lost, record_mass
+from stepcheck.evaluate.duals import Value, bilinear, linear, parts, plain, where
 from stepcheck.evaluate.environment import Environment, TooLarge
 from stepcheck.evaluate.gaussians import closed
-from stepcheck.evaluate.interpreter import evaluate, rule
+from stepcheck.evaluate.interpreter import evaluate, rule, undefined
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, each, is_finite, times, with_radius
 from stepcheck.evaluate.quadrature.cubature import over_space
+from stepcheck.evaluate.quadrature.divergence import does_not_exist, stirs_far_out
 from stepcheck.evaluate.quadrature.estimates import (
     ROUNDING,
     UNDERFLOW,
@@ -91,17 +93,32 @@ def _by_quadrature(node: Integral, env: Environment) -> Value:
     if not exact.sides:
         return exact([], env)
     with np.errstate(all="ignore"):
-        quick = _Multiple(exact.chain, env.in_floats()) if env.exact else exact
-        estimate = _over_box(quick, quick.sides, quick.env)
         if not env.exact:
-            return estimate.value(env)
-        value, rounding = _confirmed(estimate, exact, quick)
-        known = reduce(and_, map(is_finite, parts(value)), rounding < ROUNDING)
-        if known.all() or exact.sides[1:] or _is_nested(node):
-            return value
-        with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
-            return where(known, value, _along(exact, exact.sides[0], env).value(env))
-        return value
+            return _over_box(exact, exact.sides, env).value(env)
+        return _in_balls(node, exact)
+
+
+def _in_balls(node: Integral, exact: _Multiple) -> Value:
+    """Summed in floats, and again in balls where those fail though the integral may exist."""
+    env, quick = exact.env, _Multiple(exact.chain, exact.env.in_floats())
+    is_simple, absent = not (exact.sides[1:] or _is_nested(node)), np.zeros((1, 1), dtype=bool)
+    with doubting(env.points, closely=False) as at_nodes:
+        value, rounding = _confirmed(_over_box(quick, quick.sides, quick.env), exact, quick)
+        known = _is_known(value) & (rounding < ROUNDING)
+        if not known.all() or (is_simple and stirs_far_out(exact, exact.sides[0], env)):
+            arbitrary = any(symbol.hidden and symbol.kind != "index" for symbol in node.free)
+            absent = does_not_exist(exact, exact.sides, env, arbitrary)
+        if is_simple and not (known | absent).all():
+            with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
+                value = where(known, value, _along(exact, exact.sides[0], env).value(env))
+    # A tie or an overflow at one node says nothing about the integral, so only these are passed on.
+    record_mass(at_nodes.mass[:, None, None])
+    record_lost(~_is_known(value) & ~absent)
+    return linear(lambda part: np.where(absent, undefined(env), part), value)
+
+
+def _is_known(value: Value) -> Array:
+    return reduce(and_, map(is_finite, parts(value)))
 
 
 def _is_nested(outer: Integral) -> bool:
