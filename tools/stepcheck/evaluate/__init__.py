@@ -1,7 +1,7 @@
 """One batched evaluator, for balls and for floats."""
 
 # Each module registers the rules for its kinds of node; `core` loads the rarer ones on demand.
-from stepcheck.evaluate import arrays, logarithms, names, sums  # noqa: F401
+from stepcheck.evaluate import arrays, logarithms, names, recursions, solutions, sums  # noqa: F401
 from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.interpreter import evaluate
 

@@ -369,6 +369,9 @@ class Circular(Expr):
 class Recursion(Circular):
     """A member of a family, by a formula in other members."""
 
+    # The discrete variables among its printed arguments, for whose values it is tabulated.
+    states: tuple[Ref, ...]
+
 
 @dataclass(frozen=True)
 class Solution(Circular):

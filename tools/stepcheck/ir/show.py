@@ -15,9 +15,11 @@ from stepcheck.ir.nodes import (
     Filled,
     Integral,
     Number,
+    Recursion,
     Reduce,
     Ref,
     Relation,
+    Solution,
     Stack,
     Substitute,
 )
@@ -76,4 +78,8 @@ def shown(node: Expr) -> str:
             return f"derivative({shown(body)} by {shown(target)})"
         case Average(body):
             return f"mean({shown(body)} over {', '.join(sorted(map(str, node.bound)))})"
+        case Recursion(knot):
+            return shown(knot.formula)
+        case Solution(knot):
+            return f"the solution of {shown(knot.formula)} = 0"
     raise TypeError(node)

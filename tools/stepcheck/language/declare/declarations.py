@@ -16,8 +16,10 @@ from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import calls
+from stepcheck.language.reader.gradients import NABLA
 from stepcheck.language.reader.reader import Reader
-from stepcheck.language.syntax.check_block import Line, stripped
+from stepcheck.language.syntax.check_block import Line, call_of, stripped
+from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt, Span
 
@@ -34,6 +36,8 @@ class Declarations:
     printed: dict[Binding | Span, str] = field(default_factory=dict)
     # Each named part, with its whole.
     wholes: dict[Binding, Binding] = field(default_factory=dict)
+    # The printed definitions of each name: several, if each has a range of its own.
+    defining: dict[Binding, list[Step]] = field(default_factory=dict)
 
     def enter(self, line: Line) -> None:
         allowed = {
@@ -48,6 +52,9 @@ class Declarations:
             self.scope.distributions.append(distribution)
             self.meanings.append(distribution.law)
             self.printed[line.names.span()] = distributions.printed(distribution, line, self.scope)
+            return
+        if line.names.text == NABLA:
+            self._gradient(line)
             return
         kind = types.written(line.head)
         bindings = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
@@ -68,6 +75,20 @@ class Declarations:
             narrowing = partial(read_narrowing, source, self.scope)
             self.tested.append(Lazy(narrowing, source.span(), "this condition"))
             self.meanings.append(self.tested[-1])
+
+    def _gradient(self, line: Line) -> None:
+        """`\\nabla : gradient(w)` names the variable of a bare `\\nabla`."""
+        span, (word, inside) = line.names.span(), call_of(line.head)
+        if word != "gradient" or not inside or not inside.text or line.clauses:
+            raise Diagnostic(span, "this cannot be read", r"Write `\nabla : gradient(\mathbf{w})`.")
+
+        def variable(_: Binding) -> Symbol:
+            value = Reader(self.scope, inside).read(fragment(inside, self.scope.macros))
+            if not (isinstance(value, Ref) and value == build.ref(value.symbol)):
+                raise Diagnostic(inside.span(), "a gradient is taken by one whole name")
+            return value.symbol
+
+        self._add(Name(fragment(line.names, self.scope.macros)[0]), span, word, variable)
 
     def _names(self, source: Excerpt) -> Iterator[tuple[Name, Span]]:
         for tokens in listed(fragment(source, self.scope.macros)):

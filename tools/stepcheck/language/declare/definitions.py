@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from stepcheck.ir import build
-from stepcheck.ir.nodes import Expr, Filled, Symbol, walk
+from stepcheck.ir.nodes import Expr, Filled, Recursion, Ref, Relation, Symbol, walk
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.declare.declarations import Declarations, axes_of, parameters_of, slots_of
+from stepcheck.language.declare.implicit import define_implicitly, unknown_of
+from stepcheck.language.declare.recursions import Definition
 from stepcheck.language.names.patterns import PRIME, Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.reader import calls
 from stepcheck.language.reader.reader import TRANSPOSES, Reader
-from stepcheck.language.syntax.steps import Side, Step
+from stepcheck.language.syntax.steps import DEFINING_SIGNS, Side, Step
 from stepcheck.language.syntax.tokens import Token, Tokens
 from stepcheck.source import Diagnostic, Span
 
@@ -82,21 +85,33 @@ def read_side(side: Side, scope: Scope, step: Step) -> Expr:
 def define(step: Step, declarations: Declarations) -> Binding:
     """Returns the binding whose meaning the definition settles."""
     scope = declarations.scope
-    name, undo = defined_name(step)
+    if unknown := unknown_of(step):
+        return define_implicitly(step, unknown, declarations, partial(_equation, step, scope))
+    name = defined_name(step)[0]
     span = step.left.source.span(name.head.start)
 
-    def make() -> Symbol:
-        slots = slots_of(binding, scope)
-        with Reader(scope, step.right.source).located(step.sign):
-            body = settled(undo(read_side(step.right, scope, step)), step.span)
-        if loose := [index for index in body.free_indices if index not in slots]:
+    def body_of(case: Step) -> Expr:
+        with Reader(scope, case.right.source).located(case.sign):
+            body = settled(defined_name(case)[1](read_side(case.right, scope, case)), case.span)
+        if loose := [index for index in body.free_indices if index not in slots_of(binding, scope)]:
             message = f"the index {loose[0]} is free on the right but is not on the left"
-            raise Diagnostic(step.span, message, f"Sum over it, or give {name} that index.")
-        return Symbol(str(name), span, body.shape, None, body, slots, parameters_of(binding, scope))
+            raise Diagnostic(case.span, message, f"Sum over it, or give {name} that index.")
+        return body
+
+    def make() -> Symbol:
+        slots, parameters = slots_of(binding, scope), parameters_of(binding, scope)
+        model = Symbol(str(name), span, slots=slots, parameters=parameters)
+        return Definition(binding, scope, declarations.defining, body_of).symbol(model)
 
     pattern = Pattern(name, scope.vocabulary, is_function=True)
     binding = Binding(pattern, span, "defined", Lazy(make, span, str(name)))
     twin = scope.twin(binding)
+    if twin in declarations.defining and twin.pattern.name == name:
+        cases = declarations.defining[twin]
+        if twin.own_match.indices and all(case.cases for case in (step, *cases)):
+            cases.append(step)
+            return twin
+    declarations.defining[binding] = [step]
     whole = declarations.wholes.get(twin, twin) if twin else None
     has_parts = whole in declarations.wholes.values()
     if not (twin and whole and has_parts and whole.kind in ("vector", "matrix")):
@@ -106,6 +121,14 @@ def define(step: Step, declarations: Declarations) -> Binding:
     whole.meaning = Lazy(_array(whole.meaning, twin, binding, scope), span, str(whole.pattern.name))
     declarations.printed.pop(whole, None)
     return whole
+
+
+def _equation(step: Step, scope: Scope) -> Relation:
+    sign = replace(step.sign, text="=") if step.sign.text in DEFINING_SIGNS else step.sign
+    sides = (read_side(side, scope, step) for side in (step.left, step.right))
+    equation = Reader(scope, step.right.source).relation(sign, *sides)
+    settled(equation, step.span)
+    return equation
 
 
 def _array(
@@ -135,6 +158,8 @@ def _array(
 
 def require_new(step: Step, binding: Binding, scope: Scope) -> None:
     """`f(-x)`, `x_1` or `a(b + c)` would override what those tokens already mean."""
+    if unknown_of(step):
+        return
     name = defined_name(step)[0]
     reader = Reader(scope, step.left.source)
     computed = any(token.kind == "binary" for tokens in name.arguments for token in tokens)
@@ -162,9 +187,15 @@ def require_new(step: Step, binding: Binding, scope: Scope) -> None:
                 and exponent[0].kind in ("letter", "number")
             )
             taken = is_power or (not exponent and any(m[0].text != "0" for m in members))
-        if taken:
+        if taken and not _is_case_of(binding, other.binding):
             raise Diagnostic(
                 step.span,
                 f"{name} already has a meaning, from {other.binding.span}",
                 "Choose another name, or make this a claim with `=`.",
             )
+
+
+def _is_case_of(member: Binding, family: Binding) -> bool:
+    body = family.meaning.value.body
+    cases = body.knot.formula.children if isinstance(body, Recursion) else ()
+    return any(isinstance(case, Ref) and case.symbol is member.meaning.value for case in cases)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -17,26 +18,52 @@ from stepcheck.tex import Macros
 T = TypeVar("T", covariant=True)
 
 
+class Circle(Diagnostic):
+    """A meaning was asked for while it was being worked out."""
+
+    meaning: Lazy[object]
+    # Whether it runs through a family, so that it may be a recursion.
+    has_family = False
+
+
+# The meanings being worked out, since a name last got its meaning ahead of its formula.
+_started: ContextVar[frozenset[Lazy[object]]] = ContextVar("started", default=frozenset())
+
+
 class Lazy(Generic[T]):
     """A meaning worked out on demand, which must not depend on itself."""
 
     def __init__(self, make: Callable[[], T], span: Span, name: str) -> None:
         self._make, self._span, self._name = make, span, name
-        self._started = False
 
     @cached_property
     def value(self) -> T:
-        if self._started:
+        if self in _started.get():
             message = f"{self._name} is defined in terms of itself"
-            raise Diagnostic(self._span, message, "Declare one name of the circle instead.")
-        self._started = True
+            circle = Circle(self._span, message, "Declare one name of the circle instead.")
+            circle.meaning = self
+            raise circle
+        outer = _started.set(_started.get() | {self})
         try:
-            return self._make()
+            made = self._make()
+            return self.value if self.is_known else made  # a circle may have come back to it
         except RecursionError:
             message = f"{self._name} rests on definitions or brackets that are nested too deeply"
             raise Diagnostic(self._span, message, "Shorten the chain of definitions.") from None
         finally:
-            self._started = False
+            _started.reset(outer)
+
+    @property
+    def is_known(self) -> bool:
+        return "value" in vars(self)
+
+    def anticipate(self, value: object) -> None:
+        """Settles it while it is being worked out, which opens every circle through it."""
+        vars(self)["value"] = value
+        _started.set(frozenset())
+
+    def forget(self) -> None:
+        vars(self).pop("value", None)
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from stepcheck.source import Diagnostic, Excerpt, nearest
 LABEL = r"[\w.:*'-]+"
 # Each keyword, with the pattern of what follows it and an example.
 GRAMMAR = {
-    "def": ("", "def"),
+    "def": (r"(?:for\s+(.+))?", "def"),
     "assume": (r"(?:for\s+(.+))?", r"assume for \mathbf{w}"),
     "#": (f"({LABEL})", "#name"),
     "from": (rf"(#?{LABEL}(?:\s*,\s*#?{LABEL})*)", "from first, second"),
