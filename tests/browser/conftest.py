@@ -11,9 +11,21 @@ FAULTS = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const root = document.documentElement;
   const ids = all("[id]").map((element) => element.id);
+  // A phone may scroll a formula, if a shadow shows that it does. A desktop must show it whole.
+  const clipped = (math) => {
+    const box = math.getBoundingClientRect();
+    for (let parent = math.parentElement; parent !== document.body; parent = parent.parentElement) {
+      const { overflowX, backgroundImage } = getComputedStyle(parent);
+      if (overflowX === "visible") continue;
+      const frame = parent.getBoundingClientRect();
+      const scrolls = overflowX === "auto" && backgroundImage !== "none" && (innerWidth < 600 || parent.matches("table"));
+      if (box.top < frame.top - 1 || box.bottom > frame.bottom + 1) return true;
+      return !scrolls && box.right > frame.right + 1;
+    }
+    return false;
+  };
   return [
-    ...all("mjx-merror").map((error) => `maths error: ${error.dataset.mjxError}`),
-    ...all(".tex:not(.set)").map((tex) => `not typeset: ${tex.textContent}`),
+    ...all("article math").filter(clipped).map((math) => `clipped at ${innerWidth}px: ${math.textContent}`),
     ...ids.filter((id, n) => ids.indexOf(id) < n).map((id) => `repeated id: ${id}`),
     ...all("img").filter((image) => !image.naturalWidth || !image.alt).map((image) => image.src),
     ...(root.scrollWidth > root.clientWidth ? [`sideways scroll at ${innerWidth}px`] : []),
@@ -45,7 +57,7 @@ class Reader:
 
     def arrive(self, path, anchor=""):
         self.page.wait_for_url(path.as_uri() + anchor)
-        self.page.wait_for_selector("html.typeset")
+        self.page.evaluate("document.fonts.ready")
         return self.page
 
     def faults(self):

@@ -8,12 +8,6 @@ from stepcheck.manuscript import read_settings
 
 MANUSCRIPT = Path(__file__).parents[2] / "manuscript"
 SETTINGS = read_settings(MANUSCRIPT)
-# What a template holds is shown only on demand, so it is put on the page to be typeset.
-UNPACK = """() => {
-  const note = document.getElementById("note");
-  note.innerHTML = [...new Set([...document.querySelectorAll("template")].map((t) => t.innerHTML))];
-  typeset(note);
-}"""
 PLACES = """() => [
   [...document.links].map((link) => link.href),
   [...document.querySelectorAll("[id]")].map((element) => `${location.href}#${element.id}`),
@@ -26,12 +20,11 @@ def site(publish):
 
 
 @pytest.mark.parametrize("language", [SETTINGS.language, *SETTINGS.editions])
-def test_no_page_has_a_maths_error_a_dead_link_or_a_sideways_scroll(reader, site, language):
+def test_no_page_has_a_clipped_formula_a_dead_link_or_a_sideways_scroll(reader, site, language):
     faults, links = {}, set()
     places = {path.as_uri() for path in site.glob("*/*.html")}
     for path in sorted((site / language).glob("*.html")):
         page = reader.open(path)
-        page.evaluate(UNPACK)
         faults[path.name] = reader.faults()
         hrefs, anchors = page.evaluate(PLACES)
         links.update(href for href in hrefs if href.startswith("file:"))

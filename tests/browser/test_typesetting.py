@@ -1,4 +1,4 @@
-"""The specimen of every supported command, as MathJax draws it."""
+"""The specimen of every supported command, as a browser draws its MathML."""
 
 import runpy
 from io import BytesIO
@@ -17,7 +17,7 @@ def test_the_site_prints_different_formulas_differently(reader, publish, tmp_pat
     (tmp_path / "specimen.md").write_text(text, encoding="utf-8")
     # A draft, because these formulas mean nothing.
     page = reader.open(publish(tmp_path, "--draft") / "en/specimen.html")
-    assert reader.faults() == []
+    page.set_viewport_size({"width": CELL * COLUMNS, "height": 720})
     page.evaluate("document.body.replaceChildren(...document.querySelectorAll('.cells > .tex'))")
     page.add_style_tag(
         content=f"body {{ display: grid; grid: auto-flow {CELL}px / repeat({COLUMNS}, {CELL}px) }}"

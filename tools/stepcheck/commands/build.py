@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -132,6 +132,8 @@ def _write(editions: list[Edition], target: Target, paper: str, kept_in: Path | 
             from stepcheck.publish.site import write_site
 
             with replacing(path.parent) as folder:
-                write_site(edition, folder, kept_in)
+                write_site(
+                    edition, folder, kept_in, replace(target, format="pdf").path(edition.language)
+                )
         print(f"Wrote {path}")
     return 0

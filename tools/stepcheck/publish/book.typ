@@ -244,13 +244,25 @@
   block(below: gap, sticky: true, title) + body,
 )
 #let problem(title, body) = panel(caps(title), body, fill: tint.lighten(93.5%))
+#let remarks(title, body) = {
+  block(above: 1.5em, below: gap, sticky: true, caps(title, fill: quiet))
+  text(size: 0.92em, body)
+}
+// A longer box may break, so that no page is left with a large gap.
 #let whole-if-short(body) = context block(
-  spacing: 1.6em, breakable: measure(body, width: measure-width).height > 9cm, body,
+  spacing: 1.6em, breakable: measure(body, width: measure-width).height > 5.3cm, body,
 )
-#let erratum(title, body) = whole-if-short(
-  panel(caps(title, fill: rust), text(size: 0.92em, body), stroke: 0.5pt + rust),
+#let corrected(body) = run-in(body, fill: rust)
+#let erratum(key, title, body) = whole-if-short(
+  panel(anchor(key) + run-in(title, fill: rust), text(size: 0.92em, body), stroke: 0.5pt + rust),
 )
-#let listed(title, body) = whole-if-short(block(below: gap, sticky: true, run-in(title)) + body)
+#let listed(title, home, body) = whole-if-short({
+  block(below: gap, sticky: true, grid(
+    columns: (auto, 1fr), column-gutter: 2em, align: (bottom, bottom + right),
+    run-in(title, fill: rust), par(justify: false, small(home)),
+  ))
+  text(size: 0.92em, body)
+})
 
 // Measured by its ink, so that tall formulas in neighbouring lines keep apart.
 #let detail(name, body) = block(above: 0.9em, below: 0.9em, {

@@ -6,12 +6,23 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.manuscript.model import Book, Erratum, Exercise
 from stepcheck.publish.equations import safe
+from stepcheck.publish.errata import anchor_of, flags, run_together, statement
 from stepcheck.publish.figures import PictureSource
-from stepcheck.publish.model import Chapter, Content, Correction, Edition, Page, Passage, Target
+from stepcheck.publish.model import (
+    Chapter,
+    Content,
+    Correction,
+    Edition,
+    Page,
+    Passage,
+    Place,
+    Target,
+)
 from stepcheck.publish.references import Directory, References
 from stepcheck.publish.source_page import BuildCache, SourcePage
+from stepcheck.publish.wording import closed
 from stepcheck.publish.words import read_words
 from stepcheck.results import Outcome, Report
 from stepcheck.source import Diagnostic
@@ -30,8 +41,12 @@ def make_edition(
 ) -> Edition:
     """Prints the pages that have a report. The others can still be referred to."""
     taken = set(RESERVED)
+    names = {page.path: safe(page.name, taken) for page in book.pages}
+    corrected: dict[str, Target] = {}
+    for one in reversed(book.pages):
+        corrected |= flags(names[one.path], one.errata)
     sources = [
-        SourcePage(page, report, safe(page.name, taken), book.language, build_cache)
+        SourcePage(page, report, names[page.path], book.language, build_cache, corrected)
         for page in book.pages
         for report in [reports.get(page.path) or Report(page.path, ())]
     ]
@@ -88,11 +103,14 @@ class _PageBuilder:
             stars=exercise.stars,
             path=exercise.path,
             source=exercise.translation or exercise.path,
-            make_content=partial(_content, source, references, tags, problems),
+            make_content=partial(
+                _content, source, references, tags, problems, read_words(self.book.language)
+            ),
             digest=digest(*inputs),
             pictures=tuple(p for found in references for p in found.pictures.values()),
             problems=problems,
             untranslated=self.book.lacks_translation(exercise),
+            errata=tuple(_place(source, erratum) for erratum in exercise.errata),
             uses=tuple(other.name for other in used),
         )
 
@@ -113,6 +131,7 @@ def _content(
     references: list[References],
     tags: tuple[str, ...],
     problems: tuple[Diagnostic, ...],
+    words: Mapping[str, str],
 ) -> Content:
     maths = source.maths
     body, *whys = (
@@ -124,7 +143,7 @@ def _content(
     return Content(
         body=body,
         conditions=maths.conditions,
-        corrections=tuple(_corrections(source, whys)),
+        corrections=tuple(_corrections(source, whys, words)),
         failures=(*unplaced, *map(Outcome.of, problems)),
         indexed={tag: maths.targets[tag] for tag in tags},
     )
@@ -137,14 +156,30 @@ def _citations(references: References) -> dict[str, Target]:
     }
 
 
-def _corrections(source: SourcePage, whys: list[Passage]) -> Iterator[Correction]:
+def _place(source: SourcePage, erratum: Erratum) -> Place:
+    if erratum.at:
+        return Place(*erratum.at)
+    if erratum.tag in source.summary["tags"]:
+        return Place("equation", erratum.tag)
+    return Place("exercise" if source.exercise.number else "", source.exercise.number)
+
+
+def _corrections(
+    source: SourcePage, whys: list[Passage], words: Mapping[str, str]
+) -> Iterator[Correction]:
     for erratum, why, wrong in zip(source.exercise.errata, whys, source.maths.wrong, strict=True):
         judged = (outcome for outcome in source.report.outcomes if outcome.erratum == erratum.id)
+        kind, number = _place(source, erratum)
+        target = source.maths.targets.get(erratum.tag)
         yield Correction(
             erratum=erratum,
-            anchor=safe(f"erratum-{erratum.id}", set()),
+            anchor=anchor_of(erratum),
+            heading=words[f"at_{kind}"].format(number=number)
+            if kind
+            else source.exercise.title or source.name,
             why=why,
-            wrong=wrong,
-            right=source.maths.targets.get(erratum.tag),
+            wrong=closed(run_together(wrong.lines), "") if wrong else (),
+            right=statement(target) if target else (),
+            target=target,
             refuted=erratum.kind == "formula" and any(one.verdict.verified for one in judged),
         )

@@ -8,7 +8,7 @@ from itertools import count
 
 from stepcheck.manuscript.model import Formula
 from stepcheck.publish.model import Equation, Line, Remark, Target
-from stepcheck.publish.wording import closed_with, reworded
+from stepcheck.publish.wording import reworded, rows_closed
 from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.tex import Macros, parse
@@ -27,6 +27,11 @@ def safe(name: str, taken: set[str]) -> str:
     return choice
 
 
+def natural_order(tag: str) -> list[tuple[str, int, str]]:
+    parts = re.findall(r"([^0-9]*)([0-9]*)", tag)
+    return [(letters, len(digits), digits) for letters, digits in parts]
+
+
 @dataclass
 class EquationBuilder:
     """Sets the formulas of one page, and remembers where their labels lead."""
@@ -39,6 +44,9 @@ class EquationBuilder:
     layouts: Layouts
     # A translation's words for those in `\text`.
     wording: Mapping[str, str]
+    # The errata for this page's own labels, and those for the tags of the whole book.
+    corrected_labels: Mapping[str, Target]
+    corrected_tags: Mapping[str, Target]
     problems: list[Diagnostic] = field(default_factory=list)
     # The first place at which each label is printed.
     targets: dict[str, Target] = field(default_factory=dict)
@@ -49,7 +57,7 @@ class EquationBuilder:
     def numbered(self, formula: Formula, steps: Sequence[Outcome]) -> Equation:
         rows = self._rows(formula.source, formula.display)
         if formula.closing is not None:
-            rows = closed_with(rows, formula.closing)
+            rows = rows_closed(rows, formula.closing)
         starts = [row.start for row in rows[1:]]
         placed: list[list[Outcome]] = [[] for _ in rows]
         for step in steps if rows else ():
@@ -102,7 +110,10 @@ class EquationBuilder:
             # A letter keeps our own numbers apart from those of the book.
             number = f"S{next(self._serials)}"
         anchor = safe(f"eq-{number}", self._anchors) if number else ""
-        return Line(row.cells, tuple(steps), tuple(self._remarks(ending)), number, anchor)
+        own = (self.corrected_labels.get(label) for label in sorted(labels))
+        erratum = next(filter(None, own), self.corrected_tags.get(row.tag))
+        flag = [Remark(self.words["corrected"], erratum=erratum)] if erratum else []
+        return Line(row.cells, tuple(steps), (*self._remarks(ending), *flag), number, anchor)
 
     def _remarks(self, steps: Iterable[Outcome]) -> Iterator[Remark]:
         for step in steps:

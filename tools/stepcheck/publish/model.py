@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from markdown_it.token import Token
 
@@ -41,6 +42,8 @@ class Remark:
 
     text: str
     maths: Items = ()
+    # The erratum to which the words lead, if they say that the formula is corrected.
+    erratum: "Target | None" = None
 
 
 @dataclass(frozen=True)
@@ -110,15 +113,27 @@ class Passage:
     pictures: Mapping[str, Picture] = field(default_factory=dict)
 
 
+class Place(NamedTuple):
+    """Where in the book a mistake is. Both parts are empty for a page that is no exercise."""
+
+    kind: str
+    number: str
+
+
 @dataclass(frozen=True)
 class Correction:
     """An erratum as printed."""
 
     erratum: Erratum
     anchor: str
+    # The place in the book, in the edition's words.
+    heading: str
     why: Passage
-    wrong: Equation | None
-    right: Target | None
+    # The two forms, whole. Either may be empty.
+    wrong: Items
+    right: Items
+    # Where the right form is printed.
+    target: Target | None
     # Whether the checker refuted the wrong form.
     refuted: bool
 
@@ -166,6 +181,8 @@ class Page:
     problems: tuple[Diagnostic, ...]
     # Whether the original stands in for a translation that is missing or out of date.
     untranslated: bool
+    # For each of `content.corrections`.
+    errata: tuple[Place, ...]
     uses: tuple[str, ...]
     used_by: tuple[str, ...] = ()
 
@@ -184,6 +201,26 @@ class Chapter:
     number: str
     title: str
     pages: tuple[Page, ...]
+
+
+@dataclass(frozen=True)
+class ListedErratum:
+    page: Page
+    # Among the page's errata.
+    position: int
+
+
+@dataclass(frozen=True)
+class ErrataChapter:
+    number: str
+    title: str
+    entries: tuple[ListedErratum, ...]
+
+    def heading(self, words: Mapping[str, str]) -> str:
+        if not self.number:
+            return ""
+        label = words["chapter" if self.number.isdigit() else "appendix"].format(number=self.number)
+        return words["titled"].format(label=label, title=self.title) if self.title else label
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
+from stepcheck.publish.errata import by_chapter
 from stepcheck.publish.model import (
     Correction,
     Edition,
@@ -17,7 +17,6 @@ from stepcheck.publish.model import (
 )
 from stepcheck.publish.pandoc import Node, attributes, node, text
 from stepcheck.publish.prose import Prose, Section
-from stepcheck.tex.nodes import text_of
 from stepcheck.tex.tree import Items
 
 # A string is a key or a number, and a list is content.
@@ -102,8 +101,12 @@ class Paged(Prose):
         blocks += self.wrap("inlanguage", body, original) if page.untranslated else body
         blocks += small_print
         for correction in page.content.corrections:
-            title = self.word("erratum")
-            blocks += self.wrap("erratum", self.correction(correction), title)
+            if not correction.erratum.minor:
+                title = self.word(
+                    "titled", label=self.edition.words["erratum"], title=correction.heading
+                )
+                place = key(page.name, correction.anchor)
+                blocks += self.wrap("erratum", self.correction(correction), place, title)
         return blocks
 
     def section(self, section: Section) -> list[Node]:
@@ -112,6 +115,8 @@ class Paged(Prose):
             return self.wrap("problem", blocks, heading)
         if role == "solution":
             return self.line("solution", heading) + blocks
+        if role == "remarks":
+            return self.wrap("remarks", blocks, heading)
         return (heading and self.heading(2, heading)) + blocks
 
     def small_print(self, page: Page) -> list[Node]:
@@ -134,45 +139,29 @@ class Paged(Prose):
         return self.reference(Target(page.name), self.literal(page.number or page.title))
 
     def correction(self, correction: Correction) -> list[Node]:
+        """The forms are as large as a display, but free to break wherever the line ends."""
         blocks = []
         if correction.wrong:
-            blocks += self.line("detail", self.word("wrong"), self.form(correction.wrong))
-        if right := correction.right:
-            number = self.reference(right, text(f"({right.number})"))
-            blocks += self.right_form(right, number)
+            blocks += self.line("detail", self.word("wrong"), self.large_maths(correction.wrong))
+        if target := correction.target:
+            number = self.reference(target, text(f"({target.number})"))
+            form = joined([self.large_maths(correction.right), number], " \u00a0")
+            blocks += self.line("detail", self.word("right"), form)
         sources = map(self.literal, correction.sources(self.edition.words))
         return blocks + self.blocks(correction.why) + self.line("source", joined(sources, " "))
 
-    def form(self, equation: Equation) -> list[Node]:
-        """A formula as large as a display, but free to break wherever the line ends."""
-        if not equation.lines:
-            return self.unreadable(equation)
-        items = equation.lines[0].items
-        closed = bool(items) and text_of(items[-1]) in (",", ".")
-        return self.large_maths(items[:-1] if closed else items)
-
-    def right_form(self, target: Target, number: list[Node]) -> list[Node]:
-        """A short formula is repeated, to be seen beside the wrong one."""
-        assert target.equation
-        lines = tuple(Line(line.cells) for line in target.equation.lines)
-        copy = replace(target.equation, lines=lines)
-        if len(lines) == 1:
-            content = joined([self.form(copy), number], " \u00a0")
-            return self.line("detail", self.word("right"), content)
-        display = [node("Para", self.display(copy))] if len(lines) <= 3 else []
-        return self.line("detail", self.word("right"), number) + display
-
     def errata(self) -> list[Node]:
         blocks = []
-        for page in self.edition.pages:
-            name = (
-                self.word("exercise", number=page.number)
-                if page.number
-                else self.literal(page.title)
-            )
-            title = self.reference(Target(page.name), name)
-            for correction in page.content.corrections:
-                blocks += self.wrap("listed", self.correction(correction), title)
+        for chapter in by_chapter(self.edition):
+            if heading := chapter.heading(self.edition.words):
+                blocks += self.heading(2, self.literal(heading))
+            for entry in chapter.entries:
+                page = entry.page
+                correction = page.content.corrections[entry.position]
+                home = self.reference(Target(page.name), self.word("see", page=page.label))
+                blocks += self.wrap(
+                    "listed", self.correction(correction), self.literal(correction.heading), home
+                )
         return blocks and self.division("", "", self.edition.words["errata"]) + blocks
 
     def index(self) -> list[Node]:
@@ -189,13 +178,13 @@ class Paged(Prose):
         return self.line("subhead" if level <= 2 else "parthead", content)
 
     def remarks(self, remarks: Sequence[Remark]) -> list[Node]:
-        parts = (
-            joined(
-                [self.literal(remark.text), self.maths(remark.maths) if remark.maths else []], " "
-            )
-            for remark in remarks
-        )
-        return joined(parts, "; ")
+        return joined(map(self.remark, remarks), "; ")
+
+    def remark(self, remark: Remark) -> list[Node]:
+        words = self.literal(remark.text)
+        if remark.erratum:
+            return self.reference(remark.erratum, self.call("corrected", words))
+        return joined([words, self.maths(remark.maths) if remark.maths else []], " ")
 
     def inline_maths(self, equation: Equation) -> list[Node]:
         if not equation.lines:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
@@ -24,10 +24,12 @@ ALIGNMENTS = {
 class Section:
     """What stands under one `##` heading, or before the first."""
 
-    # "problem", "solution" or "".
+    # "problem", "solution", "remarks" or "".
     role: str
     heading: list[Node]
     blocks: list[Node]
+    # The first of the blocks, if it is a paragraph of words.
+    idea: list[Node] = field(default_factory=list)
 
 
 class Prose(ABC):
@@ -78,7 +80,15 @@ class Prose(ABC):
                     yield section
                 section = Section(tree.meta.get("section", ""), walk.inlines(tree.children), [])
             else:
-                section.blocks.extend(walk.block(tree))
+                blocks = walk.block(tree)
+                if (
+                    not section.blocks
+                    and tree.type == "paragraph"
+                    and not _alone("math_display", tree)
+                    and not _alone("image", tree)
+                ):
+                    section.idea.extend(blocks)
+                section.blocks.extend(blocks)
         if section.heading or section.blocks:
             yield section
 

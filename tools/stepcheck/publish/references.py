@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from stepcheck.manuscript import local_file, walk
 from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.publish.equations import natural_order
 from stepcheck.publish.figures import MISSING, PictureSource
 from stepcheck.publish.model import Picture, Target
 from stepcheck.publish.source_page import SourcePage
@@ -39,7 +40,7 @@ class Directory:
         # The page to which each tag leads.
         self.homes: dict[str, SourcePage] = {
             tag: min(printers[tag], key=lambda source: source.standing(tag))
-            for tag in sorted(printers, key=_natural)
+            for tag in sorted(printers, key=natural_order)
         }
 
     def name_of(self, file: Path) -> str:
@@ -89,8 +90,3 @@ class Directory:
                 )
             self._links[key] = Target(name)
         return self._links[key]
-
-
-def _natural(tag: str) -> list[tuple[str, int, str]]:
-    parts = re.findall(r"([^0-9]*)([0-9]*)", tag)
-    return [(letters, len(digits), digits) for letters, digits in parts]

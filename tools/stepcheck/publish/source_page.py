@@ -12,6 +12,7 @@ from typing import TypedDict
 from stepcheck.manuscript import parse_exercise, walk
 from stepcheck.manuscript.model import Erratum, Exercise
 from stepcheck.publish.equations import EquationBuilder, Layouts
+from stepcheck.publish.errata import flags
 from stepcheck.publish.model import Equation, Target
 from stepcheck.publish.words import read_words
 from stepcheck.results import Report, Verdict
@@ -30,7 +31,7 @@ class BuildCache:
     layouts: Layouts = field(default_factory=dict)
     _reasons: dict[Erratum, Exercise] = field(default_factory=dict)
     # By identity, as equality overlooks the prose. Holding each text keeps its `id` its own.
-    _digests: dict[int, tuple[Exercise, str]] = field(default_factory=dict)
+    _digests: dict[int, tuple[object, str]] = field(default_factory=dict)
 
     def why(self, erratum: Erratum) -> Exercise:
         if erratum not in self._reasons:
@@ -39,7 +40,7 @@ class BuildCache:
             self._reasons[erratum] = parse_exercise(text, erratum.span.path)
         return self._reasons[erratum]
 
-    def digest_of(self, text: Exercise) -> str:
+    def digest_of(self, text: object) -> str:
         """Taken from what was read, since the file may have been saved again by now."""
         if id(text) not in self._digests:
             self._digests[id(text)] = text, sha256(pickle.dumps(text)).hexdigest()
@@ -70,14 +71,25 @@ class Summary(TypedDict):
 
 class SourcePage:
     def __init__(
-        self, exercise: Exercise, report: Report, name: str, language: str, build_cache: BuildCache
+        self,
+        exercise: Exercise,
+        report: Report,
+        name: str,
+        language: str,
+        build_cache: BuildCache,
+        corrected_tags: Mapping[str, Target],
     ) -> None:
+        self._corrected = corrected_tags
         self.exercise, self.report, self.name = exercise, report, name
         self._language, self._layouts = language, build_cache.layouts
         # The page, and then the reason for each erratum.
         self.texts = (exercise, *map(build_cache.why, exercise.errata))
         self.digest = digest(
-            name, *map(build_cache.digest_of, self.texts), report, read_words(language)
+            name,
+            *map(build_cache.digest_of, self.texts),
+            report,
+            build_cache.digest_of(read_words(language)),
+            build_cache.digest_of(corrected_tags),
         )
         kept = Stored(build_cache.folder, f"{name}.{language}.labels", self.digest)
         self.summary: Summary = kept.load() or self._summary(kept)
@@ -98,7 +110,14 @@ class SourcePage:
         macros = collect_macros(formula.source for formula in exercise.formulas)
         words = read_words(self._language)
         builder = EquationBuilder(
-            self.name, macros, words, cited, self._layouts, dict(exercise.words)
+            self.name,
+            macros,
+            words,
+            cited,
+            self._layouts,
+            dict(exercise.words),
+            flags(self.name, exercise.errata),
+            self._corrected,
         )
         steps = defaultdict(list)
         for outcome in self.report.outcomes:
@@ -114,7 +133,9 @@ class SourcePage:
         reasons = [
             tuple(builder.bare(one.source, one.display) for one in why.formulas) for why in whys
         ]
-        wrong = tuple(builder.bare(e.wrong) if e.wrong else None for e in exercise.errata)
+        wrong = tuple(
+            builder.bare(e.wrong, display=True) if e.wrong else None for e in exercise.errata
+        )
         start = Span(exercise.path)
         conditions = tuple(builder.maths(latex, start) for latex in self.report.conditions)
         tags, problems = frozenset(builder.tags), tuple(builder.problems)

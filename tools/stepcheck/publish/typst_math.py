@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from stepcheck.publish.spacing import SIZES, classified, nucleus
 from stepcheck.tex.nodes import text_of
 from stepcheck.tex.table import ACCENTS, SYMBOLS, TABLES
 from stepcheck.tex.tree import (
@@ -48,23 +49,8 @@ _SPACES = {
     r"\quad": "quad",
     r"\qquad": "wide",
 }
-_SIZES = {"big": 1.2, "Big": 1.8, "bigg": 2.4, "Bigg": 3.0}
 _STYLES = {"": "{}", "display": "display({})", "text": "inline({})"}
-# TeX's classes under Typst's names. Typst has no "inner", whose spaces are added here.
-_CLASSES = {
-    Kind.BINARY: "binary",
-    Kind.RELATION: "relation",
-    Kind.OPEN: "opening",
-    Kind.CLOSE: "closing",
-    Kind.PUNCTUATION: "punctuation",
-    Kind.LARGE: "large",
-    Kind.FUNCTION: "large",
-    Kind.SPACE: "space",
-}
-_IRREGULAR = {"/": "normal", ":": "relation", r"\mid": "relation", "!": "closing", "?": "closing"}
-_IRREGULAR |= dict.fromkeys([r"\ldots", r"\cdots", r"\ddots"], "inner")
-_NO_LEFT_OPERAND = ("", "binary", "large", "relation", "opening", "punctuation")
-_NO_RIGHT_OPERAND = ("", "relation", "closing", "punctuation")
+# Typst has no class "inner", so its spaces are added here.
 _THIN = {("inner", other) for other in ("normal", "opening", "inner", "punctuation")}
 _THIN |= {(other, "inner") for other in ("normal", "closing")}
 
@@ -76,43 +62,14 @@ def typst_math(items: Items) -> str:
 
 
 def _row(items: Items, script: bool) -> str:
-    classes = [_class(node) for node in items]
-    upcoming = [name for name in reversed(classes) if name != "space"]
-    pieces, before, fenced = [], "", False
-    for node, name in zip(items, classes, strict=True):
-        if name != "space":
-            upcoming.pop()
-            after = upcoming[-1] if upcoming else ""
-            if name == "binary" and (before in _NO_LEFT_OPERAND or after in _NO_RIGHT_OPERAND):
-                name = "normal"
-            fenced = not isinstance(_nucleus(node), Atom)
-            spaced = (before, name) in _THIN or (fenced and (before, name) == ("large", "inner"))
-            if spaced and not script:
-                pieces.append("thin")
-            before = name
+    pieces = []
+    for node, before, name in classified(items):
+        fenced = not isinstance(nucleus(node), Atom)
+        spaced = (before, name) in _THIN or (fenced and (before, name) == ("large", "inner"))
+        if spaced and not script:
+            pieces.append("thin")
         pieces.append(_node(node, "normal" if name == "inner" else name, script))
     return _JOINT.join(pieces) or _NOTHING
-
-
-def _nucleus(node: Node) -> Node:
-    return node.base if isinstance(node, Scripted) else node
-
-
-def _class(node: Node) -> str:
-    match _nucleus(node):
-        case Atom(font="op"):
-            return "large"
-        case Atom(size="middle"):
-            return "normal"
-        case Atom(kind, text):
-            return _IRREGULAR.get(text) or _CLASSES.get(kind, "normal")
-        case Annotated(r"\overset" | r"\underset", [Atom() as sign]):
-            return _class(sign) if sign.kind in (Kind.RELATION, Kind.BINARY) else "normal"
-        case Delimited():
-            return "inner"
-        case Table(environment) if environment not in ("matrix", "substack"):
-            return "inner"
-    return "normal"
 
 
 def _node(node: Node, name: str, script: bool) -> str:
@@ -178,7 +135,7 @@ def _atom(atom: Atom, name: str) -> str:
     if atom.size == "middle":
         glyph = f"mid({glyph})"
     elif atom.size:
-        glyph = f'lr(class("opening",{glyph}),size:#{_SIZES[atom.size]}em)'
+        glyph = f'lr(class("opening",{glyph}),size:#{SIZES[atom.size]}em)'
     return f'class("{name}",{glyph})'
 
 

@@ -30,22 +30,22 @@ def reworded(part: T, words: Mapping[str, str]) -> T:
     return part
 
 
-def closed_with(rows: tuple[Row, ...], closing: str) -> tuple[Row, ...]:
+def rows_closed(rows: tuple[Row, ...], closing: str) -> tuple[Row, ...]:
     """The rows with other closing punctuation, which may be none."""
     if not rows or not rows[-1].cells:
         return rows
     *cells, last = rows[-1].cells
-    return (*rows[:-1], replace(rows[-1], cells=(*cells, _closed(last, closing))))
+    return (*rows[:-1], replace(rows[-1], cells=(*cells, closed(last, closing))))
 
 
-def _closed(items: Items, closing: str) -> Items:
+def closed(items: Items, closing: str) -> Items:
     match items:
         case [*rest, Atom() as last] if last.kind is Kind.SPACE or text_of(last) in (",", ".", ";"):
-            return _closed(tuple(rest), closing)
+            return closed(tuple(rest), closing)
         case [*rest, Table("cases", [*rows, [*cells, cell]]) as table]:
-            return (*rest, replace(table, rows=(*rows, (*cells, _closed(cell, closing)))))
+            return (*rest, replace(table, rows=(*rows, (*cells, closed(cell, closing)))))
         case [*rest, Delimited(_, body, ".") as half_open]:
-            return (*rest, replace(half_open, body=_closed(body, closing)))
+            return (*rest, replace(half_open, body=closed(body, closing)))
         case [*rest, Text(text)]:
-            return (*rest, Text(text.rstrip(",.; ") + closing))
+            return (*rest, Text(text.rstrip(",.; 。、．，") + closing))
     return (*items, Text(closing)) if closing else items

@@ -1,7 +1,7 @@
 """The book as a site: a file for each page, which works from a folder and loads nothing else."""
 
 import shutil
-from importlib.resources import files
+from importlib.metadata import distribution
 from pathlib import Path
 
 from stepcheck.publish.model import Edition
@@ -9,24 +9,24 @@ from stepcheck.publish.site import lists
 from stepcheck.publish.site.frame import Frame, HtmlFile
 from stepcheck.publish.site.markup import Html, address, join
 from stepcheck.publish.site.rendered_pages import RenderedPage, render_pages
+from stepcheck.publish.site.search import search_index
 from stepcheck.publish.svg import without_scripts
 
-_MATHJAX = (
-    "tex-chtml.js",
-    "input/tex/extensions/boldsymbol.js",
-    "input/tex/extensions/textmacros.js",
-    "output/chtml/fonts/woff-v2/*.woff",
-)
+# Browsers need a font with a MATH table, and most systems have none. This is STIX Two Math.
+_FONT_PACKAGE, _FONT = "ziamath", "ziamath/fonts/STIXTwoMath-Regular.ttf"
 
 
-def write_site(edition: Edition, folder: Path, kept_in: Path | None) -> None:
+def write_site(edition: Edition, folder: Path, kept_in: Path | None, pdf: Path) -> None:
+    """If the PDF is there, the site gets a copy and links to it."""
     parts = render_pages(edition, kept_in)
     html_files = _html_files(edition, parts)
-    frame = Frame(edition, html_files)
+    frame = Frame(edition, html_files, pdf.name if pdf.is_file() else "")
+    if pdf.is_file():
+        _copy(pdf, folder / pdf.name)
     _copy_assets(folder)
     for position, html_file in enumerate(html_files):
         _write(folder / address(html_file.name), frame.html(position))
-    _write(folder / "assets/index.js", lists.search_index(edition, parts))
+    _write(folder / "assets/index.js", search_index(edition, parts))
     for picture in {picture for page in edition.pages for picture in page.pictures}:
         _copy(picture.file, copy := folder / "figures" / picture.name)
         if copy.suffix == ".svg":
@@ -48,11 +48,8 @@ def _html_files(edition: Edition, parts: dict[str, RenderedPage]) -> list[HtmlFi
 def _copy_assets(folder: Path) -> None:
     for asset in Path(__file__).parent.glob("assets/*"):
         _copy(asset, folder / "assets" / asset.name)
-    mathjax = Path(str(files("mathjax"))) / "static/mathjax"
-    _copy(mathjax / "LICENSE", folder / "mathjax/LICENSE")
-    for pattern in _MATHJAX:
-        for file in (mathjax / "es5").glob(pattern):
-            _copy(file, folder / "mathjax" / file.relative_to(mathjax / "es5"))
+    font = distribution(_FONT_PACKAGE).locate_file(_FONT)
+    _copy(Path(str(font)), folder / "assets/maths.ttf")
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -4,16 +4,25 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 
 from stepcheck.publish.model import Correction, Edition, Equation, Page, Picture, Target
-from stepcheck.publish.pandoc import Node, attributes, node
+from stepcheck.publish.pandoc import Node, attributes, node, text
 from stepcheck.publish.prose import Prose, Section
 from stepcheck.publish.site.formulas import Formulas, maths, preview
-from stepcheck.publish.site.markup import Html, address, around, block, inline, join, tag
+from stepcheck.publish.site.markup import (
+    Html,
+    address,
+    around,
+    block,
+    inline,
+    join,
+    tag,
+    without_ids,
+)
 
 
 class Article(Prose):
     def __init__(self, edition: Edition, pages: Mapping[str, Page], page: Page) -> None:
         self.edition, self.words, self.pages, self.page = edition, edition.words, pages, page
-        self.formulas = Formulas(self.words, [page, *self.printed(page.uses)])
+        self.formulas = Formulas(self.words, [page, *self.printed(page.uses)], self.link)
         self._start_notes(scope="")
 
     def _start_notes(self, scope: str) -> None:
@@ -29,18 +38,30 @@ class Article(Prose):
         language = self.edition.languages[0] if self.page.untranslated else ""
         blocks = block(self.header(), *failures)
         blocks += around("div.text", self.body(self.sections(content.body)), lang=language)
-        for correction in content.corrections:
-            blocks += self.erratum(correction, self.words["erratum"])
-        return blocks + block(self.small_print())
+        return blocks + block(
+            self.small_print(
+                uses=self.mentions(self.page.uses), used_by=self.mentions(self.page.used_by)
+            )
+        )
 
-    def errata(self) -> list[Node]:
-        """The page's share of the appendix."""
-        page, blocks = self.page, []
-        self._start_notes(scope=f"{page.name}-")
-        for correction in page.content.corrections:
-            title = self.link(Target(page.name, correction.anchor), page.label)
-            blocks += self.erratum(correction, title)
-        return blocks
+    def closing(self) -> list[Node]:
+        """The errata and the ranges. They may give the answer away, so they are folded with it."""
+        content, blocks = self.page.content, []
+        for correction in content.corrections:
+            if not correction.erratum.minor:
+                blocks += self.erratum(correction, self.title_of(correction))
+        blocks += block(self.small_print(conditions=join(map(maths, content.conditions), "; ")))
+        return around("div", blocks, lang=self.edition.language if self.page.untranslated else "")
+
+    def title_of(self, correction: Correction) -> str:
+        return self.words["titled"].format(label=self.words["erratum"], title=correction.heading)
+
+    def listed(self, correction: Correction) -> list[Node]:
+        """An entry of the list of errata."""
+        page = self.page
+        self._start_notes(scope=f"{page.name}-{correction.anchor}-")
+        home = self.link(Target(page.name), self.words["see"].format(page=page.label))
+        return self.erratum(correction, join([correction.heading, home], " "))
 
     def header(self) -> Html:
         page = self.page
@@ -56,42 +77,52 @@ class Article(Prose):
 
     def body(self, sections: Iterator[Section]) -> list[Node]:
         """A solution is folded away, with all that follows it up to the next problem."""
-        groups: list[tuple[str, list[Node], list[Node]]] = []
+        groups: list[tuple[Section, list[Node]]] = []
         for section in sections:
-            heading = section.heading and self.heading(2, section.heading)
             content = section.blocks + self.notes()
-            if groups and groups[-1][0] == "solution" and section.role != "problem":
-                groups[-1][2].extend(heading + content)
+            if groups and groups[-1][0].role == "solution" and section.role != "problem":
+                groups[-1][1].extend(self.section(section, content))
             else:
-                groups.append((section.role, heading, content))
-        return [each for group in groups for each in self.group(*group)]
+                groups.append((section, content))
+        folded = [content for section, content in groups if section.role == "solution"]
+        after: list[Node] = []
+        (folded[-1] if folded else after).extend(self.closing())
+        printed = (
+            self.solution(*group) if group[0].role == "solution" else self.section(*group)
+            for group in groups
+        )
+        return [each for blocks in printed for each in blocks] + after
 
-    def group(self, role: str, heading: list[Node], content: list[Node]) -> list[Node]:
-        if role != "solution":
-            return around(f"section.{role}", heading + content)
+    def section(self, section: Section, content: list[Node]) -> list[Node]:
+        heading = section.heading and self.heading(2, section.heading)
+        return around(f"section.{section.role}", heading + content)
+
+    def solution(self, section: Section, content: list[Node]) -> list[Node]:
+        solution = self.fold("solution", section.heading, content, self.edition.draft)
+        if not section.idea or section.idea == section.blocks:
+            return solution
+        return self.fold("hint", text(self.words["hint"]), without_ids(section.idea)) + solution
+
+    def fold(
+        self, role: str, heading: list[Node], content: list[Node], is_open: bool = False
+    ) -> list[Node]:
         switch = block(*(tag(f"span.{word}", self.words[word]) for word in ("show", "hide")))
-        summary = around("summary", heading + switch)
-        return around("details.solution", summary + content, open="open" * self.edition.draft)
+        summary = around("summary", self.heading(2, heading) + switch)
+        return around(f"details.{role}", summary + content, open="open" if is_open else "")
 
     def erratum(self, correction: Correction, title: str) -> list[Node]:
         words, forms = self.words, []
         if correction.wrong:
-            forms += [tag("dt", words["wrong"]), tag("dd", preview(correction.wrong))]
-        if right := correction.right:
-            # A whole derivation would bury the one line that matters.
-            form = [preview(e) for e in [right.equation] if e and len(e.lines) == 1]
-            forms += [tag("dt", words["right"]), tag("dd", *form, self.citation(right))]
-        content = block(tag("h2", title), tag("dl", *forms) if forms else Html())
+            forms += [tag("dt", words["wrong"]), tag("dd", maths(correction.wrong, large=True))]
+        if correction.target:
+            right = maths(correction.right, large=True), " ", self.citation(correction.target)
+            forms += [tag("dt", words["right"]), tag("dd", *right)]
+        content = block(tag("h3", title), tag("dl", *forms) if forms else Html())
         content += self.blocks(correction.why) + self.notes()
         content += block(tag("p.source", join(correction.sources(words), " ")))
         return around("aside.erratum", content, id=correction.anchor)
 
-    def small_print(self) -> Html:
-        lists = {
-            "conditions": join(map(maths, self.page.content.conditions), "; "),
-            "uses": self.mentions(self.page.uses),
-            "used_by": self.mentions(self.page.used_by),
-        }
+    def small_print(self, **lists: Html) -> Html:
         entries = [
             tag(f"div.{name}", tag("dt", self.words[name]), tag("dd", content))
             for name, content in lists.items()
@@ -110,7 +141,14 @@ class Article(Prose):
         title, href = self.pages[target.page].label, address(target.page, target.anchor)
         if target.equation:
             link = tag("a.cites", href=href)
-            shown = tag("template", preview(target.equation), tag("p.source", title))
+            remarks = (remark for line in target.equation.lines for remark in line.remarks)
+            flag = next((remark.text for remark in remarks if remark.erratum), "")
+            shown = tag(
+                "template",
+                preview(target.equation),
+                tag("p.corrected", flag),
+                tag("p.source", title),
+            )
         else:
             link, shown = tag("a", href=href, title=title), Html()
         return Html(link.removesuffix("</a>")), Html(f"</a>{shown}")

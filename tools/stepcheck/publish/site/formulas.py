@@ -1,35 +1,42 @@
-"""Formulas, their marks and what each mark opens. MathJax typesets every `.tex` element."""
+"""Formulas, their marks and what each mark opens."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from stepcheck.publish.model import MARKS, Equation, Line, Mark, Page, Remark
+from stepcheck.publish.model import MARKS, Equation, Line, Mark, Page, Remark, Target
 from stepcheck.publish.site.markup import Html, icon, join, tag
+from stepcheck.publish.site.mathml import mathml
+from stepcheck.publish.spacing import nucleus
 from stepcheck.results import Outcome, Verdict
 from stepcheck.tex import latex
-from stepcheck.tex.tree import Atom, Items, Kind
+from stepcheck.tex.tree import Atom, Group, Items, Kind
 
 # LaTeX longer than this may be wider than a phone, and so may scroll by itself.
-_LONG = 80
+_LONG = 40
+# So many symbols are not cut off from the next term.
+_SHORT = 4
 
 
-def maths(items: Items, mark: str = "") -> Html:
-    """Inline maths. MathJax breaks no lines, so it is cut after its outermost signs."""
-    pieces = [tag("span.tex" + ".long" * (len(tex) > _LONG), tex) for tex in _pieces(items)]
+def maths(items: Items, mark: str = "", large: bool = False) -> Html:
+    """Inline maths. Browsers break no lines inside it, so it is cut after its outermost signs."""
+    pieces = [
+        tag("span.tex.long" if len(latex(piece)) > _LONG else "span.tex", mathml(piece, large))
+        for piece in _pieces(items)
+    ]
     pieces[-1] = tag("span.tail", pieces[-1], mark)
     return tag("span.formula", join(pieces, tag("wbr")))
 
 
-def _pieces(items: Items) -> Iterator[str]:
+def _pieces(items: Items) -> Iterator[Items]:
     start = depth = bars = 0
-    for end, item in enumerate(items[:-1], 1):
+    for end, item in enumerate(map(nucleus, items[:-1]), 1):
         if isinstance(item, Atom):
-            depth += (item.kind is Kind.OPEN) - (item.kind is Kind.CLOSE)
+            depth += {Kind.OPEN: 1, Kind.CLOSE: -1}.get(item.kind, 0)
             bars += item.kind is Kind.BAR and depth == 0
-            sign = item.kind is Kind.RELATION or (item.text in ("+", "-") and end - start > 4)
-            if sign and depth == 0 and bars % 2 == 0:
-                yield latex(items[start:end]) + " {}"
+            sign = item.kind is Kind.RELATION or (item.text in ("+", "-") and end - start > _SHORT)
+            if (sign or item.text.endswith("quad")) and depth == 0 and bars % 2 == 0:
+                yield (*items[start:end], Group(()))
                 start = end
-    yield latex(items[start:])
+    yield items[start:]
 
 
 def preview(equation: Equation) -> Html:
@@ -49,7 +56,7 @@ def _cells(lines: tuple[Line, ...], rows: list[int]) -> Html:
     cells = (
         tag(
             "span.tex" + (".left" if column % 2 else ".right") * aligned,
-            r"\displaystyle " + "{} " * (column % 2) + latex(cell),
+            mathml((Group(()), *cell) if column % 2 else cell, display=True),
             style=f"grid-area:{row}/{column + 1}" + ";margin-left:2em" * _opens_pair(column),
         )
         for line, row in zip(lines, rows, strict=True)
@@ -63,17 +70,14 @@ def _opens_pair(column: int) -> bool:
     return column > 0 and column % 2 == 0
 
 
-def _remarks(remarks: tuple[Remark, ...]) -> Html:
-    parts = (join([r.text, maths(r.maths)], " ") if r.maths else r.text for r in remarks)
-    return join(parts, "; ")
-
-
 class Formulas:
     """Prints the formulas of one page."""
 
-    def __init__(self, words: Mapping[str, str], pages: list[Page]) -> None:
+    def __init__(
+        self, words: Mapping[str, str], pages: list[Page], link: Callable[[Target, str], Html]
+    ) -> None:
         """A step's hypotheses are looked for in `pages`, in order."""
-        self.words = words
+        self.words, self.link = words, link
         self.labelled = {
             label: (step, equation)
             for page in reversed(pages)
@@ -88,7 +92,7 @@ class Formulas:
         if not equation.lines:
             return self.unreadable(equation)
         (line,) = equation.lines
-        remarks = tag("span.remarks", _remarks(line.remarks)) if line.remarks else ""
+        remarks = tag("span.remarks", self.remarks(line.remarks)) if line.remarks else ""
         return join([maths(line.items, self.mark(line)), remarks, self.number(line)])
 
     def display(self, equation: Equation) -> Html:
@@ -102,8 +106,16 @@ class Formulas:
             beside += [margin] if line.number or line.mark else []
             if line.remarks:
                 row += 1
-                beside.append(tag("span.remarks", _remarks(line.remarks), style=f"--row:{row}"))
+                beside.append(tag("span.remarks", self.remarks(line.remarks), style=f"--row:{row}"))
         return tag("span.display", _cells(equation.lines, rows), *beside, style=f"--rows:{row}")
+
+    def remarks(self, remarks: Iterable[Remark]) -> Html:
+        return join(map(self.remark, remarks), "; ")
+
+    def remark(self, remark: Remark) -> Html:
+        if remark.erratum:
+            return tag("span.corrected", self.link(remark.erratum, remark.text))
+        return join([remark.text, maths(remark.maths)] if remark.maths else [remark.text], " ")
 
     def unreadable(self, equation: Equation) -> Html:
         return tag("code.failed", equation.source.text)
@@ -127,7 +139,7 @@ class Formulas:
             aria_label=self.words[line.mark],
             aria_expanded="false",
         )
-        return join([button, tag("template", *steps, tag("p", _remarks(remarks)))])
+        return join([button, tag("template", *steps, tag("p", self.remarks(remarks)))])
 
     def story(self, step: Outcome) -> Html:
         words, mark = self.words, MARKS[step.verdict]

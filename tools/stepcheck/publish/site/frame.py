@@ -43,7 +43,8 @@ def chapter_anchor(position: int, chapter: Chapter) -> str:
 
 
 class Frame:
-    def __init__(self, edition: Edition, html_files: list[HtmlFile]) -> None:
+    def __init__(self, edition: Edition, html_files: list[HtmlFile], pdf: str) -> None:
+        self.pdf = tag("a.pdf", "PDF", href=pdf) if pdf else Html()
         self.edition, self.words, self.html_files = edition, edition.words, html_files
         self.template = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
         self.twins = {
@@ -72,6 +73,7 @@ class Frame:
             "title": f"{html_file.label} · {book}" if position else book,
             "book": book,
             "draft": tag("span.draft", self.words["draft"]) if edition.draft else "",
+            "pdf": self.pdf,
             "twins": join(twins),
             "sidebar": self.sidebar.html(html_file),
             "body": html_file.body,

@@ -1,9 +1,9 @@
-"""What the site adds to the book: its contents, errata, index of equations and search index."""
+"""What the site adds to the book: its contents, errata and index of equations."""
 
-import json
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
+from stepcheck.publish.errata import by_chapter
 from stepcheck.publish.model import Edition, Page
 from stepcheck.publish.site.frame import chapter_anchor, numbered
 from stepcheck.publish.site.markup import Html, address, icon, join, tag
@@ -41,41 +41,23 @@ def legend(edition: Edition) -> Html:
     return tag("aside.legend", tag("h2", words["marks"]), tag("ul", *entries), hint)
 
 
-def errata(edition: Edition, parts: Mapping[str, RenderedPage]) -> Html:
-    entries = join(Html(part["errata"]) for part in parts.values())
+def errata(edition: Edition, rendered: Mapping[str, RenderedPage]) -> Html:
+    parts = []
+    for chapter in by_chapter(edition):
+        if heading := chapter.heading(edition.words):
+            parts.append(tag("h2.chapter", heading))
+        parts += (
+            Html(rendered[one.page.name]["errata"][one.position]["entry"])
+            for one in chapter.entries
+        )
+    entries = join(parts)
     return entries and join([tag("header", tag("h1", edition.words["errata"])), entries])
 
 
-def equations(edition: Edition, parts: Mapping[str, RenderedPage]) -> Html:
+def equations(edition: Edition, rendered: Mapping[str, RenderedPage]) -> Html:
     words, index = edition.words, edition.index
     parts = [tag("header", tag("h1", words["index"])), tag("p", words["index_note"])]
     for _, tags in groupby(index, lambda number: number.rpartition(".")[0]):
-        entries = (Html(parts[index[number]]["tags"][number]["entry"]) for number in tags)
+        entries = (Html(rendered[index[number]]["tags"][number]["entry"]) for number in tags)
         parts.append(tag("ul.equations", *entries))
     return join(parts if index else [])
-
-
-def search_index(edition: Edition, parts: Mapping[str, RenderedPage]) -> str:
-    """A script, because a page opened from a file may not fetch anything else."""
-    words, titles = edition.words, {page.name: page.label for page in edition.pages}
-    pages = [
-        {
-            "href": address(page.name),
-            "kind": words["exercise"].format(number="").strip(),
-            "number": page.number,
-            "title": page.label,
-            "text": parts[page.name]["words"],
-        }
-        for page in edition.pages
-    ]
-    tags = [
-        {
-            "href": parts[name]["tags"][number]["href"],
-            "kind": words["equation"],
-            "number": number,
-            "title": f"{words['equation']} ({number})",
-            "place": titles[name],
-        }
-        for number, name in edition.index.items()
-    ]
-    return f"window.searchIndex = {json.dumps(pages + tags, ensure_ascii=False)};\n"

@@ -1,5 +1,7 @@
 """HTML in which text stays text: a string is escaped unless it is already `Html`."""
 
+import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from html import escape
@@ -55,6 +57,17 @@ def around(selector: str, content: list[Node], /, **attributes: str) -> list[Nod
     closing = _ends(selector)[1]
     opening = tag(selector, **attributes).removesuffix(closing)
     return [*block(Html(opening)), *content, *block(Html(closing))]
+
+
+def without_ids(blocks: list[Node]) -> list[Node]:
+    """A copy that can stand on the same page. Authors' text is in no raw node, or is escaped."""
+
+    def cleaned(one: Node) -> Node:
+        if one.get("t") == "RawInline":
+            return node("RawInline", "html", re.sub(r' id="[^"]*"', "", one["c"][1]))
+        return one
+
+    return list(json.loads(json.dumps(blocks), object_hook=cleaned))
 
 
 def rendered(parts: Iterable[list[Node]]) -> list[str]:

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from stepcheck.manuscript import walk
-from stepcheck.publish.model import Content, Edition
+from stepcheck.publish.model import Edition, Passage
 from stepcheck.publish.site.article import Article
 from stepcheck.publish.site.markup import address, rendered, tag
+from stepcheck.publish.spacing import nucleus
 from stepcheck.store import Stored, digest
+from stepcheck.tex.tree import Atom
 
 
 class Indexed(TypedDict):
@@ -16,9 +18,17 @@ class Indexed(TypedDict):
     entry: str
 
 
+class RenderedErratum(TypedDict):
+    anchor: str
+    title: str
+    # Its entry in the list of errata.
+    entry: str
+    words: str
+
+
 class RenderedPage(TypedDict):
     article: str
-    errata: str
+    errata: list[RenderedErratum]
     tags: dict[str, Indexed]
     # For searching.
     words: str
@@ -39,10 +49,27 @@ def render_pages(edition: Edition, kept_in: Path | None) -> dict[str, RenderedPa
     }
     parts = {name: one.load() for name, one in kept.items()}
     stale = [Article(edition, pages, pages[name]) for name, part in parts.items() if not part]
-    html = rendered(part for article in stale for part in (article.whole(), article.errata()))
-    for article, whole, errata in zip(stale, html[::2], html[1::2], strict=True):
-        name, words = article.page.name, _words(article.page.content)
-        parts[name] = RenderedPage(article=whole, errata=errata, tags=_tags(article), words=words)
+    html = iter(
+        rendered(
+            blocks
+            for article in stale
+            for blocks in (article.whole(), *map(article.listed, article.page.content.corrections))
+        )
+    )
+    for article in stale:
+        name, content, whole = article.page.name, article.page.content, next(html)
+        errata = [
+            RenderedErratum(
+                anchor=one.anchor,
+                title=article.title_of(one),
+                entry=next(html),
+                words=_words(one.why),
+            )
+            for one in content.corrections
+        ]
+        parts[name] = RenderedPage(
+            article=whole, errata=errata, tags=_tags(article), words=_words(content.body)
+        )
         kept[name].store(parts[name])
     return parts
 
@@ -58,16 +85,19 @@ def _tags(article: Article) -> dict[str, Indexed]:
     }
 
 
-def _words(content: Content) -> str:
+def _words(passage: Passage) -> str:
+    """Of a formula, only its upright words such as KL are kept."""
     pieces = []
-    for passage in (content.body, *(correction.why for correction in content.corrections)):
-        for token in walk(passage.tokens):
-            if token.type in ("text", "code_inline"):
-                pieces.append(token.content)
-            elif token.type == "eqref":
-                pieces.append(f"({passage.citations[token.content].number})")
-            elif token.tag == "math":
-                pieces.append("⋯")
-            elif token.block or token.type.endswith("break"):
-                pieces.append(" ")
+    for token in walk(passage.tokens):
+        if token.type in ("text", "code_inline"):
+            pieces.append(token.content)
+        elif token.type == "eqref":
+            pieces.append(f"({passage.citations[token.content].number})")
+        elif token.tag == "math":
+            lines = passage.equations[token.meta["formula"]].lines
+            atoms = (nucleus(item) for line in lines for item in line.items)
+            names = (a.text for a in atoms if isinstance(a, Atom) and a.font in ("rm", "op"))
+            pieces.append(" ".join(dict.fromkeys(n for n in names if len(n) > 1)) + "⋯")
+        elif token.block or token.type.endswith("break"):
+            pieces.append(" ")
     return " ".join("".join(pieces).split())

@@ -33,7 +33,6 @@
       const conditions = document.querySelector("article .conditions");
       if (conditions) note.appendChild(document.createElement("dl")).append(conditions.cloneNode(true));
     }
-    if (document.documentElement.matches(".typeset")) typeset(note);
     note.showPopover();
     place();
   };

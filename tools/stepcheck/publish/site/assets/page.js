@@ -16,14 +16,6 @@
   dark.addEventListener("change", paint);
   paint();
 
-  const reveal = () => {
-    const target = document.getElementById(location.hash.slice(1));
-    target?.closest("details")?.setAttribute("open", "");
-    target?.scrollIntoView();
-  };
-  addEventListener("hashchange", reveal);
-  addEventListener("typeset", reveal);
-
   addEventListener("DOMContentLoaded", () => {
     document.getElementById("theme").addEventListener("click", () => {
       root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
@@ -40,11 +32,6 @@
       remember("solutions", always.checked);
       if (always.checked) unfold();
     });
-    addEventListener("beforeprint", unfold);
-
-    for (const twin of document.querySelectorAll(".twin")) {
-      twin.addEventListener("click", () => { twin.hash = location.hash; });
-    }
 
     const sidebar = document.getElementById("sidebar");
     const centre = () => {
@@ -56,14 +43,38 @@
       if (event.target.closest("a")) sidebar.togglePopover(false);
     });
     centre();
+
+    // A tap outside the open menu closes it, and does nothing else.
+    let dismissing = false;
+    addEventListener("pointerdown", ({ target }) => {
+      dismissing = sidebar.matches(":popover-open") && !target.closest("#sidebar, .bar");
+    }, true);
+    addEventListener("click", (event) => {
+      if (dismissing) {
+        event.preventDefault();
+        event.stopPropagation();
+      }
+      dismissing = false;
+    }, true);
   });
 
-  // The arrow keys turn the page, unless something on it has the focus.
+  const SCROLLERS = ".cells, .long, table, pre";
+  const SCROLL_STEP = 40;
+  const scrolls = (element) => element.scrollWidth > element.clientWidth + 1;
+
+  // What scrolls takes the focus when it is clicked, so that the arrow keys move it.
+  addEventListener("pointerdown", (event) => {
+    const scroller = event.composedPath().find((one) => one.matches?.(SCROLLERS) && scrolls(one));
+    if (scroller) scroller.tabIndex = 0;
+  });
+
+  // The arrow keys turn the page, unless something has the focus, or scrolls under the pointer.
   addEventListener("keydown", (event) => {
-    const relation = { ArrowLeft: "prev", ArrowRight: "next" }[event.key];
+    const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
-    if (relation && !modified && event.target === document.body) {
-      document.querySelector(`a[rel=${relation}]`)?.click();
-    }
+    if (!direction || modified || event.target !== document.body) return;
+    const scroller = [...document.querySelectorAll(`:is(${SCROLLERS}):hover`)].find(scrolls);
+    if (scroller) scroller.scrollBy(direction * SCROLL_STEP, 0);
+    else document.querySelector(`a[rel=${direction < 0 ? "prev" : "next"}]`)?.click();
   });
 }

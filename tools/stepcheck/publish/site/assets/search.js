@@ -4,29 +4,73 @@
   const dialog = document.getElementById("search");
   const [input, list, nothing] = dialog.children;
   const MAX_RESULTS = 30;
-  let entries;
+  const MAX_MENTIONS = 9;
+  const POINTS = { number: 1000, kind: 500, wholeTitle: 100, title: 10 };
+  // How many characters a snippet shows before the match, in Latin and in wider scripts, and after it.
+  const LEAD = 24, WIDE_LEAD = 10, TAIL = 120;
+  let loaded;
 
-  const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/[‘’]/g, "'").replace(/–/g, "-");
+  const plain = (text) => text.normalize("NFKC").replace(/[‘’]/g, "'").replace(/[–—]/g, "-");
 
   const load = () => new Promise((resolve) => {
     const script = Object.assign(document.createElement("script"), { src: "assets/index.js" });
-    script.onload = () => resolve(searchIndex.map((entry) => ({
-      ...entry,
-      head: fold(`${entry.number && entry.kind} ${entry.title}`),
-      body: fold(entry.text ?? ""),
-    })));
+    script.onload = () => {
+      for (const entry of searchIndex.entries) {
+        entry.text = plain(entry.text);
+        entry.head = plain(entry.title);
+      }
+      resolve(searchIndex);
+    };
     document.head.append(script);
   });
 
+  // A Latin term starts a word, and matches British and American spellings and other endings.
+  const pattern = (term) => {
+    const escaped = term.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+    if (/^\d/.test(term)) return new RegExp(`(?<![\\d.])${escaped}(?!\\d)`, "gi");
+    if (!/^[a-z]/.test(term)) return new RegExp(escaped, "gi");
+    const spelt = escaped
+      .replace(/(?<=[a-z]{5})(ations?|ing|e[ds]?|s)$/, "")
+      .replace(/(?<=[iy])[sz]/g, "[sz]")
+      .replace(/ou?r/g, "ou?r")
+      .replace(/(?<=t)(er|re?)$/, "(?:er|r)")
+      .replace(/ll?/g, "ll?");
+    return new RegExp(`\\b${spelt}[a-z]*`, "gi");
+  };
+
+  // KL finds Kullback-Leibler, and in a title HMM finds hidden Markov model.
+  const initials = (term, flags) => {
+    if (!/^[a-z]{2,4}$/.test(term)) return /(?!)/g;
+    return new RegExp(`\\b${[...term.toUpperCase()].map((letter) => `${letter}[a-z]+`).join("[ -]")}`, flags);
+  };
+
+  // Beside a number, "Eq." or 演習問題 or a bracket says which kind of thing is wanted.
+  const parse = (typed, kinds) => {
+    const query = plain(typed).toLowerCase().trim();
+    const words = query.match(/(?:[a-z]\.)?\d+(?:\.\d+)*[a-z]?|[a-z][a-z']*|[^\s\da-z().,:#-]+/g) ?? [];
+    const names = /\d/.test(query) ? words.filter((word) => Object.hasOwn(kinds, word)) : [];
+    const wanted = names.map((name) => kinds[name]);
+    const bracketed = /\(\s*(?:[a-z]\.)?\d/.test(query) ? "equation" : undefined;
+    const terms = words.filter((word) => !names.includes(word)).map((word) => ({
+      word, inHead: [pattern(word), initials(word, "gi")], inText: [pattern(word), initials(word, "g")],
+    }));
+    return { query, terms, kind: wanted.find((kind) => kind === "erratum") ?? wanted[0] ?? bracketed };
+  };
+
+  const matches = (text, patterns) => patterns.flatMap((one) => [...text.matchAll(one)]);
+
   // Every term must be found. A number beats a title, and a title beats the text.
-  const score = (entry, terms) => {
-    const scores = terms.map((term) => {
-      if (term === entry.number.toLowerCase()) return 1000;
-      const mentions = Math.min(entry.body.split(term).length - 1, 9);
-      return (entry.head.includes(term) ? 10 : 0) + mentions;
+  const score = (entry, { query, terms, kind }) => {
+    const scores = terms.map(({ word, inHead, inText }) => {
+      if (word === entry.number.toLowerCase()) return POINTS.number;
+      const mentions = Math.min(matches(entry.text, inText).length, MAX_MENTIONS);
+      return (matches(entry.head, inHead).length ? POINTS.title : 0) + mentions;
     });
-    const named = entry.text !== undefined || terms.some((term) => /\d/.test(term));
-    return named && scores.every(Boolean) ? scores.reduce((sum, one) => sum + one, 0) : 0;
+    const named = entry.kind !== "equation" || /\d/.test(query);
+    if (!named || !terms.length || !scores.every(Boolean)) return 0;
+    const total = scores.reduce((sum, one) => sum + one);
+    const whole = entry.head.toLowerCase().replace(/^[\d.]+ /, "") === query;
+    return total + (entry.kind === kind ? POINTS.kind : 0) + (whole ? POINTS.wholeTitle : 0);
   };
 
   const element = (name, ...children) => {
@@ -35,21 +79,21 @@
     return made;
   };
 
-  const snippet = (entry, terms) => {
-    const term = terms.find((one) => entry.body.includes(one));
-    if (!term) return [entry.place ?? ""];
-    const text = entry.text.normalize("NFKC");
-    const at = entry.body.indexOf(term);
-    const end = at + term.length;
-    const before = text.slice(Math.max(0, at - 40), at).replace(/^[a-z]* /i, "");
-    return [`…${before}`, element("mark", text.slice(at, end)), text.slice(end, end + 120)];
+  const snippet = ({ text, place }, terms) => {
+    const [match] = terms.flatMap((term) => matches(text, term.inText));
+    if (!match) return [place ?? ""];
+    const end = match.index + match[0].length;
+    const before = text.slice(Math.max(0, match.index - LEAD), match.index);
+    const lead = /[\u3000-\u9fff]/.test(before) ? before.slice(-WIDE_LEAD) : before.replace(/^\S* /, "");
+    return [`…${lead}`, element("mark", match[0]), text.slice(end, end + TAIL)];
   };
 
   const show = async () => {
-    const index = await entries;
-    const terms = fold(input.value).match(/\d+(\.\d+)+[a-z]?|[^\s()\d]+|\d+/g) ?? [];
-    const found = index
-      .map((entry) => [score(entry, terms), entry])
+    const { entries, kinds } = await loaded;
+    const search = parse(input.value, kinds);
+    const { terms } = search;
+    const found = entries
+      .map((entry) => [score(entry, search), entry])
       .filter(([points]) => points > 0)
       .sort(([a], [b]) => b - a)
       .slice(0, MAX_RESULTS);
@@ -62,7 +106,7 @@
   };
 
   const open = () => {
-    entries ??= load();
+    loaded ??= load();
     dialog.showModal();
     input.select();
   };

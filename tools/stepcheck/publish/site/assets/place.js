@@ -1,0 +1,58 @@
+// The reader's place: it survives Back, a reload and a change of language.
+// The browser restores the scrolling by itself, provided that the same folds are open.
+"use strict";
+{
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const folds = all("article details");
+  // A translation has the same headings and displays, in the same order.
+  const landmarks = all(".text :is(h2, h3, .display):not(.hint *, .erratum *)");
+
+  const openFolds = () => folds.flatMap((fold, n) => (fold.open ? [n] : []));
+  const unfold = (open) => open.forEach((n) => folds[n]?.setAttribute("open", ""));
+  const save = (url) => history.replaceState({ open: openFolds() }, "", url);
+
+  const reveal = () => {
+    const target = document.getElementById(location.hash.slice(1));
+    target?.closest("details")?.setAttribute("open", "");
+    target?.scrollIntoView();
+  };
+
+  const arrive = () => {
+    const carried = new URLSearchParams(location.search);
+    if (history.state) unfold(history.state.open);
+    else if (carried.has("open")) {
+      unfold(carried.get("open").split("-"));
+      const land = () => {
+        const box = landmarks[carried.get("landmark")]?.getBoundingClientRect();
+        if (box) scrollBy(0, box.top - carried.get("top"));
+      };
+      land();
+      addEventListener("load", () => document.fonts.ready.then(land));
+    } else reveal();
+    save(location.pathname + location.hash);
+  };
+  arrive();
+
+  // Only a new entry of the history has no state.
+  addEventListener("hashchange", () => {
+    if (!history.state) reveal();
+    save();
+  });
+  for (const fold of folds) fold.addEventListener("toggle", () => save());
+  // A link to the address that is already shown changes no hash.
+  addEventListener("click", ({ target }) => {
+    if (location.hash && target.closest("a")?.href === location.href) reveal();
+  });
+
+  for (const twin of all(".twin")) {
+    twin.addEventListener("click", () => {
+      const distance = (one) => (one.checkVisibility() ? Math.abs(one.getBoundingClientRect().top) : Infinity);
+      const distances = landmarks.map(distance);
+      const landmark = scrollY ? distances.indexOf(Math.min(...distances)) : -1;
+      const top = Math.round(landmarks[landmark]?.getBoundingClientRect().top ?? 0);
+      const place = { open: openFolds().join("-"), landmark, top };
+      twin.search = place.open || landmark >= 0 ? new URLSearchParams(place) : "";
+      twin.hash = location.hash;
+    });
+  }
+}
