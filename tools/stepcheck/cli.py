@@ -8,7 +8,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
-from stepcheck import use_one_blas_thread
+from stepcheck import collect_garbage_rarely, use_one_blas_thread
 from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe_problem
 
@@ -18,7 +18,7 @@ COMMANDS = ("check", "explain", "build", "watch", "status", "new", "erratum", "s
 
 def console() -> None:
     """The `stepcheck` command. Collecting garbage while importing and at exit is wasted time."""
-    gc.set_threshold(200_000, 20, 20)
+    collect_garbage_rarely()
     status = main()
     gc.freeze()
     sys.exit(status)

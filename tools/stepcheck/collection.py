@@ -1,39 +1,41 @@
 """A book as pytest items: one for each formula with a step, each erratum, and `book.toml`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-from stepcheck.manuscript import is_source
-from stepcheck.results import Outcome, Report, Verdict
+from stepcheck.manuscript import find_root, is_source, is_under
+from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe, distinct
-from stepcheck.verify.rules.ceilings import above_ceilings
-from stepcheck.workspace.files import Verifier
+from stepcheck.workspace import Workspace
 
-if TYPE_CHECKING:
-    from stepcheck.verify.examination import Examination
-
-_VERIFIER = pytest.StashKey[Verifier]()
+_WORKSPACE = pytest.StashKey[Workspace]()
 
 
 def collector_for(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    config = parent.config
-    if _VERIFIER not in config.stash:
-        options = config.getoption("--stepcheck-seed"), config.getoption("--prove")
-        config.stash[_VERIFIER] = Verifier(*options)
+    config, session = parent.config, parent.session
+    if _WORKSPACE not in config.stash:
+        seed, prove, no_cache = (
+            config.getoption(f"--stepcheck-{name}") for name in ("seed", "prove", "no-cache")
+        )
+        config.stash[_WORKSPACE] = Workspace(seed, prove, cached=not no_cache)
+    # The same files as `stepcheck check` takes, given the same arguments.
+    named = next(filter(session.isinitpath, (path, *path.parents)), None)
+    if not (named and config.stash[_WORKSPACE].library(path).root and is_under(named, path)):
+        return None
+    if path.name == "book.toml":
+        is_ours = find_root(path) == path.parent
+        return SettingsFile.from_parent(parent, path=path) if is_ours else None
     try:
-        wanted = path.name == "book.toml" or is_source(path)
+        wanted = is_source(path)
     except Diagnostic:
         wanted = True  # its items report what is wrong with book.toml
-    kind = SettingsFile if path.name == "book.toml" else MarkdownFile
-    return kind.from_parent(parent, path=path) if wanted else None
+    return MarkdownFile.from_parent(parent, path=path) if wanted else None
 
 
 class Failed(Exception):
@@ -54,7 +56,8 @@ class StepItem(pytest.Item):
             raise Failed("\n\n".join(map(describe, failures)))
         for outcome in outcomes:
             if outcome.verdict == Verdict.SKIPPED:
-                raise pytest.skip.Exception(outcome.detail, _use_item_location=True)
+                # pytest reports a skip where it was raised, so the formula's place goes in words.
+                pytest.skip(f"{self.path.name}:{self._line}: {outcome.detail}")
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Failed):
@@ -70,62 +73,25 @@ class SettingsFile(pytest.File):
         yield StepItem.from_parent(self, name="settings", line=1, find=self._above_ceilings)
 
     def _above_ceilings(self) -> Iterator[Outcome]:
-        library = self.config.stash[_VERIFIER].library(self.path)
-        steps = (step for path in library.paths for step in library.document(path).steps)
-        return above_ceilings(self.path.parent, (step.role for step in steps))
+        workspace = self.config.stash[_WORKSPACE]
+        library = workspace.library(self.path)
+        _ = library.settings
+        return workspace.above_ceilings({p: workspace.page(p).counted() for p in library.paths})
 
 
 class MarkdownFile(pytest.File):
     def collect(self) -> Iterator[StepItem]:
-        self._verifier = self.config.stash[_VERIFIER]
+        page = self._page = self.config.stash[_WORKSPACE].page(self.path)
+        jobs: list[tuple[str, int, Callable[[], list[Outcome]]]]
         try:
-            self._slot = self._verifier.slot(self.path)
-            jobs = list(self._jobs())
+            jobs = [(part.name, part.line, partial(page.outcomes, part)) for part in page.parts]
         except Diagnostic as problem:
             jobs = [("source", 1, partial(list, [Outcome.of(problem)]))]
-        self._waiting, seen = len(jobs), Counter[str]()
+        seen = Counter[str]()
         for name, line, find in jobs:
             seen[name] += 1
             unique = name if seen[name] == 1 else f"{name}-{seen[name]}"
             yield StepItem.from_parent(self, name=unique, line=line, find=find)
 
-    def _jobs(self) -> Iterator[tuple[str, int, Callable[[], list[Outcome]]]]:
-        document = self._verifier.library(self.path).document(self.path)
-        if problems := [*document.file_problems()]:
-            yield "source", problems[0].span.line, partial(list, map(Outcome.of, problems))
-        broken = {formula for _, formula in document.problems}
-        for number, formula in enumerate(document.exercise.formulas):
-            steps = document.steps_by_formula.get(number, [])
-            if steps or number in broken or (formula.display and document.layouts[number].rows):
-                labels = [label for step in steps for label in step.labels]
-                tags = [tag for step in steps for tag in step.tags]
-                name = f"eq-{(tags + labels)[0]}" if labels else f"line-{formula.source.line}"
-                yield name, formula.source.line, partial(self._outcomes, number, "")
-        for erratum in document.exercise.errata:
-            if erratum.wrong:
-                find = partial(self._outcomes, None, erratum.id)
-                yield f"erratum-{erratum.id}", erratum.span.line, find
-
-    @cached_property
-    def _cached(self) -> Report | None:
-        return self._slot.load() if self._slot else None
-
-    @cached_property
-    def _examination(self) -> Examination:
-        return self._verifier.examination(self.path)
-
-    def _outcomes(self, formula: int | None, erratum: str) -> list[Outcome]:
-        if self._cached:
-            return [
-                o for o in self._cached.outcomes if (o.formula, o.erratum) == (formula, erratum)
-            ]
-        examination = self._examination
-        if formula is None:
-            errata = examination.document.exercise.errata
-            outcomes = [examination.of_erratum(e) for e in errata if e.id == erratum and e.wrong]
-        else:
-            outcomes = examination.of_formula(formula)
-        self._waiting -= 1
-        if self._slot and not self._waiting:
-            self._verifier.keep(self._slot, examination.report())
-        return outcomes
+    def teardown(self) -> None:
+        self._page.save_outcomes()

@@ -9,7 +9,8 @@ from stepcheck import use_one_blas_thread
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("stepcheck")
-    group.addoption("--prove", action="store_true", help="also try SymPy proofs of the steps")
+    group.addoption("--stepcheck-prove", action="store_true", help="also try SymPy proofs")
+    group.addoption("--stepcheck-no-cache", action="store_true", help="check everything afresh")
     group.addoption("--stepcheck-seed", type=int, default=0, help="draw other random points")
 
 

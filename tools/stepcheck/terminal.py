@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -14,6 +15,7 @@ from stepcheck.source import Diagnostic, Span
 
 T = TypeVar("T")
 MAX_QUOTED = 160
+PROGRESS_SECONDS = 5
 
 
 def _is_colourful() -> bool:
@@ -26,15 +28,21 @@ def _painted(text: str, code: str) -> str:
 
 
 def progress(items: Iterable[T], total: int) -> Iterator[T]:
-    """Passes the items on, and on a terminal counts them while it waits for the next."""
-    shown = sys.stderr.isatty() and total > 1
+    """Passes the items on and counts them: in place on a terminal, and now and then in a log."""
+    in_place, told = sys.stderr.isatty() and total > 1, time.monotonic()
     remaining = iter(items)
     for done in range(total):
-        count = f"{done} of {total} files" * shown
-        print(count, end="\r" * shown, file=sys.stderr, flush=True)
+        count = f"{done} of {total} files"
+        if in_place:
+            print(count, end="\r", file=sys.stderr, flush=True)
+        elif done and time.monotonic() - told > PROGRESS_SECONDS:
+            print(count, file=sys.stderr, flush=True)
+            told = time.monotonic()
         item = next(remaining)
-        print(" " * len(count), end="\r" * shown, file=sys.stderr, flush=True)
+        if in_place:
+            print(" " * len(count), end="\r", file=sys.stderr, flush=True)
         yield item
+    next(remaining, None)  # lets a generator finish
 
 
 def _quoted(span: Span) -> list[str]:

@@ -1,80 +1,95 @@
-"""Keeps each file's report under a key made of everything that its verdicts depend on."""
+"""Answers of earlier runs, each in a file of its own, so that processes need no lock."""
 
+import io
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+import pickle
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from stepcheck.language.library import Library
-from stepcheck.results import Outcome, Report, Verdict
-from stepcheck.source import Span
-from stepcheck.store import Stored, digest, digest_of_file, tool_version
+from stepcheck.store import Sealed, checker_version, digest
 
-VARIABLE = "STEPCHECK_CACHE"
-
-
-def _inputs(library: Library, path: Path) -> Iterator[Path]:
-    """The file, those that use it or print its tags first, and all that any of them uses."""
-    tags = [name for kind, name in library.mentions(path) if kind == "tag"]
-    found = [path, *library.users(path), *(p for tag in tags for p in library.printing(tag))]
-    found += filter(None, [library.notation, library.root and library.root / "book.toml"])
-    seen = set[Path]()
-    for file in found:
-        if file not in seen:
-            seen.add(file)
-            yield file
-            uses = (name for kind, name in library.mentions(file) if kind == "use")
-            found += (used for name in uses for used in library.named(name))
+VARIABLE, OFF = "STEPCHECK_CACHE", "off"
+FOLDER = ".stepcheck-cache"
+_SUFFIX = ".stepcheck"
+DAY = 24 * 3600
+KEPT_DAYS = 14
 
 
-def key_of(library: Library, path: Path, digest_of: Callable[[Path], str] = digest_of_file) -> str:
-    files = [f"{file.absolute()} {digest_of(file)}" for file in _inputs(library, path)]
-    return digest(tool_version(), *files)
+def folder_for(root: Path | None) -> Path | None:
+    """A file outside any book has a cache only if the environment names one."""
+    if chosen := os.environ.get(VARIABLE):
+        return None if chosen == OFF else Path(chosen)
+    return root / FOLDER if root else None
 
 
-@dataclass(frozen=True)
-class Slot:
-    """The place of one file's report. The key is taken before any of its inputs is read."""
+class Cache:
+    """Values are pickled, which is safe because nothing is unpickled until its seal is checked."""
 
-    kept: Stored
-    # As this run spells it. pytest's absolute paths and a build's relative ones share entries.
-    page: Path
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
 
-    @staticmethod
-    def of(folder: Path, key: str, path: Path, *options: object) -> "Slot":
-        return Slot(Stored(folder, digest(path.absolute(), *options), key), path)
+    def _entry(self, key: object) -> Sealed:
+        return Sealed(self.folder, digest(checker_version(), key) + _SUFFIX, "")
 
-    def load(self) -> Report | None:
-        if (saved := self.kept.load()) is None:
+    def load(self, key: object, paths: Mapping[str, Path] = {}) -> Any:
+        """`paths` are stored by their names, so that they can stand for others in a later run."""
+        if not self.folder or (body := self._entry(key).read()) is None:
             return None
-        report = _report(saved, self.page)
-        # The words of a failure may name other files, as its own run spelled them.
-        return None if report.failures and saved["path"] != str(self.page) else report
+        return _Unpickler(body, paths).load()
 
-    def store(self, report: Report) -> None:
-        self.kept.store(asdict(report))
+    def store(self, key: object, value: object, paths: Mapping[str, Path] = {}) -> None:
+        if self.folder:
+            with suppress(pickle.PicklingError, TypeError, AttributeError, RecursionError):
+                self._entry(key).write(_Pickler(paths).pickled(value))
+            _ = self._pruned
+
+    @cached_property
+    def _pruned(self) -> None:
+        """Once a day, old entries go. One that is still wanted is simply made again."""
+        assert self.folder
+        stamp, now = Sealed(self.folder, f"pruned{_SUFFIX}", ""), time.time()
+        if now - float(stamp.read() or 0) > DAY:
+            stamp.write(str(now).encode())
+            with suppress(OSError):
+                for file in self.folder.glob(f"*{_SUFFIX}"):
+                    if now - file.lstat().st_mtime > KEPT_DAYS * DAY:
+                        file.unlink()
+
+    def seconds(self, page: str) -> float | None:
+        """How long a page took to check. Unlike a verdict, this outlives a change of the code."""
+        body = self._timing(page).read()
+        return float(body) if body else None
+
+    def record_seconds(self, page: str, seconds: float) -> None:
+        """The longest time is kept, since a short one may owe everything to the cache."""
+        if seconds > (self.seconds(page) or 0):
+            self._timing(page).write(str(seconds).encode())
+
+    def _timing(self, page: str) -> Sealed:
+        return Sealed(self.folder, digest("seconds", page) + _SUFFIX, "")
 
 
-def default_folder() -> Path | None:
-    return Path(folder) if (folder := os.environ.get(VARIABLE)) else None
+class _Pickler(pickle.Pickler):
+    def __init__(self, paths: Mapping[str, Path]) -> None:
+        self._output, self._names = io.BytesIO(), {path: name for name, path in paths.items()}
+        super().__init__(self._output)
+
+    def persistent_id(self, value: object) -> str | None:
+        return self._names.get(value) if isinstance(value, Path) else None
+
+    def pickled(self, value: object) -> bytes:
+        self.dump(value)
+        return self._output.getvalue()
 
 
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, body: bytes, paths: Mapping[str, Path]) -> None:
+        super().__init__(io.BytesIO(body))
+        self._paths = paths
 
-
-def _outcome(saved: dict[str, Any], page: Path, spelled: str) -> Outcome:
-    fields = {name: _tuples(value) for name, value in saved.items()}
-    span = saved["span"]
-    path = page if span["path"] == spelled else Path(span["path"])
-    fields["span"] = Span(path, span["line"], span["column"])
-    fields["verdict"] = Verdict(saved["verdict"])
-    return Outcome(**fields)
-
-
-def _report(saved: dict[str, Any], page: Path) -> Report:
-    fields = {name: _tuples(value) for name, value in saved.items()}
-    fields["path"], fields["uses"] = page, tuple(map(Path, saved["uses"]))
-    fields["outcomes"] = tuple(_outcome(each, page, saved["path"]) for each in saved["outcomes"])
-    return Report(**fields)
+    def persistent_load(self, name: str) -> Path:
+        return self._paths[name]

@@ -1,0 +1,176 @@
+"""One file's verdicts, whole or in parts, from the cache where it has them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from threading import RLock
+from time import process_time
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from stepcheck.results import Outcome, Report
+from stepcheck.workspace.library import Library
+
+if TYPE_CHECKING:  # a run that is served from the cache never needs NumPy
+    from stepcheck.verify.examination import Examination
+
+# The precision of ball arithmetic is one setting for the whole process, so threads take turns.
+EVALUATING = RLock()
+# The manual's average, for a page that has never been timed.
+SECONDS_PER_CHARACTER = 1e-4
+
+
+class Part(NamedTuple):
+    """A formula, an erratum or, with neither, what is wrong outside them."""
+
+    name: str
+    line: int
+    formula: int | None = None
+    erratum: str = ""
+
+
+@dataclass(eq=False)
+class Page:
+    library: Library
+    path: Path
+    seed: int = 0
+    prove: bool = False
+
+    @cached_property
+    def examination(self) -> Examination:
+        from stepcheck.verify.examination import Examination
+
+        return Examination(self.library.document(self.path), self.library, self.seed, self.prove)
+
+    @contextmanager
+    def _examining(self) -> Iterator[Examination]:
+        from stepcheck.verify.memory import remembering
+
+        cache = self.library.cache
+        with EVALUATING, remembering(cache if cache.folder else None):
+            yield self.examination
+
+    @property
+    def expected_seconds(self) -> float:
+        timed = self.library.cache.seconds(self.library.name_of(self.path))
+        return timed or SECONDS_PER_CHARACTER * len(str(self.library.text(self.path)))
+
+    def cached_report(self) -> Report | None:
+        report: Report | None = self._load("report")
+        return report
+
+    def report(self) -> Report:
+        if report := self.cached_report():
+            return report
+        with self._examining() as examination:
+            started = process_time()
+            report = examination.report()
+        self._store("report", report, bool(report.failures))
+        self.library.cache.record_seconds(self.library.name_of(self.path), process_time() - started)
+        return report
+
+    def counted(self) -> tuple[str, ...]:
+        """What the book's ceilings count, found without checking anything."""
+        if report := self.cached_report():
+            return report.roles
+        if (roles := self._load("counted")) is None:
+            with self._examining() as examination:
+                self._store("counted", roles := examination.counted())
+        return tuple(roles)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        cache = self.library.cache
+        key = cache.folder and ("parts", self.library.key_of_reading(self.path))
+        if (parts := cache.load(key)) is None:
+            cache.store(key, parts := list(self._parts()))
+        return list(parts)
+
+    def _parts(self) -> Iterator[Part]:
+        document = self.library.document(self.path)
+        if problems := document.file_problems():
+            yield Part("source", problems[0].span.line)
+        broken = {formula for _, formula in document.problems}
+        for number, formula in enumerate(document.exercise.formulas):
+            steps = document.steps_by_formula.get(number, [])
+            if steps or number in broken or (formula.display and document.layouts[number].rows):
+                labels = [label for step in steps for label in step.labels]
+                tags = [tag for step in steps for tag in step.tags]
+                name = f"eq-{(tags + labels)[0]}" if labels else f"line-{formula.source.line}"
+                yield Part(name, formula.source.line, number)
+        for erratum in document.exercise.errata:
+            if erratum.wrong:
+                yield Part(f"erratum-{erratum.id}", erratum.span.line, erratum=erratum.id)
+
+    @cached_property
+    def _known(self) -> dict[Part, list[Outcome]]:
+        if report := self.cached_report():
+            places = {(part.formula, part.erratum): part for part in self.parts}
+            known: dict[Part, list[Outcome]] = {part: [] for part in self.parts}
+            for outcome in report.outcomes:
+                known[places[outcome.formula, outcome.erratum]].append(outcome)
+            return known
+        return self._load("outcomes") or {}
+
+    @cached_property
+    def _unsaved(self) -> dict[Part, list[Outcome]]:
+        return {}
+
+    def outcomes(self, part: Part) -> list[Outcome]:
+        if part not in self._known:
+            with self._examining() as examination:
+                self._known[part] = self._unsaved[part] = _outcomes(examination, part)
+        return self._known[part]
+
+    def save_outcomes(self) -> None:
+        """Adds those found here to those that other processes have found."""
+        if self._unsaved and self._key:
+            known = (self._load("outcomes") or {}) | self._known
+            self._unsaved.clear()
+            if len(known) == len(self.parts):
+                found = [o for p in self.parts if p.formula is not None for o in known[p]]
+                with self._examining() as examination:
+                    report = examination.report(found)
+                self._store("report", report, bool(report.failures))
+            else:
+                failed = any(o.verdict.failed for outcomes in known.values() for o in outcomes)
+                self._store("outcomes", known, failed)
+
+    @cached_property
+    def _key(self) -> tuple[object, ...] | None:
+        library = self.library
+        if library.cache.folder and library.outline(self.path).is_self_contained:
+            return library.key_of(self.path), self.seed, self.prove
+        return None
+
+    @cached_property
+    def _paths(self) -> dict[str, Path]:
+        library = self.library
+        used = {library.name_of(path): library.resolved(path) for path in library.used(self.path)}
+        return used | {"": self.path}
+
+    def _load(self, what: str) -> Any:
+        if not self._key:
+            return None
+        cache, key = self.library.cache, (what, self._key)
+        found = cache.load(key, self._paths)
+        return cache.load((key, str(self.path)), self._paths) if found is None else found
+
+    def _store(self, what: str, value: object, has_failures: bool = False) -> None:
+        """The words of a failure may name files, so they serve only runs that spell them alike."""
+        if self._key:
+            key = what, self._key
+            spelled = key, str(self.path)
+            self.library.cache.store(spelled if has_failures else key, value, self._paths)
+
+
+def _outcomes(examination: Examination, part: Part) -> list[Outcome]:
+    document = examination.document
+    if part.formula is not None:
+        return examination.of_formula(part.formula)
+    if part.erratum:
+        return [examination.of_erratum(e) for e in document.exercise.errata if e.id == part.erratum]
+    return list(map(Outcome.of, document.file_problems()))
