@@ -2,7 +2,7 @@
   name: stepcheck
   description: Check the equations of every book in the repository.
   entry: stepcheck check
-  args: [.]
+  args: [--books, .]
   language: python
   files: (\.md|book\.toml)$
   # A change in one file can break a step in another, so the books are checked whole.

@@ -4,7 +4,6 @@ BIN := .venv/bin
 READY := .venv/.ready
 # The matrices are tiny, so BLAS threads would only fight the test workers.
 export OPENBLAS_NUM_THREADS ?= 1
-export STEPCHECK_CACHE ?= $(CURDIR)/build/.stepcheck-cache
 
 BUILD = $(BIN)/stepcheck build $@ manuscript --output build --edition $(EDITION) \
 	$(if $(filter 1,$(DRAFT)),--draft) $(if $(PAPER),--paper $(PAPER)) $(if $(ONLY),--only $(ONLY))
@@ -17,7 +16,7 @@ help: ## List the targets
 setup: $(READY) ## Only create .venv, which the other targets do when they need it
 
 test: $(READY) ## Check every formula, and test the checker
-	$(BIN)/pytest --prove --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --stepcheck-prove --numprocesses auto --maxprocesses 4 --dist loadfile
 
 pdf: $(READY) ## Write build/manual-en.pdf; takes EDITION=ja, DRAFT=1, PAPER=letter and ONLY=4.9
 	$(BUILD)

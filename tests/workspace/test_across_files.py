@@ -5,8 +5,8 @@ import json
 import pytest
 
 from stepcheck.cli import main
-from stepcheck.language import library
 from stepcheck.manuscript import read_book, sources
+from stepcheck.workspace import library
 
 X = "```check\nx : real\n```\n\n"
 COUNT = """
@@ -157,7 +157,7 @@ def test_the_cache_follows_every_use(book, tmp_path, monkeypatch, name, newline)
 def test_mutation_searches_a_book_once(book, tmp_path, monkeypatch):
     assert book(dict.fromkeys("abc", X + "$x + x = 2x$"))[0] == 0
     searched = []
-    monkeypatch.setattr(library, "sources", lambda root: searched.append(root) or sources(root))
+    monkeypatch.setattr(library, "sources", lambda root, _: searched.append(root) or sources(root))
     assert main(["mutate", str(tmp_path)]) == 0
     assert len(searched) <= 2  # for the check that comes first, and for the mutants
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stepcheck.commands.check import files_in
-from stepcheck.language.library import Library
 from stepcheck.manuscript import parse_exercise
 from stepcheck.verify.examination import Examination
+from stepcheck.workspace import Workspace
 
 TYPOS = {" + ": " - ", " - ": " + ", "2": "3", "^{-1}": ""}
 _DISPLAY = re.compile(r"\$\$.*?\$\$", re.DOTALL)
@@ -26,7 +26,7 @@ def places(path: Path) -> Iterator[tuple[Path, int, str]]:
 
 
 def is_caught(path: Path, text: str, line: int) -> bool:
-    library = Library(path)
+    library = Workspace(cached=False).library(path)
     document = library.document_of(parse_exercise(text, path))
     examination, formulas = Examination(document, library), document.exercise.formulas
     nearest_first = sorted(range(len(formulas)), key=lambda n: abs(formulas[n].source.line - line))

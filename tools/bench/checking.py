@@ -14,13 +14,13 @@ from bench.spelled_out import spelled_out
 from bench.workbench import Cost, Workbench, timed, touch_up
 from stepcheck.ir.nodes import Count
 from stepcheck.language.claims import Claim
-from stepcheck.language.library import Library
 from stepcheck.manuscript import read_exercise, sources
 from stepcheck.mutation.trials import Trials
 from stepcheck.source import Span
 from stepcheck.verify.examination import Examination
 from stepcheck.verify.judge import Judge, check
 from stepcheck.verify.situation import Situation
+from stepcheck.workspace import Workspace
 
 SIMPLIFY_SECONDS = 10
 MUTANTS_PER_PAGE = 20
@@ -52,7 +52,7 @@ def exercise(bench: Workbench) -> Iterator[Row]:
 
 
 def _situations(bench: Workbench) -> Iterator[tuple[Span, Situation]]:
-    library = Library(bench.book)
+    library = Workspace(cached=False).library(bench.book)
     for path in bench.exercises:
         judge = Judge(library.document(path))
         for step in (step for step in judge.document.steps if step.role == "claim"):
@@ -133,7 +133,7 @@ def edit(bench: Workbench) -> Iterator[Row]:
 def mutation(bench: Workbench) -> Iterator[Row]:
     ours, theirs = [], []
     for path in bench.exercises:
-        library = Library(path)
+        library = Workspace(cached=False).library(path)
         theirs.append(seconds_of(lambda: Examination(library.document(path), library).report()))  # noqa: B023
         started = time.perf_counter()
         count = len(list(Trials(path, library).run(MUTANTS_PER_PAGE)))

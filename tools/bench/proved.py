@@ -8,7 +8,7 @@ from stepcheck.ir.nodes import Average, Integral, Reduce, walk
 from stepcheck.language.claims import Claim
 from stepcheck.verify.checks.proofs import proves
 from stepcheck.verify.judge import Judge
-from stepcheck.workspace import Verifier
+from stepcheck.workspace import Workspace
 
 
 def is_closed(claim: Claim) -> bool:
@@ -19,9 +19,9 @@ def is_closed(claim: Claim) -> bool:
 def main() -> None:
     parser = ArgumentParser(prog="bench.proved", description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="files that pass")
-    verifier, claims = Verifier(), list[Claim]()
+    workspace, claims = Workspace(), list[Claim]()
     for path in files_in(parser.parse_args().paths):
-        document = verifier.library(path).document(path)
+        document = workspace.library(path).document(path)
         steps = (step for step in document.steps if step.role == "claim")
         free = (step for step in steps if not Judge(document).premises([step]))
         claims += filter(is_closed, map(document.claim, free))

@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from stepcheck.commands import add_no_cache
 from stepcheck.results import Outcome, exit_status
 from stepcheck.source import Diagnostic, Span
-from stepcheck.terminal import annotation, describe, distinct, progress, tally
+from stepcheck.terminal import annotation, describe, distinct, tally
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     style.add_argument("--github", action="store_true", help="print failures as annotations")
     parser.add_argument("--prove", action="store_true", help="also try SymPy proofs")
     parser.add_argument("--seed", type=int, default=0, help="draw other random points")
+    parser.add_argument("--books", action="store_true", help="leave out files that are in no book")
+    add_no_cache(parser)
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
@@ -34,9 +37,9 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 
 
 def run(arguments: Namespace) -> int:
-    from stepcheck.verify.rules.ceilings import above_ceilings
-    from stepcheck.workspace import verify_files
+    from stepcheck.workspace import Workspace
 
+    workspace = Workspace(arguments.seed, arguments.prove, arguments.cached)
     outcomes: list[Outcome] = []
     roles: dict[Path, tuple[str, ...]] = {}
 
@@ -47,12 +50,12 @@ def run(arguments: Namespace) -> int:
 
     try:
         files = files_in(arguments.paths)
-        for report in progress(verify_files(files, arguments.seed, arguments.prove), len(files)):
+        if arguments.books:
+            files = [path for path in files if workspace.library(path).root]
+        for report, path in zip(workspace.reports(files), files, strict=True):
             record(report.outcomes)
-            roles[report.path] = report.roles
-        for root in (path for path in arguments.paths if (path / "book.toml").is_file()):
-            noted = (role for path in files_in([root]) for role in roles[path])
-            record(list(above_ceilings(root, noted)))
+            roles[path] = report.roles
+        record(list(workspace.above_ceilings(roles)))
         if not outcomes:
             remedy = "Write a formula with a relation sign between `$` or `$$`, in a .md file."
             raise Diagnostic(Span(arguments.paths[0]), "no formula was found", remedy)

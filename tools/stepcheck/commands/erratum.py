@@ -8,11 +8,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import Diagnostic, Excerpt, Span
 
 if TYPE_CHECKING:
     from stepcheck.language.document import Document
     from stepcheck.language.syntax.steps import Step
+    from stepcheck.workspace.library import Library
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,15 +27,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from stepcheck.language.library import Library
+    from stepcheck.atomic import rewrite
     from stepcheck.manuscript import parse_exercise
     from stepcheck.manuscript.limits import read_text
-    from stepcheck.publish.outputs import replacing
     from stepcheck.terminal import describe
     from stepcheck.verify.examination import Examination
+    from stepcheck.workspace import Workspace
 
     path: Path = arguments.file
-    library, text = Library(path), read_text(path)
+    library, text = Workspace().library(path), read_text(path)
     document = library.document(path)
     wrong, tag = arguments.wrong, arguments.tag
     if not (wrong and tag):
@@ -45,6 +46,7 @@ def run(arguments: Namespace) -> int:
         if not (tag := tag or next(iter(new.labels), "")):
             tag = f"corrected-{len(document.exercise.errata) + 1}"
             text = _labelled(text, new, tag)
+    _refuse_duplicate(library, document, wrong, tag, arguments.id)
     taken = {erratum.id for erratum in document.exercise.errata}
     name = re.sub(r"[^\w.-]", "-", f"{path.stem}-{tag}")
     fields = {
@@ -62,10 +64,33 @@ def run(arguments: Namespace) -> int:
     if report.failures:
         print(*map(describe, report.failures), "Nothing was written.", sep="\n\n")
         return 2
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+    rewrite(path, text)
     print(f"Added erratum {fields['id']} to {path}. Its wrong form is refuted:\n    {wrong}")
     return 0
+
+
+def _refuse_duplicate(
+    library: Library, document: Document, wrong: str, tag: str, name: str | None
+) -> None:
+    """The same wrong form in this file, or for the same equation in another; or the same id."""
+    from stepcheck.tex import parse
+
+    def sides(source: Excerpt) -> object:
+        try:
+            steps = document.cut(parse(source, document.scope.macros), -1)
+        except Diagnostic:
+            return source.text  # reported when the erratum is checked
+        return [(step.left.tokens, step.sign, step.right.tokens) for step in steps] or source.text
+
+    path = document.exercise.path
+    others = [erratum for page in library.paths for erratum in library.exercise(page).errata]
+    new = sides(Excerpt(wrong, path))
+    for erratum in (*document.exercise.errata, *(e for e in others if e.tag == tag)):
+        if erratum.wrong and sides(erratum.wrong) == new:
+            message = f"erratum {erratum.id} records this wrong form already"
+            raise Diagnostic(erratum.span, message, "Edit that block. Nothing was written.")
+    for erratum in (erratum for erratum in others if erratum.id == name):
+        raise Diagnostic(erratum.span, f"the id `{name}` is taken", "Choose another with --id.")
 
 
 def _committed(path: Path) -> str:

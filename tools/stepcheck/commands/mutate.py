@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from dataclasses import asdict
@@ -11,13 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stepcheck.commands import add_no_cache
 from stepcheck.commands.check import files_in
 from stepcheck.results import exit_status
-from stepcheck.terminal import describe, distinct, progress
+from stepcheck.terminal import describe, distinct
 
 if TYPE_CHECKING:
     from stepcheck.mutation.restrictions import Idle
     from stepcheck.mutation.trials import Mutant
+    from stepcheck.workspace import Workspace
+
+# Trying a file's mutants takes about as long as checking it this many times.
+CHECKS_PER_FILE = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,14 +30,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="draw other points and another sample")
     parser.add_argument("--typos-only", action="store_true", help="leave the restrictions alone")
     parser.add_argument("--json", action="store_true", help="print every mutant as JSON")
+    add_no_cache(parser)
 
 
-def _mutate(run: bytes, arguments: Namespace, path: Path) -> tuple[list[Mutant], list[Idle]]:
+def _mutate(
+    arguments: Namespace, workspace: Workspace, path: Path
+) -> tuple[list[Mutant], list[Idle]]:
     from stepcheck.mutation.restrictions import idle_restrictions
     from stepcheck.mutation.trials import Trials
-    from stepcheck.workspace.files import verifier_of
 
-    library = verifier_of(run).library(path)
+    library = workspace.library(path)
     mutants = list(Trials(path, library, arguments.seed).run(arguments.sample))
     idle = [] if arguments.typos_only else list(idle_restrictions(path, library, arguments.seed))
     return mutants, idle
@@ -41,11 +47,11 @@ def _mutate(run: bytes, arguments: Namespace, path: Path) -> tuple[list[Mutant],
 
 def run(arguments: Namespace) -> int:
     from stepcheck.mutation.trials import Fate
-    from stepcheck.workspace import verify_files
-    from stepcheck.workspace.workers import across_cores
+    from stepcheck.workspace import Workspace
 
     paths = files_in(arguments.paths)
-    reports = verify_files(paths, arguments.seed)
+    workspace = Workspace(arguments.seed, cached=arguments.cached)
+    reports = workspace.reports(paths)
     if failures := distinct(failure for report in reports for failure in report.failures):
         print(
             *map(describe, failures), "Every step must pass before typos are planted.", sep="\n\n"
@@ -53,8 +59,8 @@ def run(arguments: Namespace) -> int:
         return exit_status(failures)
     mutants: list[Mutant] = []
     idle: list[Idle] = []
-    job = partial(_mutate, os.urandom(16), arguments)
-    for found, unneeded in progress(across_cores(job, paths), len(paths)):
+    seconds = {path: CHECKS_PER_FILE * workspace.page(path).expected_seconds for path in paths}
+    for found, unneeded in workspace.map(partial(_mutate, arguments), seconds):
         mutants += found
         idle += unneeded
         for mutant in () if arguments.json else found:

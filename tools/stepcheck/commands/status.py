@@ -3,22 +3,23 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from stepcheck.commands import add_book, root_of
+from stepcheck.commands import add_book, add_no_cache, root_of
 from stepcheck.results import Verdict, exit_status
-from stepcheck.terminal import progress, tally
+from stepcheck.terminal import tally
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_book(parser)
+    add_no_cache(parser)
 
 
 def run(arguments: Namespace) -> int:
     from stepcheck.manuscript import State, read_book, translate
-    from stepcheck.workspace import verify_files
+    from stepcheck.workspace import Workspace
 
     book = read_book(root_of(arguments.book))
     paths: list[Path] = [page.path for page in book.pages]
-    reports = progress(verify_files(paths, prove=True), len(paths))
+    reports = Workspace(prove=True, cached=arguments.cached).reports(paths)
     outcomes = [outcome for report in reports for outcome in report.outcomes]
     steps = [outcome for outcome in outcomes if not outcome.erratum]
     written, total = sum(bool(page.number) for page in book.pages), book.settings.total_exercises

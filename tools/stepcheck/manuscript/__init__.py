@@ -1,10 +1,10 @@
 """Markdown files and `book.toml`, read into a `Book` of `Exercise`s."""
 
-from stepcheck.manuscript.book import find_root, is_source, local_file, read_book, sources
+from stepcheck.manuscript.book import find_root, is_source, is_under, local_file, read_book, sources
 from stepcheck.manuscript.exercise import parse_exercise, read_exercise
 from stepcheck.manuscript.markdown import walk
 from stepcheck.manuscript.model import Book, Chapter, Edition, Erratum, Exercise, Formula, Settings
-from stepcheck.manuscript.settings import read_settings
+from stepcheck.manuscript.settings import is_book, read_settings
 from stepcheck.manuscript.translation import State, Translation, edition, stamp, translate
 
 __all__ = [
@@ -19,7 +19,9 @@ __all__ = [
     "Translation",
     "edition",
     "find_root",
+    "is_book",
     "is_source",
+    "is_under",
     "local_file",
     "parse_exercise",
     "read_book",

@@ -9,20 +9,20 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import unquote
 
+from stepcheck.manuscript.check_rows import page_name, uses_of
 from stepcheck.manuscript.exercise import read_exercise
 from stepcheck.manuscript.model import Book, Chapter, Exercise, Settings
-from stepcheck.manuscript.settings import FILE_NAME, read_settings
+from stepcheck.manuscript.settings import is_book, read_settings
 from stepcheck.source import Diagnostic, Span
 
 _FRONT = ("preface", "notation")
 _NUMBER = re.compile("[0-9]+")
-_USE = re.compile(r"\n(?:[^\S\n]|>)*+use[^\S\n]+([^\n#]+)")
 
 
 def find_root(path: Path) -> Path | None:
     """The nearest folder with a `book.toml`, at or above `path`. It is relative if `path` is."""
     whole = path.resolve() if path.is_dir() else path.parent.resolve()
-    root = next((f for f in (whole, *whole.parents) if (f / FILE_NAME).is_file()), None)
+    root = next(filter(is_book, (whole, *whole.parents)), None)
     return next((f for f in (path, *path.parents) if f.resolve() == root), root)
 
 
@@ -43,9 +43,21 @@ def _languages(root: Path | None) -> Container[str]:
     return read_settings(root).editions if root else ()
 
 
-def sources(folder: Path) -> list[Path]:
+def sources(folder: Path, settings: Settings | None = None) -> list[Path]:
     """The pages under a folder, 4.2 before 4.10. A book does not include the books inside it."""
-    return list(_pages(folder, find_root(folder), cache(_languages)))
+    languages = cache(lambda root: settings.editions if settings else _languages(root))
+    return list(_pages(folder, find_root(folder), languages))
+
+
+def is_under(folder: Path, path: Path) -> bool:
+    """Whether `sources(folder)` looks where a file is. A file is under itself."""
+    between = [inner for inner in reversed(path.parents) if folder in inner.parents]
+    in_book = bool(between and find_root(folder))
+    for inner in between:
+        if inner.is_symlink() or _is_left_out(inner, in_book):
+            return False
+        in_book = in_book or is_book(inner)
+    return True
 
 
 def _pages(
@@ -59,14 +71,13 @@ def _pages(
         yield folder / name
     for name in sorted((name for name in is_folder if is_folder[name]), key=_order):
         inner = folder / name
-        if not (name.startswith(".") or _is_installed(inner)):
-            is_book = (inner / FILE_NAME).is_file()
-            if not (root and is_book):
-                yield from _pages(inner, inner if is_book else root, languages)
+        if not _is_left_out(inner, in_book=bool(root)):
+            yield from _pages(inner, root or (inner if is_book(inner) else None), languages)
 
 
-def _is_installed(folder: Path) -> bool:
-    return folder.name == "node_modules" or (folder / "pyvenv.cfg").is_file()
+def _is_left_out(folder: Path, in_book: bool) -> bool:
+    is_installed = folder.name == "node_modules" or (folder / "pyvenv.cfg").is_file()
+    return folder.name.startswith(".") or is_installed or (in_book and is_book(folder))
 
 
 def _order(name: str) -> tuple[str, str]:
@@ -74,10 +85,10 @@ def _order(name: str) -> tuple[str, str]:
     return _NUMBER.sub(lambda number: number[0].zfill(20), name.lower()), name
 
 
-def read_book(root: Path) -> Book:
+def read_book(root: Path, settings: Settings | None = None) -> Book:
     """The book in its own language. What is wrong with a page is in that page's `problems`."""
-    settings = read_settings(root)
-    pages = [read_exercise(inside(root, path, Span(path))) for path in sources(root)]
+    settings = settings or read_settings(root)
+    pages = [read_exercise(inside(root, path, Span(path))) for path in sources(root, settings)]
     pages = list(_with_unique_errata(pages))
     front = [page for name in _FRONT for page in pages if page.path == root / f"{name}.md"]
     rest = [page for page in pages if all(page is not other for other in front)]
@@ -101,18 +112,11 @@ def _in_printing_order(pages: list[Exercise]) -> tuple[Exercise, ...]:
     exercises = [page for page in pages if page.number]
     first_use: dict[str, int] = {}
     for at, exercise in enumerate(exercises):
-        for block in exercise.check_blocks:
-            for name in used_names(block.text):
-                first_use.setdefault(name, at)
+        for name in map(page_name, uses_of(exercise)):
+            first_use.setdefault(name, at)
     placed = [(first_use.get(page.name, 0), page) for page in pages if not page.number]
     placed += enumerate(exercises)
     return tuple(page for _, page in sorted(placed, key=lambda pair: pair[0]))
-
-
-def used_names(text: str) -> list[str]:
-    """The pages that a text seems to `use`, found without parsing it."""
-    lines = "\n" + text.replace("\r", "\n")  # searching for a line break is quicker than for `^`
-    return [name.strip().removesuffix(".md") for name in _USE.findall(lines)]
 
 
 def _with_unique_errata(pages: list[Exercise]) -> Iterator[Exercise]:

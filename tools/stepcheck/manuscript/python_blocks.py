@@ -11,8 +11,30 @@ from stepcheck.source import Excerpt, Span
 
 # Their results follow from their arguments, and the cache knows their versions.
 _PURE_MODULES = frozenset(
-    "bisect cmath collections copy dataclasses decimal enum flint fractions functools heapq "
-    "itertools math mpmath numbers numpy operator random scipy statistics sympy typing".split()
+    [
+        "bisect",
+        "cmath",
+        "collections",
+        "copy",
+        "dataclasses",
+        "decimal",
+        "enum",
+        "flint",
+        "fractions",
+        "functools",
+        "heapq",
+        "itertools",
+        "math",
+        "mpmath",
+        "numbers",
+        "numpy",
+        "operator",
+        "random",
+        "scipy",
+        "statistics",
+        "sympy",
+        "typing",
+    ]
 )
 _READS_OUTSIDE = re.compile(r"open|load|read|file|txt|regex|memmap|Source|^(io|eval|exec|__.*)$")
 

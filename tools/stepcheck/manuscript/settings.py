@@ -27,6 +27,7 @@ _KEYS = _EDITION_KEYS | {
     "total_exercises": int,
     "editions": dict,
 }
+_MDBOOK_TABLES = ("book", "build", "output", "preprocessor", "rust")
 _KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
 _MOVE_UP = "Move it above the first `[table]`."
 _LANGUAGE = r"[a-z]{2,3}(-[A-Za-z]{2,4})?"
@@ -36,6 +37,17 @@ _FORMS = {
     "repository": (r"(https?://\S+)?", 'an address that starts with "https://"'),
     "paper": ("a4|letter", '"a4" or "letter"'),
 }
+
+
+def is_book(folder: Path) -> bool:
+    """mdBook has a `book.toml` too, which holds nothing but its own tables."""
+    if not (folder / FILE_NAME).is_file():
+        return False
+    try:
+        keys = _File(folder / FILE_NAME).load().keys()
+    except Diagnostic:
+        return True  # reported when the settings are read
+    return keys.isdisjoint(_MDBOOK_TABLES) or not keys.isdisjoint(_KEYS)
 
 
 def read_settings(root: Path) -> Settings:

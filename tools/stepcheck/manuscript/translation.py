@@ -1,13 +1,15 @@
 """Translations: `4.9.ja.md` holds the prose, and takes its formulas from `4.9.md`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from urllib.parse import unquote
 
 from markdown_it.token import Token
 
+from stepcheck.atomic import rewrite
 from stepcheck.manuscript.book import inside
 from stepcheck.manuscript.errata import field_words
 from stepcheck.manuscript.exercise import source_of, take_title
@@ -48,8 +50,12 @@ class Translation:
     problems: tuple[Diagnostic, ...] = ()
 
 
-def edition(book: Book, language: str) -> Book:
-    """The book in one of its languages. A broken translation raises its first problem."""
+def edition(book: Book, language: str, problems: list[Diagnostic] | None = None) -> Book:
+    """The book in one of its languages.
+
+    A broken translation raises its first problem. Given a list of `problems`, it adds its own to
+    that instead, and the original stands in for it.
+    """
     settings = book.settings
     if language == settings.language:
         return book
@@ -62,7 +68,9 @@ def edition(book: Book, language: str) -> Book:
         for original in originals:
             translation = translate(original, language)
             inside(book.root, translation.path, Span(translation.path))
-            if translation.problems:
+            if problems is not None:
+                problems.extend(translation.problems)
+            elif translation.problems:
                 raise translation.problems[0]
             yield translation.page
 
@@ -96,11 +104,9 @@ def stamp(path: Path, original: Exercise) -> Translation:
     keys = re.sub(r"(?m)^original[ \t]*:.*\n", "", head[1]) if head else ""
     body = text[head.end() :] if head else "\n" + text
     stamped = f"---\n{keys}original: {fingerprint(original)}\n---\n{body}"
-    translation = _read(stamped, path, original)
+    translation = _read(stamped, path, original, stamping=True)
     if translation.state is State.CURRENT:
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_text(stamped, encoding="utf-8")
-        draft.replace(path)
+        rewrite(path, stamped)
     elif added := stamped.count("\n") - text.count("\n"):
         moved = tuple(
             Diagnostic(replace(p.span, line=max(1, p.span.line - added)), p.message, p.remedy)
@@ -132,7 +138,7 @@ def _bare(tex: str) -> str:
     return " ".join(re.findall(r"\\[a-zA-Z]+|\S", _NOTE.sub(r"\1", tex)))
 
 
-def _read(text: str, path: Path, original: Exercise) -> Translation:
+def _read(text: str, path: Path, original: Exercise, stamping: bool = False) -> Translation:
     source = source_of(text, path)
     tokens = tokenize(source)
     values = read_front_matter(tokens, source)
@@ -143,7 +149,12 @@ def _read(text: str, path: Path, original: Exercise) -> Translation:
     words = [pair for one in blocks for pair in read_words(read_fence(one, source)[1], source)]
     tokens = [token for token in tokens if token not in blocks]
     tokens, page = _with_errata(tokens, original, source)
+    if not stamping and _has_fallen_behind(tokens, original):
+        return Translation(path, State.STALE, original)
     _copy_sections(tokens, original, source)
+    for image in _lost_images(tokens, original):
+        message = f"the original has no picture `{image.attrs['src']}`"
+        source.complain(image.meta["span"], message, "Copy its address from the original.")
     page = replace(
         page,
         title=title or original.title,
@@ -192,8 +203,25 @@ def _with_errata(
     return printed, replace(original, errata=tuple(errata.values()))
 
 
+def _has_fallen_behind(tokens: list[Token], original: Exercise) -> bool:
+    """The stamp covers neither the levels of the headings nor the addresses of the pictures."""
+    ours, theirs = ([heading.tag for heading in _headings(ts)] for ts in (tokens, original.tokens))
+    return (len(ours) == len(theirs) and ours != theirs) or bool(_lost_images(tokens, original))
+
+
+def _headings(tokens: Iterable[Token]) -> list[Token]:
+    return [token for token in tokens if token.type == "heading_open"]
+
+
+def _lost_images(tokens: list[Token], original: Exercise) -> list[Token]:
+    """Those that are neither the original's nor files of the translation's own."""
+    theirs = {token.attrs["src"] for token in walk(original.tokens) if token.type == "image"}
+    own = (t for t in walk(tokens) if t.type == "image" and t.attrs["src"] not in theirs)
+    return [t for t in own if not (original.path.parent / unquote(str(t.attrs["src"]))).is_file()]
+
+
 def _copy_sections(tokens: list[Token], original: Exercise, source: Source) -> None:
-    ours, theirs = ([t for t in ts if t.type == "heading_open"] for ts in (tokens, original.tokens))
+    ours, theirs = _headings(tokens), _headings(original.tokens)
     if [heading.tag for heading in ours] != [heading.tag for heading in theirs]:
         remedy = f"Give it the same {len(theirs)}, in the same order and at the same levels."
         source.complain(Span(source.path), "the headings differ from the original's", remedy)

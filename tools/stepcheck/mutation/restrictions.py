@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stepcheck.language.document import Document
-from stepcheck.language.library import Library
 from stepcheck.language.syntax.steps import Step
 from stepcheck.mutation.trials import CHECKED_ROLES, fails
 from stepcheck.source import Span
 from stepcheck.verify.examination import Examination
+from stepcheck.workspace.library import Library
 
 _RESTRICTION = re.compile(r"#.*|\bpositive\b|\bwhere\b[^#\n]*")
 

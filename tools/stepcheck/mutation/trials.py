@@ -13,7 +13,6 @@ from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Ref, walk
 from stepcheck.language.claims import read_claim
 from stepcheck.language.document import Document
-from stepcheck.language.library import Library
 from stepcheck.language.syntax.steps import Side, Step
 from stepcheck.mutation.equivalence import why_equivalent
 from stepcheck.mutation.reasons import read_reasons
@@ -23,6 +22,7 @@ from stepcheck.verify.checks.python import Rejected
 from stepcheck.verify.comparison import Refuted
 from stepcheck.verify.examination import Examination
 from stepcheck.verify.judge import Judge
+from stepcheck.workspace.library import Library
 
 FAILURES = (Diagnostic, Refuted, Rejected, Unevaluable, Misfit)
 CHECKED_ROLES = ("claim", "by")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections import defaultdict
 from functools import cache, cached_property
 from hashlib import sha256
@@ -36,11 +38,12 @@ class Library:
         self.root, self.cache, self._settings = root, store, settings
         self._folder = root or folder
         self.resolved = cache(Path.resolve)
-        self._texts: dict[Path, str | Diagnostic] = {}
-        self._documents: dict[Path, Document] = {}
+        self._texts: dict[str, str | Diagnostic] = {}
+        self._documents: dict[str, Document] = {}
         self._reading: list[Path] = []
         self._outlines: dict[Path, Outline] = {}
         self._mentions: dict[tuple[str, str], list[Path]] = defaultdict(list)
+        self.name_of = cache(self._make_name)
         self._signature = cache(self._make_signature)
 
     @cached_property
@@ -57,21 +60,25 @@ class Library:
         return path if self.root and path.is_file() else None
 
     def text(self, path: Path) -> str | Diagnostic:
-        if path not in self._texts:
+        if (name := self.name_of(path)) not in self._texts:
             try:
-                self._texts[path] = read_text(path)
+                self._texts[name] = read_text(path)
             except Diagnostic as problem:
-                self._texts[path] = problem
-        return self._texts[path]
+                self._texts[name] = problem
+        return self._texts[name]
 
-    def _exercise(self, path: Path) -> Exercise:
+    def exercise(self, path: Path) -> Exercise:
         text = self.text(path)
-        return parse_exercise(text, path) if isinstance(text, str) else Exercise(path, problems=(text,))
+        return (
+            parse_exercise(text, path)
+            if isinstance(text, str)
+            else Exercise(path, problems=(text,))
+        )
 
     def document(self, path: Path) -> Document:
-        if path not in self._documents:
-            self._documents[path] = self.document_of(self._exercise(path))
-        return self._documents[path]
+        if (name := self.name_of(path)) not in self._documents:
+            self._documents[name] = self.document_of(self.exercise(path))
+        return self._documents[name]
 
     def document_of(self, exercise: Exercise) -> Document:
         """The document for an exercise, which need not be what its file now holds."""
@@ -132,8 +139,8 @@ class Library:
         if path not in self._outlines:
             key = "outline", self._digest(path)
             if not (outline := self.cache.load(key)):
-                known = self._documents.get(path)
-                outline = outline_of(known.exercise if known else self._exercise(path))
+                known = self._documents.get(self.name_of(path))
+                outline = outline_of(known.exercise if known else self.exercise(path))
                 self.cache.store(key, outline)
             self._outlines[path] = outline
             if self._not_outlined.pop(path, None) is not None:
@@ -152,14 +159,15 @@ class Library:
 
     def _mentioning(self, kind: str, name: str) -> list[Path]:
         """A file that does not even hold the name need not be parsed to check another."""
-        for path in [path for path, text in self._not_outlined.items() if name in text]:
+        word = name if re.fullmatch(r"[\w.-]+", name) else ""  # others have several spellings
+        for path in [path for path, text in self._not_outlined.items() if word in text]:
             self.outline(path)
         return sorted(self._mentions[kind, name], key=self._places.__getitem__)
 
-    def name_of(self, path: Path) -> str:
-        """What a file is called wherever the book is moved."""
-        inside = path.is_relative_to(self._folder)
-        return (path.relative_to(self._folder) if inside else self.resolved(path)).as_posix()
+    def _make_name(self, path: Path) -> str:
+        """What a file is called, however its path is spelled and wherever the book is moved."""
+        folder = os.path.relpath(self.resolved(path.parent), self.resolved(self._folder))
+        return Path(folder, path.name).as_posix()
 
     def _digest(self, path: Path) -> str:
         text = self.text(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -108,11 +109,10 @@ class Page:
     @cached_property
     def _known(self) -> dict[Part, list[Outcome]]:
         if report := self.cached_report():
-            places = {(part.formula, part.erratum): part for part in self.parts}
-            known: dict[Part, list[Outcome]] = {part: [] for part in self.parts}
+            found = defaultdict(list)
             for outcome in report.outcomes:
-                known[places[outcome.formula, outcome.erratum]].append(outcome)
-            return known
+                found[outcome.formula, outcome.erratum].append(outcome)
+            return {part: found[part.formula, part.erratum] for part in self.parts}
         return self._load("outcomes") or {}
 
     @cached_property
@@ -131,10 +131,7 @@ class Page:
             known = (self._load("outcomes") or {}) | self._known
             self._unsaved.clear()
             if len(known) == len(self.parts):
-                found = [o for p in self.parts if p.formula is not None for o in known[p]]
-                with self._examining() as examination:
-                    report = examination.report(found)
-                self._store("report", report, bool(report.failures))
+                self.report()
             else:
                 failed = any(o.verdict.failed for outcomes in known.values() for o in outcomes)
                 self._store("outcomes", known, failed)
@@ -149,8 +146,8 @@ class Page:
     @cached_property
     def _paths(self) -> dict[str, Path]:
         library = self.library
-        used = {library.name_of(path): library.resolved(path) for path in library.used(self.path)}
-        return used | {"": self.path}
+        named = (self.path, *library.used(self.path))
+        return {library.name_of(path): library.resolved(path) for path in named} | {"": self.path}
 
     def _load(self, what: str) -> Any:
         if not self._key:

@@ -1,15 +1,15 @@
 """The syntax of a `check` block: one `NAMES : TYPE CLAUSES`, `NAMES ~ LAW` or `use` a line."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stepcheck.manuscript import Exercise
+from stepcheck.manuscript.check_rows import rows_of as rows_of
+from stepcheck.manuscript.check_rows import stripped as stripped
+from stepcheck.manuscript.check_rows import used_by
 from stepcheck.source import Diagnostic, Excerpt
 
 CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "tested", "under")
 _CLAUSE = re.compile(rf"(?<![\\\w{{])({'|'.join(CLAUSES)})\b")
-_USE = re.compile(r"use\s+(?![\s:])")
 _EXAMPLE = "Write `NAMES : TYPE`, as in `a, b : real`."
 
 
@@ -26,30 +26,9 @@ class Line:
         return [clause for clause in self.clauses if clause[0] in keywords]
 
 
-def stripped(source: Excerpt, start: int = 0, end: int | None = None) -> Excerpt:
-    text = source.text[start:end]
-    start += len(text) - len(text.lstrip())
-    return source.part(start, start + len(text.strip()))
-
-
-def rows_of(exercise: Exercise) -> Iterator[Excerpt]:
-    """The lines of its `check` blocks that are not blank, without their comments."""
-    for block in exercise.check_blocks:
-        for number, text in enumerate(block.text.split("\n")):
-            column = block.columns[number] if number < len(block.columns) else 1
-            code = re.split(r"(?<!\\)#", text, maxsplit=1)[0]
-            if code.strip():
-                yield stripped(Excerpt(code, block.path, block.line + number, (column,)))
-
-
-def uses_of(exercise: Exercise) -> Iterator[Excerpt]:
-    """The name after each `use`."""
-    return (read_line(row).names for row in rows_of(exercise) if _USE.match(row.text))
-
-
 def read_line(row: Excerpt) -> Line:
-    if use := _USE.match(row.text):
-        return Line("use", stripped(row, use.end()), row)
+    if used := used_by(row):
+        return Line("use", used, row)
     sign = re.search(r"(?<!\\)[:~]|\\sim\b", row.text)
     if not sign or not sign.start():
         raise Diagnostic(row.span(), "this line declares nothing", _EXAMPLE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stepcheck.manuscript import read_settings
+from stepcheck.manuscript import Settings
 from stepcheck.results import Outcome
 from stepcheck.source import Diagnostic, Span
 
@@ -14,9 +14,9 @@ _CEILINGS = (
 )
 
 
-def above_ceilings(root: Path, roles: Iterable[str]) -> Iterator[Outcome]:
+def above_ceilings(root: Path, settings: Settings, roles: Iterable[str]) -> Iterator[Outcome]:
     """`roles` has what `Report.roles` has, for the whole book."""
-    settings, notes = read_settings(root), list(roles)
+    notes = list(roles)
     for note, key, what in _CEILINGS:
         ceiling = getattr(settings, key)
         if ceiling is not None and notes.count(note) > ceiling:

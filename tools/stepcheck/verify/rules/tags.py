@@ -1,13 +1,13 @@
 """An equation number means the same formula in every file of a book that prints it."""
 
 from stepcheck.language.claims import read_claim, sign_of
-from stepcheck.language.library import Library
 from stepcheck.language.syntax.steps import Side, Step
 from stepcheck.source import Diagnostic
 from stepcheck.verify.judge import Judge
+from stepcheck.verify.surroundings import Surroundings
 
 
-def require_consistent(judge: Judge, step: Step, library: Library) -> None:
+def require_consistent(judge: Judge, step: Step, library: Surroundings) -> None:
     """Each printing is compared with the first in the book, in the names of the later file."""
     layout = judge.document.layouts[step.formula]
     here = judge.document.exercise.path.resolve()
