@@ -56,6 +56,8 @@ def outcome(tmp_path):
 
 
 LAPLACE = r"\int_0^\infty e^{-(a+4)t} \,\mathrm{d}t = \frac{1}{a+4}"
+GEOMETRIC = r"\sum_{k=0}^\infty a^k = \frac{1}{1 - a}"
+EXPONENTIAL = r"\sum_{k=0}^\infty \frac{a^k}{k!} = e^a"
 GAMMA = r"\int_0^\infty t^{a-1} e^{-t} \,\mathrm{d}t = \Gamma(a)"
 
 
@@ -78,6 +80,19 @@ GAMMA = r"\int_0^\infty t^{a-1} e^{-t} \,\mathrm{d}t = \Gamma(a)"
         (LAPLACE, 1e4, "holds"),
         (r"\int_0^\infty e^{-t} e^{a t^2} \,\mathrm{d}t > 0", 1e-4, "undefined"),
         (r"\int_0^\infty e^{-t} \sqrt{a - t} \,\mathrm{d}t > 0", 1e3, "undefined"),
+        (GEOMETRIC, 0.9999, "holds"),
+        (GEOMETRIC, -0.9999, "holds"),
+        (GEOMETRIC, 0, "holds"),
+        (GEOMETRIC, 1.0001, "undefined"),
+        (GEOMETRIC, -1, "undefined"),
+        (EXPONENTIAL, -50, "holds"),
+        (EXPONENTIAL, 1000, "holds"),
+        (EXPONENTIAL, 1e4, "lost"),
+        (r"\sum_{k=1}^\infty k^{-a} > 0", 1, "undefined"),
+        (r"\sum_{k=1}^\infty k^{-a} > 10000", 1.0001, "holds"),
+        (r"\sum_{k=0}^\infty k! / a^k < 2", 1e4, "undefined"),
+        (r"\sum_{k=0}^\infty 2^{-k} \sqrt{a - k} > 0", 1e4, "undefined"),
+        (r"\sum_{k=0}^\infty (2^{-k} + e^{-(k - a)^2 / a}) < 3", 3000, "lost"),
         (GAMMA, -1e-4, "undefined"),
         (GAMMA, 1e-4, "lost"),
         (GAMMA, 1e4, "lost"),
@@ -86,7 +101,7 @@ GAMMA = r"\int_0^\infty t^{a-1} e^{-t} \,\mathrm{d}t = \Gamma(a)"
         (r"\int_0^a e^{-t} \,\mathrm{d}t < 1", 100, "lost"),
         (r"\int_0^1 e^{a x} \,\mathrm{d}x > 1", 0, "false"),
         (r"\int e^{-x^2} \cos(a x) \,\mathrm{d}x = 2 e^{-a^2/4}", 20, "lost"),
-        (r"\int e^{-(x - 1000)^2 / a^2} \,\mathrm{d}x = a \sqrt{\pi}", 1e-4, "lost"),
+        (r"\int e^{-(x - 1000)^2 / a^2} \,\mathrm{d}x = a \sqrt{\pi}", 1e-4, "holds"),
         (r"\int e^{-(x - 1000)^2 / a^2} \,\mathrm{d}x = a \sqrt{\pi}", 1e4, "holds"),
         (r"\int\!\!\int e^{-x^2 - y^2 + a x y} \,\mathrm{d}x \,\mathrm{d}y > 0", 3, "undefined"),
     ],

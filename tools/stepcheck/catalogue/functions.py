@@ -215,11 +215,10 @@ _SPECIAL = {
         spellings=("Gamma",),
         explosive=True,
     ),
-    "loggamma": _smooth(
-        "lgamma",
-        lambda f, x, y: f.digamma(x),
-        "scipy.special:gammaln",
-        spellings=(),
+    "loggamma": Function(
+        ball=lambda x: x.lgamma() if x > 0 else x.gamma().log(),
+        floats=".evaluate.numbers:log_gamma",
+        slopes=(lambda f, x, y: f.digamma(x),),
         sympy=lambda s, x: s.log(s.gamma(x)),
         explosive=True,
     ),
@@ -267,12 +266,8 @@ _PIECEWISE = {
         jumps=lambda f, x: [x],
         parity=Parity.ODD,
     ),
-    "floor": _smooth(
-        "floor", lambda f, x, y: 0 * x, spellings=(), piecewise=True, jumps=_whole_numbers
-    ),
-    "ceiling": _smooth(
-        "ceil", lambda f, x, y: 0 * x, spellings=(), piecewise=True, jumps=_whole_numbers
-    ),
+    "floor": Function(code="operations:floor", piecewise=True, jumps=_whole_numbers),
+    "ceiling": Function(code="operations:ceiling", piecewise=True, jumps=_whole_numbers),
     "Max": Function(code="operations:maximum", piecewise=True, kinks=_differences, commutes=True),
     "Min": Function(code="operations:minimum", piecewise=True, kinks=_differences, commutes=True),
     "argmax": Function(code="matrices:argmax", piecewise=True, jumps=_gaps),

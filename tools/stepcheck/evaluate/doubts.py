@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ Array = NDArray[Any]
 _LEVELLING = ("tanh", "coth", "erf")
 # Past 2 to this power, an operand may make even a ball overflow.
 _OVERFLOW_BITS = 30
+# A quantity saturates a point if this power of it is beyond the precision.
+SATURATING_POWER = 6
 
 
 @dataclass
@@ -34,6 +36,16 @@ class Doubts:
     # The largest integral of an absolute value: the scale of the quadrature's error.
     mass: Array
     closely: bool
+    # For each time that a derivative was taken on a joint, the points at which it was.
+    joints: list[Array] = field(default_factory=list)
+
+    def saturated(self, bits: int) -> Array:
+        """Where a tie at this precision may be a mere rounding away of something tiny."""
+        return np.asarray(self.extreme * SATURATING_POWER > bits)
+
+    def guessed(self, bits: int, radius: float) -> Array:
+        """Where the value rests on a tie that is saturated, or wider than this radius."""
+        return np.asarray((self.tie >= 0) & (self.saturated(bits) | (self.tie > radius)))
 
     def raise_to(self, record: Array, values: Array) -> None:
         """Values have their points on axis -3, unless they are the same at all points."""
@@ -72,6 +84,16 @@ def record_lost(mask: Array) -> None:
 def record_mass(mass: Array) -> None:
     if doubts := _current.get():
         doubts.raise_to(doubts.mass, mass)
+
+
+def record_joint(mask: Array) -> None:
+    if doubts := _current.get():
+        doubts.joints.append(np.zeros_like(doubts.lost))
+        doubts.raise_to(doubts.joints[-1], mask)
+
+
+def joints_so_far() -> list[Array]:
+    return doubts.joints if (doubts := _current.get()) else []
 
 
 def _mapped(function: Callable[[Any], Any], balls: Array) -> Array:

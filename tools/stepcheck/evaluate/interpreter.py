@@ -12,10 +12,11 @@ from flint import arb
 
 from stepcheck.evaluate import numbers
 from stepcheck.evaluate.doubts import record_operation
-from stepcheck.evaluate.duals import Value, bilinear, plain, where
-from stepcheck.evaluate.environment import Environment, Unevaluable
+from stepcheck.evaluate.duals import Value, bilinear, plain, top_tag, where
+from stepcheck.evaluate.environment import Environment, Unevaluable, to_floats
+from stepcheck.evaluate.joints import notice_joint
 from stepcheck.evaluate.numbers import Array, lift, sign_of_difference
-from stepcheck.evaluate.operations import OPERATIONS, pi_like, transpose
+from stepcheck.evaluate.operations import OPERATIONS, breaks, fractional_power, pi_like, transpose
 from stepcheck.ir.nodes import (
     Apply,
     Cases,
@@ -111,8 +112,10 @@ def compared(relation: Relation, env: Environment) -> tuple[Array, Array]:
 def holds(relation: Relation, env: Environment) -> Array:
     """Where a condition is met. Values that cannot be told apart count as equal."""
     signs = sign_of_difference(*compared(relation, env))
-    if env.meter.landmarks is not None:
-        env.notice("jump", evaluate(relation.left, env) - evaluate(relation.right, env))
+    if env.meter.landmarks is not None or (env.exact and not signs.all()):
+        difference = evaluate(relation.left, env) - evaluate(relation.right, env)
+        env.notice("jump", difference)
+        notice_joint("jump", difference)
     met = np.logical_or.reduce([signs == sign for sign in ALLOWED_SIGNS[relation.sign]])
     result: Array = (np.any if relation.sign == r"\ne" else np.all)(met, (-2, -1), keepdims=True)
     return result
@@ -192,6 +195,28 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
                 env.notice("kink", left - right)
 
 
+def _notice_joints(operation: str, operands: list[Value]) -> None:
+    if not top_tag(*operands):
+        return
+    for kind, zero in breaks(operation, operands):
+        notice_joint(kind, zero)
+    # A root is infinitely steep at zero, so the chain rule says nothing there.
+    if operation == "sqrt" or (operation == "power" and (to_floats(plain(operands[1])) % 1).any()):
+        notice_joint("jump", operands[0])
+
+
+def _root_of_negative(node: Apply, base: Value) -> tuple[Expr, ...]:
+    """The numerator and denominator of the exponent, if this is such a power."""
+    match node.operation, node.operands:
+        case "power", (_, Apply("divide", (top, bottom))):
+            fraction = top, bottom
+        case "power", (_, Apply("negate", (Apply("divide", (top, bottom)),))):
+            fraction = Apply("negate", (top,)), bottom
+        case _:
+            return ()
+    return fraction if (plain(base) < 0).any() else ()
+
+
 @rule(Apply)
 def _apply(node: Apply, env: Environment) -> Value:
     match node.operation, node.operands:
@@ -202,10 +227,13 @@ def _apply(node: Apply, env: Environment) -> Value:
     operands = [evaluate(operand, env) for operand in node.operands]
     if node.operation == "multiply" and any(map(_is_logarithm, node.operands)):
         result = bilinear(numbers.times, *operands)
+    elif fraction := _root_of_negative(node, operands[0]):
+        result = fractional_power(operands[0], *(evaluate(part, env) for part in fraction))
     else:
         result = OPERATIONS[node.operation](*operands)
     env.charge(max([value.size for value in (result, *operands)]))
     if env.exact:
+        _notice_joints(node.operation, operands)
         record_operation(
             node.operation, OPERATIONS[node.operation], map(plain, operands), plain(result)
         )

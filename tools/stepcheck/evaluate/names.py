@@ -4,7 +4,9 @@ from functools import partial, reduce
 from operator import and_, itemgetter, mul
 
 import numpy as np
+from flint import arb
 
+from stepcheck.evaluate.doubts import joints_so_far
 from stepcheck.evaluate.duals import (
     Dual,
     Value,
@@ -18,6 +20,7 @@ from stepcheck.evaluate.duals import (
 )
 from stepcheck.evaluate.environment import Edit, Environment, Members
 from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
+from stepcheck.evaluate.joints import by_quotients
 from stepcheck.evaluate.numbers import Array, concatenated, is_finite, trimmed
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
 from stepcheck.ir.nodes import (
@@ -174,8 +177,19 @@ def _derivative(node: Derivative, env: Environment) -> Value:
     directions = np.eye(rows * columns, dtype=int).reshape(
         -1, *(1,) * (inner.ndim - 3), rows, columns
     )
+    earlier = len(joints_so_far())
     value = evaluate(node.body, _edit(node.target, env.lift(directions), inner, tag))
     slopes = split(value, tag)[1]
+    if joints := joints_so_far()[earlier:]:
+
+        def shifted(step: arb) -> Value:
+            place = evaluate(node.target, env) + env.lift(directions) * step
+            return evaluate(node.body, assign(node.target, place, inner))
+
+        on_joint = np.any(joints, axis=0)[:, None, None]
+        is_functional = bool(varied(node.target).arguments)
+        quotients = undefined(env) if is_functional else by_quotients(shifted, on_joint)
+        slopes = where(on_joint, quotients, zeros_like(value) if slopes is None else slopes)
     if slopes is not None and not (defined := is_finite(plain(value))).all():
         slopes = where(defined, slopes, undefined(env))  # 1/x is no slope of ln x where x < 0
     return linear(

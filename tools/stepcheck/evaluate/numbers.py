@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, reduce
+from importlib import import_module
 from operator import add
 from typing import Any
 
@@ -122,6 +123,12 @@ def power(base: Array, exponent: Array) -> Array:
 def square_root(ball: arb) -> arb:
     """A sum of squares that is zero may round to a ball that dips below zero."""
     return (ball.nonnegative_part() if ball.is_finite() and ball.contains(0) else ball).sqrt()
+
+
+def log_gamma(x: Array) -> Array:
+    """For floats. SciPy gives ln |Γ|, which has a value where ln Γ has none."""
+    special = import_module("scipy.special")
+    return np.where(special.gammasgn(x) < 0, np.nan, special.gammaln(x))
 
 
 def times(left: Array, right: Array) -> Array:

@@ -14,6 +14,7 @@ from stepcheck.catalogue import resolve
 from stepcheck.catalogue.functions import FUNCTIONS, Function
 from stepcheck.evaluate import numbers
 from stepcheck.evaluate.duals import Dual, Value, bilinear, linear, plain, split, top_tag, where
+from stepcheck.evaluate.joints import notice_joint
 from stepcheck.evaluate.numbers import Array, each, is_exact, lift, sign_of_difference
 
 Operation = Callable[..., Value]
@@ -111,6 +112,22 @@ def sign(x: Value) -> Array:
     return lift(sign_of_difference(plain(x), np.zeros((1, 1))), is_exact(plain(x)))
 
 
+def floor(x: Value) -> Array:
+    return numbers.floor(plain(x))
+
+
+def ceiling(x: Value) -> Array:
+    return -floor(-x)
+
+
+def fractional_power(base: Value, numerator: Value, denominator: Value) -> Value:
+    """A negative number has odd roots."""
+    top, bottom, x = (lift(plain(each), exact=False) for each in (numerator, denominator, base))
+    flipped = np.signbit(x) & (top % 1 == 0) & (bottom % 2 == 1)
+    size = power(where(flipped, -base, base), numerator / denominator)
+    return where(flipped & (top % 2 == 1), -size, size)
+
+
 def power(base: Value, exponent: Value) -> Value:
     tag = top_tag(base, exponent)
     if not tag:
@@ -124,6 +141,9 @@ def power(base: Value, exponent: Value) -> Value:
 
 def _extreme(side: int, *values: Value) -> Value:
     def better(a: Value, b: Value) -> Value:
+        if is_exact(plain(a)) and not top_tag(a, b):
+            return each(numbers.larger, 2)(a * side, b * side) * side
+        notice_joint("kink", a - b)
         order = sign_of_difference(plain(a), plain(b))
         return where(np.isnan(order), a + b, where(order == side, a, b))
 

@@ -7,12 +7,14 @@ from operator import and_
 import numpy as np
 from flint import arb
 
+from stepcheck.evaluate.doubts import record_lost
 from stepcheck.evaluate.duals import Value, linear, parts, plain, where, zeros_like
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
 from stepcheck.evaluate.interpreter import compared, evaluate, holds, rule, undefined, whole
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, is_exact, is_finite, lift, with_radius
 from stepcheck.evaluate.operations import OPERATIONS, identity_like
+from stepcheck.evaluate.series import series
 from stepcheck.ir.build import INFINITY
 from stepcheck.ir.nodes import Reduce, varied
 
@@ -28,8 +30,10 @@ def _reduce(node: Reduce, env: Environment) -> Value:
         values = states.reshape(-1, *(1,) * (inner.ndim - 3), *states.shape[1:])
         return _combined(node, assign(node.target, values, inner), np.ones((1, 1), dtype=bool))
     low, high = node.outside
+    if high == INFINITY and node.operation == "add":
+        return series(node, whole(low, env), env)
     if high == INFINITY:
-        return _series(node, whole(low, env), env)
+        return _endless(node, whole(low, env), env)
     return _between(node, whole(low, env), whole(high, env), env)
 
 
@@ -88,18 +92,20 @@ def _term(inner: Environment, at: int, array: Array) -> Array:
     return term
 
 
-def _series(node: Reduce, low: Array, env: Environment) -> Value:
-    """An infinite sum must agree with itself at two lengths, and is undefined where it does not."""
+def _endless(node: Reduce, low: Array, env: Environment) -> Value:
+    """An infinite product or extreme must agree with itself at two lengths, or else is lost."""
     for length in SERIES_LENGTHS:
         short, long = (_between(node, low, low + count, env) for count in (length - 1, 2 * length))
         changes, scales = (
             [abs(lift(part, exact=False)) for part in parts(each)] for each in (long - short, long)
         )
-        # A derivative may diverge where the sum itself does not.
+        # A derivative may diverge where the product itself does not.
         small = (a <= SERIES_TOLERANCE * b for a, b in zip(changes, scales, strict=True))
         settled = reduce(and_, small)
         if settled.all():
             break
+    if env.exact:
+        record_lost(~settled & is_finite(plain(long)))
     return where(settled, linear(_widened, long), undefined(env))
 
 

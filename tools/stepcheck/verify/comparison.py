@@ -24,8 +24,6 @@ SOLVED_RADIUS, SOLVED_BITS = 1e-25, 133
 QUADRATURE_TOLERANCE = 1e-8
 # A side that is far smaller than its integrand must still be known to this share of itself.
 CANCELLED_TOLERANCE = 1e-4
-# A quantity saturates a point if this power of it is beyond the precision.
-SATURATING_POWER = 6
 # A tie within the error of quadrature is real if a nudge of this share parts the sides this far.
 NUDGE, CLEARLY = 2.0**-6, 1000
 
@@ -133,11 +131,10 @@ def _at_precision(
         errors = QUADRATURE_TOLERANCE * np.maximum(doubts.mass, 1) * situation.is_rough
         signs = each(_decide, 4)(left, right, zero_radius, errors[:, None, None])
     signs, tied = lift(signs, exact=False), doubts.tie >= 0
-    saturated = doubts.extreme * SATURATING_POWER > bits
-    guessed = tied & (saturated | (doubts.tie > zero_radius))
+    guessed = doubts.guessed(bits, zero_radius)
     unknown = guessed[:, None, None]
     if strict:
-        blurred = saturated | (sample.is_solved & (doubts.extreme * 2 > SOLVED_BITS))
+        blurred = doubts.saturated(bits) | (sample.is_solved & (doubts.extreme * 2 > SOLVED_BITS))
         inexact = ~each(arb.is_zero)(left - right).astype(bool)
         unknown = unknown | ((signs == 0) & inexact & blurred[:, None, None])
     shape = (*reversed(env.axes), env.points, *signs.shape[-2:])

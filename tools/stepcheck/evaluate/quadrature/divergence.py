@@ -99,8 +99,7 @@ def _has_gap(line: Integrand, points: list[Array], side: Side, env: Environment)
     for start, length, shares in stretches:
         with doubting(env.points) as doubts:
             values = _values(line, start + length * _laid(shares, env), env)[:, 0]
-        saturated = (doubts.tie >= 0) & (doubts.extreme > RUNGS[-1])
-        unsure = doubts.lost | saturated | (doubts.tie > ON_POLE)
+        unsure = doubts.lost | doubts.guessed(BITS, ON_POLE)
         missing = ~is_finite(values).all(0).all((-2, -1), keepdims=True)
         gap = gap | (missing & (floats(length) != 0) & ~unsure[:, None, None])
     return gap

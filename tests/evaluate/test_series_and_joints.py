@@ -1,0 +1,43 @@
+"""Slow series, odd roots, and derivatives where two pieces of a function meet."""
+
+import pytest
+
+DECLARATIONS = "x : real\nu : interval(-2, -1)\nk : integer(0..9)"
+SMOOTH = r"$f(x) \equiv \begin{cases} (e^x - 1)/x & x \ne 0 \\ 1 & x = 0 \end{cases}$"
+
+
+@pytest.mark.parametrize(
+    ("left", "truth", "miss"),
+    [
+        (r"\sum_{k=1}^\infty 1/k^2", r"\pi^2/6", r"\pi^2/6 + 10^{-10}"),
+        (r"\sum_{k=1}^\infty \frac{(-1)^{k+1}}{k}", r"\ln 2", r"0.69314718"),
+        (r"\sum_{k=0}^\infty \frac{(-1)^k}{2k+1}", r"\pi/4", r"\pi/2"),
+        (r"\sum_{k=1}^\infty \frac{1}{k(k+1)}", "1", "1 - 10^{-9}"),
+        (r"\sqrt[3]{-8}", "-2", "2"),
+        (r"(x^5)^{3/5}", "x^3", "|x|^3"),
+        (r"\ln \Gamma(u)", r"\ln(\Gamma(u + 1) / u)", r"\ln(\Gamma(u + 1) u)"),
+    ],
+)
+def test_values(check, left, truth, miss):
+    result = check(f"${left} = {truth}$ and ${left} = {miss}$", DECLARATIONS)
+    assert result.verdicts == ["checked", "false"]
+
+
+@pytest.mark.parametrize(
+    ("definition", "truth", "miss"),
+    [
+        (SMOOTH, "1/2", "0"),
+        (r"$f(x) \equiv \max(x, 0) - \max(-x, 0)$", "1", "0"),
+        (r"$f(x) \equiv \operatorname{sign}(x) \, |x|$", "1", "0"),
+        (r"$f(x) \equiv \sqrt[3]{x^3}$", "1", "0"),
+        (r"$f(x) \equiv x |x|$", "0", "1"),
+    ],
+)
+def test_a_derivative_on_a_joint_is_computed(check, definition, truth, miss):
+    result = check(f"{definition}, $f'(0) = {truth}$ and $f'(0) = {miss}$", DECLARATIONS)
+    assert result.verdicts[-2:] == ["checked", "false"]
+
+
+@pytest.mark.parametrize("body", ["|x|", r"\max(x, 0)", r"\lfloor x \rfloor", r"\sqrt{x^2}"])
+def test_a_kink_or_a_jump_has_no_derivative(check, body):
+    assert check(rf"$f(x) \equiv {body}$, $f'(0) = 0$", DECLARATIONS).verdicts[-1] == "error"
