@@ -99,7 +99,9 @@ def _levin(terms: Array, order: int) -> Array:
         (-1) ** j * comb(order, j) * (first + j) ** (order - 2) / terms[first + j - 1]
         for j in range(order + 1)
     ]
-    weighted = (weight * partial for weight, partial in zip(weights, sums[first - 1 :], strict=True))
+    weighted = (
+        weight * partial for weight, partial in zip(weights, sums[first - 1 :], strict=True)
+    )
     return np.asarray(reduce(np.add, weighted) / reduce(np.add, weights))
 
 
