@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepcheck.ir.build import multiply, ref
+from stepcheck.ir.gaussian_models import Posterior
 from stepcheck.ir.kinds import LawName
 from stepcheck.ir.nodes import Average, Expr, Integral, Law
 from stepcheck.plan.gaussians import closed_form, polynomial
@@ -16,7 +17,9 @@ def needs_quadrature(node: Expr) -> bool:
     """
     if isinstance(node, Integral):
         return closed_form(node, frozenset()) is None
-    if not isinstance(node, Average) or not needed(node.laws, node.body):
+    if isinstance(node, Posterior) or not isinstance(node, Average):
+        return False
+    if not needed(node.laws, node.body):
         return False
     law, rest = outermost(node)
     return not _is_exact(law, rest) or (rest is not node.body and needs_quadrature(rest))

@@ -8,6 +8,7 @@ from functools import reduce
 
 from stepcheck.ir import build
 from stepcheck.ir.build import INFINITY, UNIT, ZERO, ref
+from stepcheck.ir.gaussian_models import LogMarginal, Posterior, Selection
 from stepcheck.ir.kinds import Kind, LawName
 from stepcheck.ir.nodes import (
     Apply,
@@ -248,9 +249,17 @@ class _Expansion:
             case Integral():
                 targets, terms = self.integrand(node)
                 return [_integrated(targets, term) for term in terms]
-            case Average():
+            case Posterior(body, _, model, given) if not self.moves(model):
+                inner = self.given(dict.fromkeys(model.variables, self._degree_of(given)))
+                return [inner.polynomial(body).mapped(lambda part: replace(node, body=part))]
+            case LogMarginal(model, variables) if not self.moves(model):
+                return [_Term(node, 2 * self._degree_of(variables))]
+            case Average() if not isinstance(node, Posterior):
                 return [self._average(node)]
         raise _OtherForm
+
+    def _degree_of(self, selections: tuple[Selection, ...]) -> int:
+        return max(self.polynomial(end).degree for each in selections for end in each.children)
 
     def _name(self, node: Ref) -> list[_Term]:
         symbol = node.symbol

@@ -9,6 +9,7 @@ from flint import ctx
 
 from stepcheck.catalogue import resolve
 from stepcheck.catalogue.laws import Moments, named_law
+from stepcheck.evaluate import gaussian_models  # noqa: F401
 from stepcheck.evaluate.duals import Value, linear, parts, plain
 from stepcheck.evaluate.environment import Environment, Members, Unevaluable
 from stepcheck.evaluate.gaussians import applies, assigned, block_diagonal, expected, stacked
@@ -104,7 +105,7 @@ def _members(law: Law, body: Expr, env: Environment) -> tuple[list[_Member], Env
     if law.name != LawName.DENSITY and law.free.intersection(law.variables):
         raise Unevaluable(
             f"the distribution of {law.variables[0]} depends on {law.variables[0]} itself\n"
-            "The members of a family are independent: declare each link of a chain separately."
+            "Only Gaussian members may depend on each other: define the joint density instead."
         )
     slots, named = law.variables[0].slots, named_law(law.name)
     places = _places(law, body, env) if slots else [()]

@@ -1,27 +1,98 @@
 """Reads the `~` lines of a `check` block, which give declared symbols a distribution."""
 
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
+
 from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind, LawName
-from stepcheck.ir.nodes import Expr, Law, Symbol
+from stepcheck.ir.nodes import Cases, Expr, Law, Ref, Relation, Symbol
 from stepcheck.ir.shapes import Shape
 from stepcheck.language.names.scope import Distribution, Lazy, Scope
 from stepcheck.language.reader import expectations
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, call_of
 from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, Span
+
+
+@dataclass(eq=False)
+class _Stated(Distribution):
+    """The lines about the members of one family make one law, which belongs to the first."""
+
+    named: Lazy[tuple[Symbol, ...]]
+    # Which members the line is about, and their law.
+    conditions: Lazy[tuple[Relation, ...]]
+    own_law: Lazy[Law]
 
 
 def read_distribution(line: Line, scope: Scope) -> Distribution:
     span, text, names = line.names.span(), line.names.text, fragment(line.names, scope.macros)
     under = next((fragment(source, scope.macros) for _, source in line.clause("under")), ())
-    if any(other.names == names and other.under == under for other in scope.distributions):
+    same = [other for other in scope.distributions if (other.names, other.under) == (names, under)]
+    if same and not line.clause("where"):
         raise Diagnostic(span, f"{text} already has a distribution", "Add `under q`.")
     reader = Reader(scope, line.names)
-    variables = Lazy(lambda: tuple(_variable(reader, name) for name in listed(names)), span, text)
-    law = Lazy(lambda: _law(variables.value, line.head, scope), span, f"the law of {text}")
-    return Distribution(names, variables, law, under)
+    named = Lazy(lambda: tuple(_variable(reader, name) for name in listed(names)), span, text)
+
+    def lines() -> list[_Stated]:
+        stated = (each for each in scope.distributions if isinstance(each, _Stated))
+        return [each for each in stated if each.under == under and each.named.value == named.value]
+
+    this: _Stated = _Stated(
+        names,
+        Lazy(lambda: named.value if lines()[0] is this else (), span, text),
+        Lazy(lambda: _joined(lines(), span), span, f"the law of {text}"),
+        under,
+        named,
+        Lazy(lambda: _conditions(line, names, named.value, reader), span, text),
+        Lazy(lambda: _law(named.value, line.head, scope), span, f"the law of {text}"),
+    )
+    return this
+
+
+def _conditions(
+    line: Line, names: Tokens, variables: tuple[Symbol, ...], reader: Reader
+) -> tuple[Relation, ...]:
+    found: list[Relation] = []
+    for name, variable in zip(listed(names), variables, strict=True):
+        if variable.slots and len(name) > 1 and spelled(name) != variable.name:
+            member = reader.read(name)
+            if not isinstance(member, Ref) or member.free_indices:
+                remedy = "Name a declared symbol, one member, or a family as it was declared."
+                raise reader.error(name[0], f"{spelled(name)} cannot have a distribution", remedy)
+            slots = map(build.ref, variable.slots)
+            found += map(partial(build.relation, "="), slots, member.indices)
+    for _, source in line.clause("where"):
+        found += Reader(reader.scope, source).relations(fragment(source, reader.scope.macros))
+        used = {
+            symbol for relation in found for symbol in relation.free if symbol.kind != Kind.SIZE
+        }
+        if not used or not used.issubset(variables[0].slots):
+            remedy = "Restrict other symbols where they are declared."
+            raise Diagnostic(source.span(), "this `where` must pick members of a family", remedy)
+    return tuple(found)
+
+
+def _joined(lines: list[_Stated], span: Span) -> Law:
+    """A member that no line covers, or that two do, has undefined parameters."""
+    laws, ranges = [each.own_law.value for each in lines], [each.conditions.value for each in lines]
+    if ranges == [()]:
+        return laws[0]
+    if not all(ranges):
+        remedy = "Say which members each line is about, as in `where n > 1`."
+        raise Diagnostic(span, f"{laws[0].variables[0]} already has a distribution", remedy)
+    if {law.name for law in laws} != {laws[0].name} or laws[0].name == LawName.DENSITY:
+        remedy = "Use one named law for them all, or define their joint density."
+        raise Diagnostic(span, "these members cannot have separate distributions", remedy)
+    parameters = []
+    for values in zip(*(law.parameters for law in laws), strict=True):
+        undefined = build.divide(values[0], build.ZERO)
+        overlaps = [(first + second, undefined) for first, second in combinations(ranges, 2)]
+        branches = (*overlaps, *zip(ranges, values, strict=True))
+        parameters.append(Cases(branches, shape=values[0].shape))
+    return replace(laws[0], parameters=tuple(parameters))
 
 
 def printed(distribution: Distribution, line: Line, scope: Scope) -> str:
@@ -30,13 +101,14 @@ def printed(distribution: Distribution, line: Line, scope: Scope) -> str:
     if word in LAWS and inside:
         law = rf"\operatorname{{{word}}}({spelled(fragment(inside, scope.macros))})"
     under = rf" \text{{ under }} {spelled(distribution.under)}" if distribution.under else ""
-    return rf"{spelled(distribution.names)} \sim {law}{under}"
+    ranges = (spelled(fragment(source, scope.macros)) for _, source in line.clause("where"))
+    members = "".join(rf" \text{{ for }} {each}" for each in ranges)
+    return rf"{spelled(distribution.names)} \sim {law}{members}{under}"
 
 
 def _variable(reader: Reader, name: Tokens) -> Symbol:
     symbol = expectations.variable(reader, name, reader.peek())
-    is_whole = len(name) == 1 or spelled(name) == symbol.name or not symbol.slots
-    if not symbol.domain or symbol.kind == Kind.SIZE or not is_whole:
+    if not symbol.domain or symbol.kind == Kind.SIZE:
         remedy = "Name a declared symbol or a whole family, as it was declared."
         raise reader.error(name[0], f"{spelled(name)} cannot have a distribution", remedy)
     return symbol

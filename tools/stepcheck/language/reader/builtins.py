@@ -21,7 +21,14 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.ir.shapes import ONE, Dim, Shape
 from stepcheck.language.names.patterns import Name, index_units
-from stepcheck.language.reader import calls, choices, complex_numbers, derivatives, expectations
+from stepcheck.language.reader import (
+    calls,
+    choices,
+    complex_numbers,
+    derivatives,
+    expectations,
+    gaussian_models,
+)
 from stepcheck.language.reader.undeclared import undeclared
 from stepcheck.language.syntax.tokens import (
     GROUPING,
@@ -90,6 +97,8 @@ def named(reader: Reader) -> Expr:
         if form in (("O",), (r"\mathcal{O}",)):
             size = reader.read(reader.take().inner, head)
             return build.multiply(_arbitrary(reader, head, ORDER), size)
+    if use.bracket and (density := gaussian_models.density(reader, use)):
+        return density
     raise undeclared(reader, use)
 
 

@@ -10,7 +10,7 @@ from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Average, Expr, Law, Symbol, varied
 from stepcheck.language.names.patterns import Name
-from stepcheck.language.reader import calls
+from stepcheck.language.reader import calls, gaussian_models
 from stepcheck.language.syntax.tokens import Token, Tokens, arguments_of, listed
 
 if TYPE_CHECKING:
@@ -28,12 +28,14 @@ def read(reader: Reader, head: Token) -> Expr:
     pieces, separators = arguments_of(bracket.inner)
     count = separators.index(r"\mid") + 1 if r"\mid" in separators else len(pieces)
     operands = [reader.read(piece, bracket) for piece in pieces[:count]]
-    given = {variable(reader, piece, bracket) for piece in pieces[count:]}
     name = head.text.lower().partition("{")[2][0]
     if count > (2 if name == "c" else 1):
         raise Misfit(f"{head} has too many arguments")
 
     def mean(body: Expr) -> Expr:
+        if posterior := gaussian_models.posterior(reader, body, subscript, pieces[count:]):
+            return posterior
+        given = {variable(reader, piece, bracket) for piece in pieces[count:]}
         laws = _laws(reader, body, subscript, given, head)
         return Average(body, laws, shape=body.shape) if laws else body
 
