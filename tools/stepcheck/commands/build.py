@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stepcheck.commands import add_book, root_of
+from stepcheck.commands import add_book, add_no_cache, root_of
 from stepcheck.results import Report, exit_status
 from stepcheck.source import Diagnostic, Span
-from stepcheck.terminal import describe, distinct, progress
+from stepcheck.terminal import describe, distinct
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from stepcheck.manuscript.model import Book
     from stepcheck.publish.model import Edition
+    from stepcheck.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--draft", action="store_true", help="mark failures instead of stopping")
     parser.add_argument("--paper", choices=("a4", "letter"), help="default: as in book.toml")
     parser.add_argument("--only", metavar="NUMBER", help="one chapter or exercise: 4 or 4.9")
+    add_no_cache(parser)
 
 
 def run(arguments: Namespace) -> int:
+    from stepcheck.atomic import sweep
     from stepcheck.manuscript import read_book
-    from stepcheck.workspace import verify_files
+    from stepcheck.workspace import Workspace
 
     book = read_book(root_of(arguments.book))
     paths = _selection(book, arguments.only)
-    found = verify_files(paths, prove=True, cache=arguments.output / ".stepcheck-cache")
-    reports = {report.path: report for report in progress(found, len(paths))}
+    for folder in (arguments.output, *arguments.output.glob("*/")):
+        sweep(folder)
+    workspace = Workspace(prove=True, cached=arguments.cached)
+    reports = {report.path: report for report in workspace.reports(paths)}
     failures = distinct(failure for report in reports.values() for failure in report.failures)
     for failure in failures:
         print(describe(failure), end="\n\n", file=sys.stderr)
@@ -66,7 +71,13 @@ def run(arguments: Namespace) -> int:
         print("Nothing was built. With --draft, failures are marked instead.", file=sys.stderr)
         return exit_status(failures)
     options = arguments.output, arguments.draft, arguments.edition, arguments.paper
-    return publish(book, reports, Target(arguments.format, *options, arguments.only))
+    target = Target(arguments.format, *options, arguments.only)
+    problems, written = publish(book, reports, target, workspace)
+    for problem in dict.fromkeys(map(str, problems)):
+        print(problem, file=sys.stderr)
+    for path in written:
+        print(f"Wrote {path}")
+    return 0 if written else 2
 
 
 def _selection(book: Book, only: str | None) -> list[Path]:
@@ -79,20 +90,26 @@ def _selection(book: Book, only: str | None) -> list[Path]:
     return chosen
 
 
-def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
-    from stepcheck import manuscript, workspace
+def publish(
+    book: Book, reports: Mapping[Path, Report], target: Target, workspace: Workspace
+) -> tuple[list[Diagnostic], list[Path]]:
+    """What was found wrong, and what was written. Only a draft is written despite problems."""
+    from stepcheck import manuscript
     from stepcheck.publish.edition import make_edition
     from stepcheck.publish.figures import PictureSource
     from stepcheck.publish.source_page import BuildCache
 
     pages = {page.path: page for page in book.pages}
     cache = target.output / ".stepcheck-figures"
-    verifier = workspace.Verifier()
-    pictures = PictureSource(cache, lambda path: verifier.probe(pages[path]), verifier.fingerprint)
+    pictures = PictureSource(
+        cache, lambda path: workspace.probe(pages[path]), workspace.fingerprint
+    )
     languages = [target.edition or book.language]
     if target.format == "html":  # every page links to its twins
         languages += [book.language, *book.settings.editions]
-    books = [manuscript.edition(book, language) for language in dict.fromkeys(languages)]
+    problems: list[Diagnostic] = []
+    noted = problems if target.draft else None
+    books = [manuscript.edition(book, language, noted) for language in dict.fromkeys(languages)]
     # Pages run on from one another in print, so only the site can keep them.
     build_cache = BuildCache(
         target.output / ".stepcheck-pages" if target.format == "html" else None
@@ -101,12 +118,16 @@ def publish(book: Book, reports: Mapping[Path, Report], target: Target) -> int:
         editions = [
             make_edition(one, reports, pictures, build_cache, target.draft) for one in books
         ]
-        return _write(editions, target, target.paper or book.settings.paper, build_cache.folder)
+        paper = target.paper or book.settings.paper
+        misfits, written = _write(editions, target, paper, build_cache.folder)
+        return sorted(problems + misfits, key=lambda problem: problem.span), written
     except OSError as error:
         raise Diagnostic(Span(target.output), f"cannot build here: {error}") from error
 
 
-def _write(editions: list[Edition], target: Target, paper: str, kept_in: Path | None) -> int:
+def _write(
+    editions: list[Edition], target: Target, paper: str, kept_in: Path | None
+) -> tuple[list[Diagnostic], list[Path]]:
     from stepcheck.publish.outputs import replacing
 
     problems = [problem for one in editions for page in one.pages for problem in page.problems]
@@ -115,10 +136,8 @@ def _write(editions: list[Edition], target: Target, paper: str, kept_in: Path | 
 
         pdf, misfits = typeset(editions[0], paper)
         problems += misfits
-    for problem in dict.fromkeys(map(str, sorted(problems, key=lambda problem: problem.span))):
-        print(problem, file=sys.stderr)
     if problems and not target.draft:
-        return 2
+        return problems, []
     for edition in editions:
         path = target.path(edition.language)
         if target.format == "pdf":
@@ -135,5 +154,4 @@ def _write(editions: list[Edition], target: Target, paper: str, kept_in: Path | 
                 write_site(
                     edition, folder, kept_in, replace(target, format="pdf").path(edition.language)
                 )
-        print(f"Wrote {path}")
-    return 0
+    return problems, [target.path(edition.language) for edition in editions]

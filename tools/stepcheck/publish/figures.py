@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from unicodedata import east_asian_width
 
 from stepcheck.manuscript import local_file
 from stepcheck.manuscript.model import Book, Exercise
+from stepcheck.manuscript.python_blocks import place_of, run_blocks
 from stepcheck.publish.fonts import JAPANESE_SERIF, japanese_font_folders
 from stepcheck.publish.model import Picture
 from stepcheck.publish.outputs import replacing
@@ -77,7 +77,7 @@ class PictureSource:
             raise
         except (Exception, SystemExit) as error:
             message = f"figure `{name}` raised {type(error).__name__}: {error}"
-            raise Diagnostic(_origin(error, page.path) or span, message) from error
+            raise Diagnostic(place_of(error, page.path) or span, message) from error
 
 
 @contextmanager
@@ -112,10 +112,7 @@ def _drawing_tools() -> str:
 
 
 def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:
-    names: dict[str, Any] = {"__name__": "figure"}
-    for block in page.figure_blocks:
-        # The padding gives the code the line numbers that it has in the file.
-        exec(compile("\n" * (block.line - 1) + block.text, page.path, "exec"), names)
+    names = run_blocks(page.figure_blocks, "figure")
     if not callable(function := names.get(name)):
         raise Diagnostic(
             span,
@@ -123,14 +120,6 @@ def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:
             f"Write `def {name}(figure, value):` in a `python figure` block of this file.",
         )
     return function  # type: ignore[no-any-return]
-
-
-def _origin(error: BaseException, path: Path) -> Span | None:
-    """The last line of the author's code that the error passed through."""
-    frames = traceback.extract_tb(error.__traceback__)
-    places = [error] if isinstance(error, SyntaxError) else frames
-    lines = [place.lineno for place in places if place.filename == str(path)]
-    return Span(path, lines[-1] or 1) if lines else None
 
 
 def _image(file: Path, span: Span) -> Picture:

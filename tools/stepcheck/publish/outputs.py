@@ -4,7 +4,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from stepcheck import atomic
 
 MANIFEST = ".stepcheck-files"
 
@@ -12,22 +13,13 @@ MANIFEST = ".stepcheck-files"
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a path at which to make a file or a folder, which then takes the target's place."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=".building-") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+    with atomic.replacing(target) as new:
         yield new
-        try:
-            if new.is_dir():
-                (new / MANIFEST).write_text("\n".join(sorted(_files(new))), encoding="utf-8")
-                if target.is_dir():
-                    _keep_strangers(target, new)
-                    # A rename cannot land on a folder that has files in it.
-                    target.rename(old)
-            new.replace(target)
-        except BaseException:
-            if old.exists():
-                old.rename(target)
-            raise
+        if new.is_dir():
+            listed = "\n".join(sorted(_files(new)))
+            (new / MANIFEST).write_bytes(listed.encode())
+            if target.is_dir():
+                _keep_strangers(target, new)
 
 
 def _files(folder: Path) -> set[str]:

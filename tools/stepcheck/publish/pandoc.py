@@ -3,7 +3,10 @@
 import json
 import re
 import subprocess
+import sys
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 Node = dict[str, Any]
@@ -29,13 +32,19 @@ def text(content: str) -> list[Node]:
     return [part for part in spaced[1:] if part.get("c") != ""]
 
 
+def _program() -> Path:
+    """The bundled one, which `API_VERSION` fits. pypandoc would prefer any newer one it found."""
+    package = find_spec("pypandoc")
+    assert package and package.origin
+    name = "pandoc.exe" if sys.platform == "win32" else "pandoc"
+    return Path(package.origin).with_name("files") / name
+
+
 def convert(blocks: list[Node], writer: str, *options: str) -> str:
     """Pandoc starts slowly, so give it a whole book at once."""
-    import pypandoc
-
     document = {"pandoc-api-version": API_VERSION, "meta": {}, "blocks": blocks}
     return subprocess.run(
-        [pypandoc.get_pandoc_path(), "--from=json", f"--to={writer}", "--eol=lf", *options],
+        [_program(), "--from=json", f"--to={writer}", "--eol=lf", *options],
         input=json.dumps(document),
         stdout=subprocess.PIPE,
         encoding="utf-8",

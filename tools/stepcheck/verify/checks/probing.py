@@ -29,6 +29,8 @@ class Probe:
 
     def __init__(self, document: Document) -> None:
         self._document = document
+        # Each formula that the code has asked for, whether or not it could be read.
+        self.asked: set[str] = set()
         self._read: dict[str, Expr] = {}
         self._situations: dict[int, tuple[Situation, Expr]] = {}
 
@@ -36,6 +38,7 @@ class Probe:
         return self.value(self.read(tex), at)
 
     def read(self, tex: str) -> Expr:
+        self.asked.add(tex)
         if tex not in self._read:
             source, scope = Excerpt(tex, self._document.exercise.path), self._document.scope
             value = Reader(scope, source).read(fragment(source, scope.macros))

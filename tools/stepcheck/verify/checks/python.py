@@ -1,7 +1,6 @@
 """Steps that a function in the file's `python check` block decides."""
 
 import inspect
-import traceback
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -10,8 +9,10 @@ import numpy as np
 
 from stepcheck.language.claims import Claim
 from stepcheck.language.document import Document
+from stepcheck.manuscript.python_blocks import are_self_contained, place_of, run_blocks
 from stepcheck.source import Diagnostic, Span
 from stepcheck.verify.checks.probing import At, Probe
+from stepcheck.verify.memory import key_of, recalled
 
 SideValue = Callable[..., Any]
 # Small changes expose an equation; an inequality with room to spare needs the large ones.
@@ -34,16 +35,32 @@ class PythonChecks:
 
     @cached_property
     def _namespace(self) -> dict[str, Any]:
-        namespace: dict[str, Any] = {"__name__": self._path.stem}
-        for block in self._document.exercise.python_blocks:
-            code = compile("\n" * (block.line - 1) + block.text, str(self._path), "exec")
-            exec(code, namespace)
-        return namespace
+        return run_blocks(self._document.exercise.python_blocks, self._path.stem)
 
     def check(self, name: str, claim: Claim, span: Span) -> str:
         if not self._allowed:
             remedy = "They are code: if you trust it, set `python = true` in the book's book.toml."
             raise Diagnostic(span, "Python blocks are turned off", remedy)
+        blocks = self._document.exercise.python_blocks
+        decide = partial(self._decide, name, claim, span)
+        if not are_self_contained(blocks):
+            return decide()
+        # An earlier answer stands while every formula that the function read means the same.
+        question = blocks, self._document.restrictions, decide.args
+        how, _ = recalled(
+            question,
+            lambda: (decide(), {tex: self._meaning(tex) for tex in sorted(self._probe.asked)}),
+            lambda known: all(key and key == self._meaning(tex) for tex, key in known[1].items()),
+        )
+        return how
+
+    def _meaning(self, tex: str) -> str | None:
+        try:
+            return key_of(self._probe.read(tex))
+        except Diagnostic:
+            return None
+
+    def _decide(self, name: str, claim: Claim, span: Span) -> str:
         sides: list[SideValue] = [
             partial(self._probe.value, side) for side in claim.relation.children
         ]
@@ -57,7 +74,9 @@ class PythonChecks:
             raise
         except (Exception, SystemExit) as error:
             message = f"the Python check stopped with {type(error).__name__}: {error}"
-            raise Diagnostic(self._place(error) or span, message, "Mend the block.") from None
+            raise Diagnostic(
+                place_of(error, self._path) or span, message, "Mend the block."
+            ) from None
         for at, which in enumerate(("left", "right")):
             if not any(self._notices(function, sides, at, change) for change in PERTURBATIONS):
                 message = f"`{name}` still passes when the {which} side is changed"
@@ -70,7 +89,7 @@ class PythonChecks:
             result = function(*arguments)
         except AssertionError as error:
             raise Rejected(
-                f"an assertion fails at {self._place(error)}: {error}".rstrip(": ")
+                f"an assertion fails at {place_of(error, self._path)}: {error}".rstrip(": ")
             ) from None
         if result is not None and not np.all(result):
             raise Rejected(f"`{function.__name__}` returns False")
@@ -86,10 +105,3 @@ class PythonChecks:
         except Exception:  # a function that breaks on a wrong value has not passed it
             return True
         return False
-
-    def _place(self, error: BaseException) -> Span | None:
-        if isinstance(error, SyntaxError):
-            return Span(self._path, error.lineno or 1, error.offset or 1)
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(self._path)]
-        return Span(self._path, lines[-1] or 1) if lines else None

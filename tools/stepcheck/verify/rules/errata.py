@@ -11,7 +11,9 @@ from stepcheck.tex import parse
 from stepcheck.verify.checks.python import Rejected
 from stepcheck.verify.comparison import Refuted, Undecided
 from stepcheck.verify.judge import Judge, check
+from stepcheck.verify.memory import remembered
 from stepcheck.verify.rules.goals import delivering_chain, inheriting
+from stepcheck.verify.situation import Situation
 
 
 def _derivation(judge: Judge, right: Step) -> list[Step]:
@@ -34,13 +36,10 @@ def refute(judge: Judge, erratum: Erratum) -> str:
         )
     for wrong in steps:
         try:
-            _judge(judge, wrong, [wrong] if wrong.notes else _derivation(judge, right))
+            if _is_refuted(judge, wrong, [wrong] if wrong.notes else _derivation(judge, right)):
+                return "refuted by a counter-example"
         except ShapeError as clash:
             return f"refuted: {clash.message}"
-        except Undecided:
-            raise
-        except (Refuted, Rejected):
-            return "refuted by a counter-example"
     raise Diagnostic(
         erratum.wrong.span(),
         f"the wrong form of erratum {erratum.id} holds at every point tried",
@@ -48,13 +47,16 @@ def refute(judge: Judge, erratum: Erratum) -> str:
     )
 
 
-def _judge(judge: Judge, wrong: Step, derivation: list[Step]) -> None:
+def _is_refuted(judge: Judge, wrong: Step, derivation: list[Step]) -> bool:
     document = judge.document
     claim = read_claim(wrong, document.scope)
     for step in derivation:
         for name in step.noted("by"):
-            judge.python.check(name.text, claim, wrong.span)
-            return
+            try:
+                judge.python.check(name.text, claim, wrong.span)
+            except Rejected:
+                return True
+            return False
     steps = [document.claim(step) for step in derivation if step.role in ("claim", "goal")]
     cases = tuple(case for other in steps for case in other.cases if other is not claim)
     inherited = inheriting(replace(claim, cases=claim.cases + cases), steps)
@@ -65,4 +67,15 @@ def _judge(judge: Judge, wrong: Step, derivation: list[Step]) -> None:
         claim = assertable(inherited, wrong)
     except Diagnostic:  # the misprint may be an `=` where the right form has a limit or a constant
         claim = assertable(replace(inherited, varying=(), limit=None), wrong)
-    check(judge.situation(claim, premises, wrong.tex))
+    return _has_counter_example(judge.situation(claim, premises, wrong.tex))
+
+
+@remembered
+def _has_counter_example(situation: Situation) -> bool:
+    try:
+        check(situation)
+    except Undecided:
+        raise
+    except Refuted:
+        return True
+    return False
