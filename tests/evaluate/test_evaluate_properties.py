@@ -131,6 +131,7 @@ def test_every_operation_is_tested_here():
         "KroneckerDelta",
         "rgamma",
         "besseli",
+        *ELSEWHERE,
     } == set(OPERATIONS)
 
 

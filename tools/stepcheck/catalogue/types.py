@@ -26,6 +26,8 @@ class Type:
     condition: str = ""
     # Those that it takes of the clauses `of` and `nonempty`.
     clauses: tuple[str, ...] = ()
+    # What an integral with no limits covers: a function of `evaluate.quadrature.regions`.
+    region: str = ""
     # What normal forms and proofs may assume. A definite matrix of side 1 is positive.
     symmetric: bool = False
     positive: bool = False
@@ -45,11 +47,11 @@ def type_of(kind: Kind) -> Type:
         case Kind.BINARY:
             return Type(scalar, condition=r"# \in \{0, 1\}", zero_or_one=True)
         case Kind.REAL:
-            return Type(scalar)
+            return Type(scalar, region="whole_line")
         case Kind.POSITIVE:
-            return Type(scalar, condition="# > 0", positive=True)
+            return Type(scalar, condition="# > 0", region="half_line", positive=True)
         case Kind.INTERVAL:
-            return Type(scalar, ("(0, 1)",), r"# \in (#1, #2)")
+            return Type(scalar, ("(0, 1)",), r"# \in (#1, #2)", region="between_limits")
         case Kind.COMPLEX:
             return Type(scalar, condition=r"# \text{ complex}")
         case Kind.IMAGINARY:
@@ -59,13 +61,26 @@ def type_of(kind: Kind) -> Type:
         case Kind.MATRIX:
             return Type(array, ("(N, D)",), clauses=("of",))
         case Kind.SYMMETRIC:
-            return Type(square, ("(D)",), r"# \text{ symmetric}", symmetric=True)
+            return Type(
+                square,
+                ("(D)",),
+                r"# \text{ symmetric}",
+                region="symmetric_matrices",
+                symmetric=True,
+            )
         case Kind.SPD:
-            return Type(square, ("(D)",), r"# \succ 0", symmetric=True, positive=True)
+            return Type(
+                square,
+                ("(D)",),
+                r"# \succ 0",
+                region="definite_matrices",
+                symmetric=True,
+                positive=True,
+            )
         case Kind.ORTHOGONAL:
             return Type(square, ("(D)",), r"# \text{ orthogonal}")
         case Kind.SIMPLEX:
-            return Type(array, ("(K)", "(N, K)"), r"# \text{ on the simplex}")
+            return Type(array, ("(K)", "(N, K)"), r"# \text{ on the simplex}", region="simplex")
         case Kind.ONEHOT:
             return Type(
                 array, ("(K)", "(N, K)"), r"# \text{ 1-of-}#0", ("nonempty",), zero_or_one=True

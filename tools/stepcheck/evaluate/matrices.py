@@ -9,7 +9,15 @@ from flint import arb, arb_mat, ctx
 
 from stepcheck.evaluate.duals import Dual, Value, bilinear, jointly_linear, linear, plain
 from stepcheck.evaluate.environment import Unevaluable
-from stepcheck.evaluate.numbers import NAN, Array, concatenated, is_exact, lift, sign_of_difference
+from stepcheck.evaluate.numbers import (
+    NAN,
+    Array,
+    concatenated,
+    is_exact,
+    is_finite,
+    lift,
+    sign_of_difference,
+)
 from stepcheck.evaluate.operations import identity_like, inverse, transpose
 
 MAX_SWEEPS = 30
@@ -47,11 +55,16 @@ def imaginary(_: Value) -> Value:
 def _first_extreme(side: int, vector: Value) -> Array:
     """The place, counted from 1, of the first entry that no other one passes on this side."""
     entries = plain(vector)
-    order = sign_of_difference(entries, transpose(entries))
-    is_extreme = (order != -side).all(axis=-1, keepdims=True)
+    length = entries.shape[-2]
+    # An entry is not compared with itself, which in balls would count as a doubtful tie.
+    i, j = np.triu_indices(length, 1)
+    order = np.zeros((*entries.shape[:-1], length))
+    if length > 1:
+        order[..., i, j] = sign_of_difference(entries[..., i, :], entries[..., j, :])[..., 0]
+    is_extreme = (order - transpose(order) != -side).all(axis=-1, keepdims=True)
     places = is_extreme.argmax(axis=-2, keepdims=True) + 1.0
-    unknown = np.isnan(order).any(axis=(-2, -1), keepdims=True)
-    return lift(np.where(unknown, np.nan, places), is_exact(entries))
+    known = is_finite(entries).all(axis=-2, keepdims=True)
+    return lift(np.where(known, places, np.nan), is_exact(entries))
 
 
 argmax, argmin = partial(_first_extreme, 1), partial(_first_extreme, -1)

@@ -7,6 +7,8 @@ from fractions import Fraction
 
 from stepcheck.language.names.patterns import Name, base_letter
 from stepcheck.language.names.scope import Scope
+from stepcheck.language.reader.choices import INDICATORS
+from stepcheck.language.reader.complex_numbers import STARS
 from stepcheck.language.reader.reader import TRANSPOSES
 from stepcheck.language.syntax.tokens import Token, Tokens, spelled, word
 
@@ -16,6 +18,11 @@ REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"} | {
     r"\prec": r"\succ",
     r"\preceq": r"\succeq",
 }
+_NEGATED = REVERSED | {"=": r"\ne", r"\ne": "="}
+_PAIRS = [(r"\min", r"\max")] + [
+    (word(a), word(b)) for a, b in (("min", "max"), ("argmin", "argmax"), ("Re", "Im"))
+]
+_OPPOSITES = dict(_PAIRS) | {b: a for a, b in _PAIRS}
 _LOOK_ALIKE = {"mu": "u", "nu": "v", "omega": "w", "alpha": "a", "rho": "p", "tau": "t"} | {
     "beta": "b",
     "eta": "n",
@@ -189,6 +196,35 @@ def _dropped_operators(place: _Place) -> Iterator[Change]:
             yield "dropped sum", at, place.unit_end(at), ()
 
 
+def _opposites(place: _Place) -> Iterator[Change]:
+    tokens = place.tokens
+    for at, token in enumerate(tokens):
+        after_arg = at > 0 and tokens[at - 1].text in (r"\arg", word("arg"))
+        is_label = place.script in ("sub", "sup")  # as in \lambda_{\mathrm{max}}
+        if token.text in _OPPOSITES and not is_label and (after_arg or token.kind != "large"):
+            yield "opposite", at, at + 1, (replace(token, text=_OPPOSITES[token.text]),)
+        elif token.text in (r"\odot", r"\circ"):
+            yield "plain product", at, at + 1, ()
+        elif token.text in INDICATORS and at + 1 < len(tokens):
+            bracket = tokens[at + 1]
+            negated = tuple(replace(t, text=_NEGATED.get(t.text, t.text)) for t in bracket.inner)
+            if negated != bracket.inner:
+                yield "opposite", at + 1, at + 2, (replace(bracket, parts=(negated,)),)
+
+
+def _dropped_conjugates(place: _Place) -> Iterator[Change]:
+    """A star or a bar that is part of no name."""
+    tokens, bindings = place.tokens, place.scope.bindings
+    for at, token in enumerate(tokens):
+        if token.kind == "sup" and spelled(token.inner) in STARS:
+            owner = next((t for t in reversed(tokens[:at]) if t.kind != "sub"), token)
+            if all(b.pattern.name.sup != token.inner for b in bindings.get(owner.text, ())):
+                yield "dropped conjugate", at, at + 1, ()
+        under = re.fullmatch(r"\\bar\{(.*)\}", token.text)
+        if under and under[1] in bindings and token.text not in bindings:
+            yield "dropped conjugate", at, at + 1, (replace(token, text=under[1]),)
+
+
 RULES: tuple[Callable[[_Place], Iterator[Change]], ...] = (
     _signs,
     _numbers,
@@ -198,6 +234,8 @@ RULES: tuple[Callable[[_Place], Iterator[Change]], ...] = (
     _dropped_terms,
     _products,
     _dropped_operators,
+    _opposites,
+    _dropped_conjugates,
 )
 
 

@@ -6,6 +6,8 @@ polynomial of too high a degree, a quotient or a logarithm.
 
 from dataclasses import dataclass, replace
 
+from stepcheck.catalogue.functions import FUNCTIONS, Degree
+from stepcheck.catalogue.laws import named_law
 from stepcheck.ir.nodes import (
     Apply,
     Average,
@@ -21,10 +23,7 @@ from stepcheck.ir.nodes import (
     varied,
 )
 
-LINEAR = frozenset({"add", "negate", "transpose", "trace", "diagonal"})
-_POLYNOMIAL = LINEAR | {"multiply", "matmul", "determinant", "squared_norm"}
-# These are polynomial in their first operand.
-_RATIONAL = frozenset({"divide", "log_normal", "power", "matrix_power"})
+LINEAR = frozenset(name for name, each in FUNCTIONS.items() if each.degree is Degree.LINEAR)
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Algebraic:
             if inner._moves(law):
                 if not all(map(inner.holds, law.parameters)):
                     return False
-                if law.name not in ("bernoulli", "categorical"):
+                named = named_law(law.name)
+                if not (named and named.support.is_discrete):
                     inner = inner._also(*law.variables)
         return inner.holds(body)
 
@@ -82,11 +82,12 @@ class Algebraic:
                 return False
             case Apply("power" | "matrix_power", (_, Number(value))) if value < 0 or value % 1:
                 allowed = not self.polynomial
-            case Apply(operation, (_, second)) if operation in _RATIONAL:
+            case Apply(operation, (_, second)) if FUNCTIONS[operation].degree is Degree.RATIONAL:
                 allowed = not (self.polynomial and self._moves(second))
             case Apply(operation):
-                rooted = operation in ("sqrt", "inverse") and not self.polynomial
-                allowed = rooted or operation in _POLYNOMIAL
+                degree = FUNCTIONS[operation].degree
+                rooted = degree is Degree.ALGEBRAIC and not self.polynomial
+                allowed = rooted or degree in (Degree.LINEAR, Degree.POLYNOMIAL)
             case Average(body, laws):
                 return self.after(laws, body)
             case Substitute(body, target, value) if self._moves(value):

@@ -7,12 +7,15 @@ from operator import add, mul
 
 import numpy as np
 
+from stepcheck.catalogue import resolve
+from stepcheck.catalogue.types import type_of
 from stepcheck.evaluate.duals import Value, linear, where
 from stepcheck.evaluate.environment import Environment, Unevaluable
 from stepcheck.evaluate.interpreter import evaluate
 from stepcheck.evaluate.numbers import nodes_innermost
 from stepcheck.evaluate.operations import exp, matmul, transpose
 from stepcheck.evaluate.quadrature.knots import floats
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Domain, Entry, Integral, varied
 
 # The limits of one coordinate, in order. None is infinite.
@@ -29,31 +32,62 @@ class Region:
 
 def region(node: Integral, env: Environment) -> Region:
     symbol = varied(node.target).symbol
-    kind = (symbol.domain or Domain("real")).kind
+    kind = (symbol.domain or Domain(Kind.REAL)).kind
+    name = "between_limits" if node.limits else type_of(kind).region
+    found: Region | None = resolve(f"{__name__}:{name}")(node, env) if name else None
+    if found is None:
+        raise Unevaluable(
+            f"cannot integrate over this part of {symbol}, whose type is {kind}\n"
+            "Use a sum for a discrete symbol, and limits or the whole array for any other."
+        )
+    return found
+
+
+def _box(side: Side, node: Integral, env: Environment, sign: Value = 1) -> Region:
+    """Each entry has the same range."""
     rows, columns = env.lengths(node.target.shape)
-    whole, scalar = not isinstance(node.target, Entry), node.target.shape.is_scalar
-    zero, one = (env.lift(np.full((1, 1), value)) for value in (0, 1))
     entries = [[(i, j)] for i in range(rows) for j in range(columns)]
-    triangle = [[(i, j), (j, i)] for i in range(rows) for j in range(i + 1)]
-    if node.limits or kind == "interval":
-        side, sign = _ordered(*(evaluate(limit, env) for limit in node.outside))
-        return Region([side] * len(entries), partial(_filled, entries, sign ** len(entries)))
-    if kind == "real" or (kind == "symmetric" and whole):
-        places = entries if kind == "real" else triangle
-        return Region([(None, None)] * len(places), partial(_filled, places, 1))
-    if kind == "positive" or (kind == "spd" and whole and rows == 1):
-        return Region([(zero, None)] * len(entries), partial(_filled, entries, 1))
-    if kind == "spd" and whole:
-        return Region([(None, None)] * len(triangle), partial(_cholesky, rows))
-    if kind == "simplex" and scalar:
-        return Region([(zero, one)], partial(_filled, entries, 1))
-    is_row = isinstance(node.target, Entry) and node.target.column is None
-    if kind == "simplex" and columns == 1 and (whole or is_row):
+    return Region([side] * len(entries), partial(_filled, entries, sign ** len(entries)))
+
+
+def between_limits(node: Integral, env: Environment) -> Region:
+    side, sign = _ordered(*(evaluate(limit, env) for limit in node.outside))
+    return _box(side, node, env, sign)
+
+
+def whole_line(node: Integral, env: Environment) -> Region:
+    return _box((None, None), node, env)
+
+
+def half_line(node: Integral, env: Environment) -> Region:
+    return _box((env.lift(np.full((1, 1), 0)), None), node, env)
+
+
+def symmetric_matrices(node: Integral, env: Environment) -> Region | None:
+    if isinstance(node.target, Entry):
+        return None
+    side = env.length(node.target.shape.rows)
+    triangle = [[(i, j), (j, i)] for i in range(side) for j in range(i + 1)]
+    return Region([(None, None)] * len(triangle), partial(_filled, triangle, 1))
+
+
+def definite_matrices(node: Integral, env: Environment) -> Region | None:
+    if isinstance(node.target, Entry):
+        return None
+    if (side := env.length(node.target.shape.rows)) == 1:
+        return half_line(node, env)
+    return Region([(None, None)] * (side * (side + 1) // 2), partial(_cholesky, side))
+
+
+def simplex(node: Integral, env: Environment) -> Region | None:
+    if node.target.shape.is_scalar:
+        zero, one = (env.lift(np.full((1, 1), value)) for value in (0, 1))
+        return _box((zero, one), node, env)
+    rows, columns = env.lengths(node.target.shape)
+    is_whole_or_row = not isinstance(node.target, Entry) or node.target.column is None
+    if columns == 1 and is_whole_or_row:
         return Region([(None, None)] * (rows - 1), _broken_stick)
-    raise Unevaluable(
-        f"cannot integrate over this part of {symbol}, whose type is {kind}\n"
-        "Use a sum for a discrete symbol, and limits or the whole array for any other."
-    )
+    return None
 
 
 def _ordered(low: Value, high: Value) -> tuple[Side, Value]:

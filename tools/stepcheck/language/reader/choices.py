@@ -18,7 +18,7 @@ from stepcheck.language.syntax.tokens import Token, has_relation, listed, signs_
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
-_INDICATORS = ("I", word("I"), r"\mathbb{I}", r"\mathbf{1}")
+INDICATORS = ("I", word("I"), r"\mathbb{I}", r"\mathbf{1}")
 
 
 def extreme_place(reader: Reader) -> Expr | None:
@@ -60,7 +60,7 @@ def _arg_sign(reader: Reader) -> tuple[str, int] | None:
 def indicator(reader: Reader) -> Expr | None:
     """`I(a \\ne b)` or `\\mathbf{1}_{\\{x > 0\\}}`: 1 where the condition holds, else 0."""
     use, end = Name.at(reader.tokens, reader.at)
-    if use.head.text not in _INDICATORS or use.sup:
+    if use.head.text not in INDICATORS or use.sup:
         return None
     condition = use.sub or (use.bracket.inner if use.bracket else ())
     match condition:

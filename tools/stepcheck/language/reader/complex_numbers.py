@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 # Each product writes its factors out twice, so a long one grows without bound.
 MAX_NODES = 20_000
 _IMAGINARY_UNIT = Symbol("i", Span(Path()), body=Apply("imaginary", (UNIT,)), hidden=True)
-_STARS, _DAGGERS = ("*", r"\star"), (r"\dagger", word("H"), r"\mathsf{H}")
+STARS, _DAGGERS = ("*", r"\star"), (r"\dagger", word("H"), r"\mathsf{H}")
 _BILINEAR = ("multiply", "matmul", "hadamard", "kronecker")
 
 
@@ -90,10 +90,10 @@ def declared(symbol: Symbol) -> Symbol:
 
 def conjugated(base: Expr, sup: Tokens) -> Expr | None:
     """A complex value under the star, dagger or H with which a superscript starts."""
-    if not (sup and sup[0].text in _STARS + _DAGGERS and is_complex(base)):
+    if not (sup and sup[0].text in STARS + _DAGGERS and is_complex(base)):
         return None
     conjugate = build.of_entries("conjugate", base)
-    return conjugate if sup[0].text in _STARS else build.transpose(conjugate)
+    return conjugate if sup[0].text in STARS else build.transpose(conjugate)
 
 
 def barred(reader: Reader) -> Expr | None:

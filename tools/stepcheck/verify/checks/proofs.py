@@ -8,6 +8,9 @@ from functools import reduce
 from operator import mul
 from typing import Any
 
+from stepcheck.catalogue.functions import FUNCTIONS
+from stepcheck.catalogue.types import type_of
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
     Apply,
     Constant,
@@ -24,8 +27,6 @@ from stepcheck.language.claims import Claim
 MAX_NODES = 300
 CPU_SECONDS = 1.0
 _CLOSED = (Number, Constant, Apply, Ref, Derivative, Substitute)
-# These make huge integers of large ones, in single operations that no timer can interrupt.
-_EXPLOSIVE = ("power", "factorial", "binomial", "gamma", "loggamma")
 Values = Mapping[Symbol, Any]
 
 
@@ -125,17 +126,6 @@ class _Translator:
         self._atoms: dict[tuple[Symbol, tuple[Any, ...]], Any] = {}
         # The declared and defined names that a derivative in progress moves, with their steps.
         self._pushes: list[tuple[Symbol, tuple[Any, ...], Any]] = []
-        self._operations: dict[str, Callable[..., Any]] = {
-            "add": sympy.Add,
-            "negate": lambda x: -x,
-            "multiply": lambda *factors: reduce(mul, factors),
-            "divide": lambda x, y: x / y,
-            "power": sympy.Pow,
-            "loggamma": lambda x: sympy.log(sympy.gamma(x)),
-            "squared_norm": lambda x: x**2,
-            "log_normal": lambda r, v: -(r**2 / v + sympy.log(2 * sympy.pi * v)) / 2,
-            **dict.fromkeys(("transpose", "trace", "determinant"), lambda x: x),
-        }
 
     def value(self, node: Expr, values: Values) -> Any:
         sympy = self._sympy
@@ -144,12 +134,16 @@ class _Translator:
                 return sympy.Rational(value.numerator, value.denominator)
             case Constant("pi" | "e" as name):
                 return sympy.pi if name == "pi" else sympy.E
-            case Apply(name, operands):
-                operation = self._operations.get(name) or getattr(sympy, name)
+            case Apply(name, operands) if FUNCTIONS[name].sympy or hasattr(sympy, name):
+                function = FUNCTIONS[name]
                 given = [self.value(operand, values) for operand in operands]
-                if name in _EXPLOSIVE and any(x.is_Rational and abs(x) > 1000 for x in given):
+                if function.explosive and any(x.is_Rational and abs(x) > 1000 for x in given):
                     raise _GaveUp
-                return operation(*given)
+                return (
+                    function.sympy(sympy, *given)
+                    if function.sympy
+                    else getattr(sympy, name)(*given)
+                )
             case Ref():
                 return self._named(node, values)
             case Substitute(body, Ref(symbol, (), ()), value):
@@ -192,12 +186,10 @@ class _Translator:
             assert domain
             positive = sympy.Dummy(positive=True)
             match domain.kind, domain.low, domain.high:
-                case "positive" | "spd", _, _:
-                    atom = positive
-                case "interval", Number(low), Number(high):
+                case kind, _, _ if type_of(kind).positive:
+                    atom = sympy.Dummy(positive=True, integer=domain.is_discrete or None)
+                case Kind.INTERVAL, Number(low), Number(high):
                     atom = (sympy.Rational(low) + sympy.Rational(high) * positive) / (1 + positive)
-                case "size", _, _:
-                    atom = sympy.Dummy(integer=True, positive=True)
                 case _:
                     atom = sympy.Dummy(real=True)
             self._atoms[symbol, indices] = atom
