@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from stepcheck.ir import build
 from stepcheck.ir.nodes import (
@@ -98,6 +99,7 @@ def read_claim(step: Step, scope: Scope) -> Claim:
     settled(relation, step.span)
     cases = [Reader(scope, case.source).relations(case.tokens) for case in step.cases]
     cases += [Reader(scope, s).relations(fragment(s, scope.macros)) for s in step.noted("when")]
+    cases += map(partial(_given, scope), step.given)
     return Claim(
         relation,
         tuple(case for found in cases for case in found if settled(case, step.span)),
@@ -106,6 +108,15 @@ def read_claim(step: Step, scope: Scope) -> Claim:
         _symbols([source for source in step.noted("assume") if source.text], scope),
         tuple(read_narrowing(source, scope) for source in step.noted("tested")),
     )
+
+
+def _given(scope: Scope, step: Step) -> tuple[Relation, ...]:
+    """What stands on the other side of an arrow, with its own conditions."""
+    claim = read_claim(replace(step, given=[]), scope)
+    if claim.relation.sign not in CONDITION_SIGNS or printed(claim.relation, CONST):
+        message = "only an equation or an inequality can be given by an arrow"
+        raise Diagnostic(step.span, message, "Write the constant or the limit out.")
+    return (claim.relation, *claim.cases)
 
 
 def qualifiers(step: Step, scope: Scope) -> tuple[tuple[str, str], ...]:
@@ -163,10 +174,8 @@ def _approach(reader: Reader, tokens: Tokens) -> Limit:
 
 
 def _either_sign(relation: Relation) -> Relation:
-    """With ± on both sides an equation holds for both signs; on one side, for one of them."""
-    if relation.sign != "=" or (SIGN_CHOICE in relation.left.free) == (
-        SIGN_CHOICE in relation.right.free
-    ):
+    """An equation with ± on its right alone holds for one sign, and any other for both."""
+    if relation.sign != "=" or SIGN_CHOICE not in relation.right.free - relation.left.free:
         return relation
     gap = Apply("squared_norm", (build.subtract(relation.left, relation.right),))
     nearest = build.total(build.scalar("sqrt", gap), build.ref(SIGN_CHOICE), operation="Min")

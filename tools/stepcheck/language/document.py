@@ -12,12 +12,16 @@ from stepcheck.ir.nodes import Expr, Ref, Relation, walk
 from stepcheck.language.claims import Claim, read_claim
 from stepcheck.language.declare.declarations import Declarations
 from stepcheck.language.declare.definitions import define
+from stepcheck.language.names.patterns import Name
 from stepcheck.language.names.scope import Binding, Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.syntax.check_block import Line, call_of, read_line, rows_of
-from stepcheck.language.syntax.cutting import steps_of
+from stepcheck.language.syntax.formulas import steps_of
 from stepcheck.language.syntax.notes import ROLES
+from stepcheck.language.syntax.ranges import Ranges
+from stepcheck.language.syntax.splits import splits
 from stepcheck.language.syntax.steps import Step
+from stepcheck.language.syntax.tokens import Tokens
 from stepcheck.manuscript import Exercise
 from stepcheck.source import Diagnostic, Span, nearest
 from stepcheck.tex import Macros, collect_macros, parse
@@ -100,6 +104,7 @@ class Document:
             yield from steps
             if formula.display:
                 before = steps[-1] if steps else None
+        self.problems += splits(self.exercise.formulas, self.layouts)
 
     def _adopt(self, steps: list[Step]) -> None:
         self.steps = steps
@@ -112,7 +117,19 @@ class Document:
                 self._label(step)
 
     def cut(self, layout: Layout, number: int, before: Step | None = None) -> list[Step]:
-        return steps_of(layout, number, before, frozenset(map(str, self.scope.ranges)))
+        ranges = Ranges(frozenset(map(str, self.scope.ranges)), self._is_variable)
+        return steps_of(layout, number, before, ranges)
+
+    def _is_variable(self, tokens: Tokens) -> bool:
+        use = Name.of(tokens)
+        if use is None or use.bracket:
+            return False
+        matches = (
+            binding.pattern.match(use, self.scope.vocabulary)
+            for _, binding in self.scope.candidates(use.head.text)
+            if binding.kind not in ("defined", "function") and not binding.pattern.name.bracket
+        )
+        return any(match and not match.exponent for match in matches)
 
     def _label(self, step: Step) -> None:
         roles = [note.keyword for note in step.notes if note.keyword in ROLES]

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 
 _ENVIRONMENTS = "align|alignat|aligned|eqnarray|equation|flalign|gather|gathered|multline|split"
-OPENER = re.compile(rf"\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENVIRONMENTS})\*?\}}")
+OPENER = re.compile(rf"\{{math\}}`|\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENVIRONMENTS})\*?\}}")
 # What is left of a formula that was typed in some other way.
 STRAY = re.compile(r"\\[)\]]|\\\\[(\[]|\\(?:begin|end)\b|＄")
 # Enough of a formula to be sure that one was meant, in a place where none is read.
 FORMULA = re.compile(r"\$[^$\n]*\$|\$[^\s$][^$]*\$|\\[(\[]|\\begin\{")
 
-_CLOSERS = {"$$": "$$", "$`": "`$", "$": "$", r"\(": r"\)", r"\[": r"\]"}
+_CLOSERS = {"{math}`": "`", "$$": "$$", "$`": "`$", "$": "$", r"\(": r"\)", r"\[": r"\]"}
 _BLANK_LINE = r"\n[ \t>]*\n"
 # A display may hold blank lines, but a fence, a heading or a sentence shows that it was left open.
 _PROSE = rf"\n[ \t>]*(?:```|~~~|#+ )|{_BLANK_LINE}[ \t>]*(?:[^\W\d_]+,? )?[^\W\d_]{{4}}"
@@ -33,7 +33,7 @@ def closer(opener: str) -> str:
 def extent(opening: re.Match[str], limit: int) -> Extent | None:
     """The formula that `OPENER` found, or None if it is not closed before `limit`."""
     text, opener = opening.string, opening[0]
-    display = opener not in ("$", "$`", r"\(")
+    display = opener not in ("$", "$`", r"\(", "{math}`")
     events = re.compile(
         rf"(?P<close>{re.escape(closer(opener))})"
         rf"|(?P<lost>{re.escape(opener)}|{_PROSE if display else _BLANK_LINE})|\\."

@@ -1,6 +1,7 @@
 """One Markdown file, read into an `Exercise`."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it.token import Token
@@ -105,9 +106,25 @@ def _name_sections(tokens: list[Token]) -> None:
 
 
 def _number_formulas(tokens: list[Token]) -> tuple[Formula, ...]:
-    formulas: list[Formula] = []
+    maths: list[Token] = []
+    prose: list[list[str]] = [[]]
     for token in walk(tokens):
         if token.tag == "math":
-            token.meta["formula"] = len(formulas)
-            formulas.append(Formula(token.meta["source"], token.type == "math_display"))
-    return tuple(formulas)
+            token.meta["formula"] = len(maths)
+            maths.append(token)
+            prose.append([])
+        else:
+            prose[-1].append(_as_prose(token))
+    gaps = pairwise(map("".join, prose))
+    return tuple(
+        Formula(token.meta["source"], token.type == "math_display", *around)
+        for token, around in zip(maths, gaps, strict=True)
+    )
+
+
+def _as_prose(token: Token) -> str:
+    if token.block or token.type == "hardbreak":
+        return "\n"
+    if token.type in ("code_inline", "eqref", "image"):
+        return token.type
+    return " " if token.type == "softbreak" else token.content

@@ -16,6 +16,9 @@ class Formula:
 
     source: Excerpt
     display: bool
+    # The prose between it and its neighbours, with a line break wherever a block ends.
+    before: str = field(default="", compare=False, repr=False)
+    after: str = field(default="", compare=False, repr=False)
     # In a translation: the punctuation that closes a display in place of its own.
     closing: str | None = None
 

@@ -14,6 +14,7 @@ from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.footnote.index import footnote_plugin, footnote_ref
 
 from stepcheck.manuscript.delimiters import OPENER, STRAY, closer, comment_end, extent
+from stepcheck.manuscript.directives import directive
 from stepcheck.manuscript.places import Passage
 
 # Kana, Han and their punctuation: scripts that put no space between words.
@@ -27,6 +28,8 @@ _UNDERLINE = re.compile(r"(=+|-+)\s*")
 def install(parser: MarkdownIt) -> None:
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.inline.ruler.at("footnote_ref", _footnote)
+    interrupts = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.at("fence", directive, {"alt": interrupts})
     parser.block.ruler.before("lheading", "long_paragraph", _long_paragraph)
     parser.inline.add_terminator_char("＄")
     parser.inline.ruler.before("escape", "formula", _formula)

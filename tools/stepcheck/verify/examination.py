@@ -15,7 +15,6 @@ from stepcheck.language.document import Document
 from stepcheck.language.library import Library
 from stepcheck.language.reader.builtins import CONST
 from stepcheck.language.syntax.steps import Step
-from stepcheck.language.syntax.tokens import spelled
 from stepcheck.manuscript import Erratum
 from stepcheck.results import Outcome, Report, Verdict
 from stepcheck.source import Diagnostic, Span
@@ -121,7 +120,7 @@ class Examination:
             self._outcomes[step] = replace(
                 outcome,
                 tex=step.tex,
-                conditions=tuple(spelled(case.tokens) for case in step.cases),
+                conditions=step.conditions,
                 tested=self._tested(step),
                 formula=step.formula,
                 offset=step.sign.start,
@@ -248,6 +247,8 @@ class Examination:
 
     def _goal(self, step: Step) -> Finding:
         self.document.claim(step)
+        if step.obstacle:
+            raise step.obstacle
         steps = [
             other for other in self.document.steps if set(other.named("proves")) & set(step.labels)
         ]

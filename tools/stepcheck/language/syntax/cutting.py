@@ -1,228 +1,205 @@
-"""Cuts a formula into steps, and gives each its notes, labels and printed conditions."""
+"""Tells the claims of a formula from their conditions, and cuts each claim into steps."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from stepcheck.language.syntax.notes import Note, read_notes
-from stepcheck.language.syntax.steps import Side, Step
+from stepcheck.language.syntax.implications import Arrow
+from stepcheck.language.syntax.notes import ROLES, Note
+from stepcheck.language.syntax.pieces import Piece
+from stepcheck.language.syntax.ranges import Ranges
+from stepcheck.language.syntax.steps import Side, Step, chained
 from stepcheck.language.syntax.tokens import (
+    CONCLUDING_WORDS,
     CONDITION_WORDS,
-    DOTS,
     LINKING_WORDS,
-    Token,
     Tokens,
     has_relation,
-    of_layout,
     sides_of,
-    signs_of,
-    split,
-    unmarked,
 )
 from stepcheck.source import Diagnostic, Excerpt
-from stepcheck.tex.tree import Layout
 
-_INEQUALITIES = ("<", ">", r"\le", r"\ge", r"\ne")
 _REMARKS = ("(", "[", "by ", "using ", "from ", "since ", "because ")
-
-
-def steps_of(
-    layout: Layout, formula: int, before: Step | None, indices: frozenset[str]
-) -> list[Step]:
-    """`before` is the last step of the previous display, which this formula may continue."""
-    source = layout.source
-    notes = [
-        (comment.start, note)
-        for comment in layout.comments
-        for note in read_notes(_comment(source, comment.start, comment.text))
-    ]
-    cutter = _Cutter(source, formula, before, indices, notes)
-    pieces = list(_pieces(of_layout(layout)))
-    cutter.cut(pieces)
-    steps = cutter.steps
-    for offset, note in notes:
-        if step := _last_before(steps, offset):
-            step.notes.append(note)
-        elif steps or note.keyword not in ("say", "skip", "#"):
-            message = f"there is no step before this `{note.keyword}` note"
-            raise Diagnostic(source.span(offset), message, "Put it after a relation sign.")
-    ends = [row.start for row in layout.rows[1:]] + [len(source.text)]
-    for row, end in zip(layout.rows, ends, strict=False):
-        if step := _last_before(steps, end) or next(iter(steps), None):
-            step.tags += filter(None, (row.tag, row.label))
-    if not any(note.keyword in ("say", "skip") for _, note in notes):
-        for piece in pieces:
-            _refuse_hidden(piece, source)
-    return steps
-
-
-def _comment(source: Excerpt, start: int, text: str) -> Excerpt:
-    at = source.text.find(text, start)
-    return source.part(at, at + len(text))
-
-
-def _last_before(steps: list[Step], offset: int) -> Step | None:
-    return next((step for step in reversed(steps) if step.sign.start < offset), None)
-
-
-def _refuse_hidden(tokens: Tokens, source: Excerpt) -> None:
-    """A relation inside a table, a bracket or words would otherwise go by unchecked."""
-    for before, token in zip((Token(""), *tokens), tokens, strict=False):
-        parts = token.parts
-        if token.kind == "table":
-            cells = (row[: 1 if token.text == "cases" else None] for row in token.parts)
-            parts = tuple(cell.inner for row in cells for cell in row)
-        elif token.kind in ("sub", "sup") or (
-            token.kind == "bracket" and _holds_event(before, token)
-        ):
-            continue
-        in_words = (
-            token.kind == "text"
-            and not token.text.startswith(_REMARKS)
-            and any(sign in token.text for sign in "=<>≤≥")
-        )
-        if in_words or any(map(has_relation, parts)):
-            raise Diagnostic(
-                source.span(token.start),
-                "the relation in here is no step, so it cannot be checked",
-                "Put it on the main line, using `aligned` for several, or note the formula `say`.",
-            )
-        for part in parts:
-            _refuse_hidden(part, source)
-
-
-def _holds_event(before: Token, bracket: Token) -> bool:
-    """As in `p(t = 1)` and `\\{x : x > 0\\}`, where a relation asserts nothing."""
-    is_set = bracket.text == r"\{" and any(t.text in (":", "|", r"\mid") for t in bracket.inner)
-    return is_set or before.kind in ("letter", "function", "sub", "sup", "number")
-
-
-def _pieces(tokens: Tokens) -> Iterator[Tokens]:
-    """The stretches between commas, words and breaks. A stretch of words is a piece of its own."""
-    piece: list[Token] = []
-    for at, token in enumerate(tokens):
-        ends = token.text in (",", ";", ".", r"\forall") or token.kind == "text"
-        if ends or (token.kind in ("row", "cell", "space") and _breaks(piece, tokens, at)):
-            yield from filter(None, [_unwrapped(tuple(piece))])
-            piece = []
-            if token.kind == "text" or token.text == r"\forall":
-                yield (replace(token, kind="text", text=token.text.replace(r"\forall", "for all")),)
-        elif token.kind not in ("row", "cell", "space"):
-            piece.append(token)
-    yield from filter(None, [_unwrapped(tuple(piece))])
-
-
-def _unwrapped(piece: Tokens) -> Tokens:
-    match piece:
-        case [Token("bracket", "(" | "[", [inside])] if has_relation(inside):
-            return _unwrapped(inside)
-    return piece
-
-
-def _breaks(piece: list[Token], tokens: Tokens, at: int) -> bool:
-    """Whether a new claim starts at this row, column pair or wide space."""
-    mark = tokens[at]
-    if mark.text == "&" or not piece or piece[-1].kind in ("relation", "binary"):
-        return False
-    end = next((k for k in range(at + 1, len(tokens)) if tokens[k].kind == "row"), len(tokens))
-    row = tokens[at + 1 : end]
-    ahead = unmarked(split(row, lambda token: token.text == "," or token.kind == "text")[0])
-    if not ahead or ahead[0].kind == "relation" or not has_relation(tuple(piece)):
-        return False
-    if ahead[0].kind == "binary" and not (ahead[0].text == "-" and row[0] is ahead[0]):
-        return False
-    return has_relation(_unwrapped(ahead))
+_STRAY = (
+    "stands beside a relation but is in no step",
+    "Give each claim its own relation and put words outside, or note it `say`.",
+)
+_MISPLACED = (
+    "is a condition, but follows no claim in its row",
+    r"Put it after the claim, as in `... \quad \text{for } x > 0`, or note it `say`.",
+)
 
 
 @dataclass
-class _Cutter:
+class _Context:
+    """What the row has said so far, which decides what the next relation is."""
+
+    # The words directly before it.
+    words: str = ""
+    has_claim: bool = False
+    # After "so" or an arrow.
+    concludes: bool = False
+    # After a condition; and after one that a word introduced.
+    in_conditions: bool = False
+    in_worded_conditions: bool = False
+    # The `x` of `for x, y > 0`.
+    names: list[Tokens] = field(default_factory=list)
+
+
+@dataclass
+class Cutter:
     source: Excerpt
     formula: int
+    # The last step of the previous display, which this formula may continue.
     before: Step | None
-    indices: frozenset[str]
+    ranges: Ranges
     notes: list[tuple[int, Note]]
+    pieces: list[Piece]
     steps: list[Step] = field(default_factory=list)
+    arrows: list[Arrow] = field(default_factory=list)
+    # The conditions and ranges, whose signs are accounted for although they are no steps.
+    conditions: list[Piece] = field(default_factory=list)
+    _context: _Context = field(default_factory=_Context)
+    # The steps that an arrow would take as given, and all those that arrows join to them.
+    _clause: list[Step] = field(default_factory=list)
+    _implication: list[Step] = field(default_factory=list)
+    _obstacles: list[Diagnostic] = field(default_factory=list)
 
-    def cut(self, pieces: list[Tokens]) -> None:
-        conditional, at = False, 0
-        strays: list[Tokens] = []
-        while at < len(pieces):
-            piece = pieces[at]
-            if length := self._range(pieces[at:]):
-                at += length
-                continue
-            at += 1
-            if piece[0].kind == "text":
-                words = piece[0].text.lower()
-                conditional = words in CONDITION_WORDS or (conditional and words == "and")
-                if not (conditional or words in LINKING_WORDS or words.startswith(_REMARKS)):
-                    strays.append(piece)
-            elif not has_relation(piece):
-                strays += [] if conditional else [piece]
-            elif self.steps and (conditional or self._is_case(piece)):
-                self._restrict(piece)
-            else:
-                self._chain(piece)
-        for step in self.steps if strays else ():
-            step.obstacle = Diagnostic(
-                self.source.span(strays[0][0].start),
-                f"`{Side(strays[0], self.source).text}` stands beside a relation but is in no step",
-                "Give each claim its own relation and put words outside, or note it `say`.",
-            )
+    def cut(self) -> None:
+        at = 0
+        while at < len(self.pieces):
+            if at and self.pieces[at].first_row > self.pieces[at - 1].last_row:
+                self._start_row(self.pieces[at - 1], self.pieces[at])
+            at += self._take(at)
+        for step in self.steps if self._obstacles else ():
+            step.obstacle = self._obstacles[0]
 
-    def _range(self, pieces: list[Tokens]) -> int:
-        """How many pieces make up a range such as `j, k = 1, ..., K`, which is no step."""
-        names = next((at for at, piece in enumerate(pieces[:4]) if len(piece) > 1), 0)
-        match pieces[names]:
-            case [Token("letter"), Token(text=r"\in"), Token("bracket", r"\{", [members])]:
-                return (names + 1) * any(token.text in DOTS for token in members)
-            case [Token("letter") as name, Token(text="=") as sign, *first] if first:
-                rest = pieces[names + 1 : names + 6]
-            case _:
-                return 0
-        count = next((k for k, p in enumerate(rest) if has_relation(p) or p[0].kind == "text"), 5)
-        values = rest[:count]
-        dotted = any(value[0].text in DOTS for value in values)
-        if not values or has_relation(tuple(first)) or not (dotted or name.text in self.indices):
-            return 0
-        for letter in [piece[0] for piece in pieces[: names + 1]]:
-            if letter.text in self.indices and values[-1][0].text not in DOTS:
-                below = replace(sign, text=r"\le")
-                self._restrict((*first, below, letter, below, *values[-1]))
-        return names + 1 + len(values)
+    def _start_row(self, last: Piece, first: Piece) -> None:
+        said = self._context
+        self._context = _Context(said.words, concludes=last.is_arrow or bool(said.words))
+        if not (last.is_arrow or has_relation(first.tokens[:1]) or said.words == "and"):
+            self._start_clause()
 
-    def _is_case(self, piece: Tokens) -> bool:
-        """Whether a relation after a claim says where the claim holds."""
-        letters = {token.text for token in piece if token.kind == "letter"}
-        sides = sides_of(piece)
-        if not all(sides) or any(token.parts for token in piece):
-            return False
-        if any(len(side) == 1 and side[0].text in self.indices for side in sides):
+    def _start_clause(self) -> None:
+        self._clause, self._implication = [], []
+
+    def _take(self, at: int) -> int:
+        """Places the piece at `at`, and returns how many pieces that took."""
+        piece, context = self.pieces[at], self._context
+        if listing := self.ranges.listing(self.pieces[at:]):
+            if context.has_claim or self.steps:
+                self._restrict(piece, *listing.conditions)
+            self.conditions += self.pieces[at : at + listing.length]
+            context.words = ""
+            return listing.length
+        if piece.words:
+            self._read_words(piece)
+            return 1
+        if piece.is_arrow:
+            self._read_arrow(piece)
+        elif not has_relation(piece.tokens):
+            self._read_name(piece)
+        elif not self._is_condition(at):
+            self._read_claim(at)
+        elif context.has_claim:
+            self._read_condition(piece)
+        else:
+            self._object(piece, *_MISPLACED)
+            self._read_claim(at)
+        self._context.words = ""
+        return 1
+
+    def _read_words(self, piece: Piece) -> None:
+        context, words = self._context, piece.words
+        context.words = words
+        if words in CONCLUDING_WORDS:
+            self._context = _Context(words, concludes=True)
+            self._start_clause()
+        elif not (words in (*CONDITION_WORDS, *LINKING_WORDS) or words.startswith(_REMARKS)):
+            self._object(piece, *_STRAY)
+        if words not in ("and", "with"):
+            context.in_conditions = context.in_worded_conditions = False
+
+    def _read_arrow(self, piece: Piece) -> None:
+        given, self._clause = self._clause, []
+        self.arrows.append(Arrow(piece.tokens[0], given, self._clause))
+        self._implication = self._implication or list(given)
+        self._context = _Context(concludes=True)
+
+    def _read_name(self, piece: Piece) -> None:
+        context = self._context
+        if context.words in CONDITION_WORDS or (context.names and not piece.is_set_off):
+            context.names.append(piece.tokens)
+            context.in_conditions, context.in_worded_conditions = True, False
+        else:
+            self._object(piece, *_STRAY)
+
+    def _is_condition(self, at: int) -> bool:
+        piece, context = self.pieces[at], self._context
+        if context.words in CONDITION_WORDS:
             return True
-        own_note = any(
-            offset > piece[0].start and note.keyword in ("from", "assume", "say", "skip")
-            for offset, note in self.notes
-        )
-        ordering = all(token.text in _INEQUALITIES for token in piece if token.kind == "relation")
-        claim = "".join(step.tex for step in self.steps[-1].chain())
-        simple = all(len([token for token in side if token.text != "-"]) == 1 for side in sides)
-        mentioned = bool(letters) and all(letter in claim for letter in letters)
-        return ordering and simple and mentioned and not own_note
+        if not context.has_claim:
+            return False
+        if context.in_worded_conditions and not piece.is_set_off:
+            is_range = self.ranges.of_index(piece.tokens) or self.ranges.of_symbol(piece.tokens)
+            following = self.pieces[at + 1 : at + 2]
+            return is_range or not any(other.words in CONDITION_WORDS for other in following)
+        may_follow = context.in_conditions or context.words in ("", "where", "with")
+        if not may_follow or self._is_noted_apart(at):
+            return False
+        if self.ranges.of_index(piece.tokens):
+            return True
+        is_open = context.in_conditions or not context.concludes
+        return is_open and self.ranges.of_symbol(piece.tokens)
 
-    def _restrict(self, condition: Tokens) -> None:
-        for step in self.steps[-1].chain() if self.steps else ():
-            if step.formula == self.formula:
-                step.cases.append(Side(condition, self.source))
+    def _is_noted_apart(self, at: int) -> bool:
+        """Whether the claim has its note already, so that a note after this piece is its own."""
+        claim, start = self.steps[-1], self.pieces[at].start
+        end = next((piece.start for piece in self.pieces[at + 1 :]), len(self.source.text))
+        places = [place for place, note in self.notes if note.keyword in (*ROLES, "from")]
+        is_noted = claim.role == "def" or any(claim.sign.start < place < start for place in places)
+        return is_noted and any(start < place < end for place in places)
 
-    def _chain(self, piece: Tokens) -> None:
-        signs = signs_of(piece)
-        sides = [Side(side, self.source) for side in sides_of(piece)]
-        if not any(side.tokens for side in sides):
-            return  # a sign that the prose talks about
-        previous = None
-        if not sides[0].tokens and (previous := self.steps[-1] if self.steps else self.before):
-            sides[0] = previous.right
-        for sign, left, right in zip(signs, sides, sides[1:], strict=False):
-            previous = Step(sign, left, right, self.formula, previous)
-            self.steps.append(previous)
+    def _read_condition(self, piece: Piece) -> None:
+        context = self._context
+        name = sides_of(piece.tokens)[0]
+        shares = self.ranges.is_variable(name) and not piece.is_set_off
+        others = [(*other, *piece.tokens[len(name) :]) for other in context.names if shares]
+        context.in_worded_conditions |= context.words in CONDITION_WORDS or bool(others)
+        self._restrict(piece, *others, piece.tokens)
+        self.conditions.append(piece)
+
+    def _restrict(self, piece: Piece, *conditions: Tokens) -> None:
+        if not self._context.has_claim or piece.last_row > piece.first_row:
+            self._object(piece, *_MISPLACED)
+            return
+        steps = self._implication or self.steps[-1].chain()[::-1]
+        newest = steps[-1].cases.copy()
+        for step in reversed(steps):
+            if step.formula != self.formula or step.cases != newest:
+                break  # an earlier row has conditions of its own
+            step.cases += (Side(condition, self.source) for condition in conditions)
+        self._context.in_conditions, self._context.names = True, []
+
+    def _read_claim(self, at: int) -> None:
+        piece = self.pieces[at]
+        if self._implication and self._clause and self._opens_implication(at):
+            self._start_clause()
+        previous = self.steps[-1] if self.steps else self.before
+        steps = chained(piece.tokens, self.source, self.formula, previous)
+        self.steps += steps
+        self._clause += steps
+        if self._implication:
+            self._implication += steps
+        self._context = _Context(has_claim=bool(steps), concludes=self._context.concludes)
+
+    def _opens_implication(self, at: int) -> bool:
+        """As `C` does in `A \\Rightarrow B, \\quad C \\Rightarrow D`."""
+        piece = self.pieces[at]
+        later = (other for other in self.pieces[at:] if other.first_row == piece.last_row)
+        is_new = piece.is_set_off and not has_relation(piece.tokens[:1])
+        return is_new and any(other.is_arrow for other in later)
+
+    def _object(self, piece: Piece, fault: str, remedy: str) -> None:
+        message = f"`{Side(piece.tokens, self.source).text}` {fault}"
+        self._obstacles.append(Diagnostic(self.source.span(piece.start), message, remedy))

@@ -8,6 +8,9 @@ from stepcheck.language.syntax.notes import ROLES, Note
 from stepcheck.language.syntax.tokens import (
     Token,
     Tokens,
+    sides_of,
+    signs_of,
+    spelled,
 )
 from stepcheck.source import Diagnostic, Excerpt, Span
 
@@ -41,6 +44,8 @@ class Step:
     tags: list[str] = field(default_factory=list)
     # Conditions printed after the claim, as in `, \quad j \ne k`.
     cases: list[Side] = field(default_factory=list)
+    # The steps on the other side of an arrow, which this one follows from.
+    given: list[Step] = field(default_factory=list)
     # Something printed beside it that keeps it from being judged.
     obstacle: Diagnostic | None = None
 
@@ -50,7 +55,19 @@ class Step:
 
     @property
     def tex(self) -> str:
-        return f"{self.left.text} {self.sign.text} {self.right.text}"
+        return f"{self.left.text} {self.sign.text} {self.right.text}".strip()
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Where it starts and ends in its own formula."""
+        sides = (side for side in (self.left, self.right) if side.source is self.right.source)
+        tokens = [self.sign, *(token for side in sides for token in side.tokens)]
+        return min(token.start for token in tokens), max(token.end for token in tokens)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """What is printed beside it to say where it holds, as LaTeX."""
+        return (*(step.tex for step in self.given), *(spelled(case.tokens) for case in self.cases))
 
     @property
     def role(self) -> str:
@@ -74,3 +91,18 @@ class Step:
         while earlier := steps[-1].previous:
             steps.append(earlier)
         return steps
+
+
+def chained(tokens: Tokens, source: Excerpt, formula: int, last: Step | None = None) -> list[Step]:
+    """A step for each sign. A chain that opens with a sign continues the step `last`."""
+    sides = [Side(side, source) for side in sides_of(tokens)]
+    if not any(side.tokens for side in sides):
+        return []
+    previous = None if sides[0].tokens else last
+    if previous:
+        sides[0] = previous.right
+    steps = []
+    for sign, left, right in zip(signs_of(tokens), sides, sides[1:], strict=False):
+        previous = Step(sign, left, right, formula, previous)
+        steps.append(previous)
+    return steps

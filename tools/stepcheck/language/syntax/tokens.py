@@ -20,10 +20,13 @@ CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", r"\lvert": r"\rvert", r"\lVert": r"
     r"\langle": r"\rangle",
     r"\left.": r"\right|",
 }
+# The text of the bracket that an interval such as [0, 1) makes.
+HALF_OPEN = ("[)", "(]")
 DOTS = (r"\ldots", r"\cdots")
 GROUPING = ("(", "[", r"\{")
 CONDITION_WORDS = ("if", "for", "when", "whenever", "provided", "provided that", "for all")
-LINKING_WORDS = ("and", "so", "so that", "hence", "thus", "therefore", "where", "with", "while")
+CONCLUDING_WORDS = ("so", "so that", "hence", "thus", "therefore", "and so", "and hence")
+LINKING_WORDS = (*CONCLUDING_WORDS, "and", "where", "with", "while")
 _PROSE_WORDS = (*CONDITION_WORDS, *LINKING_WORDS, "or", "as", "otherwise", "else", "iff", "unless")
 _ACCENTS = {r"\widehat": r"\hat", r"\widetilde": r"\tilde", r"\overline": r"\bar"}
 _FONTS = {"bm": r"\boldsymbol", "bmsf": r"\boldsymbol\mathsf", "bmcal": r"\boldsymbol\mathcal"}
@@ -48,6 +51,8 @@ class Token:
 
     def __str__(self) -> str:
         arguments = "".join(f"{{{spelled(part)}}}" for part in self.parts)
+        if self.text in HALF_OPEN:
+            return f"{self.text[0]} {spelled(self.inner)} {self.text[1]}"
         if self.kind == "bracket":
             return f"{self.text} {spelled(self.inner)} {CLOSERS.get(self.text, '')}"
         return self.text + arguments
@@ -61,6 +66,14 @@ def spelled(tokens: Iterable[Token]) -> str:
     text = " ".join(map(str, tokens))
     text = re.sub(r" (?=[_^(\[)\],])|(?<=[(\[]) ", "", text)
     return re.sub(r"(?<=[_^])\{(\w)\}", r"\1", text)
+
+
+def deep(tokens: Tokens) -> Iterator[Token]:
+    """These tokens and all that are inside them."""
+    for token in tokens:
+        yield token
+        for part in token.parts:
+            yield from deep(part)
 
 
 def word(text: str) -> str:
@@ -128,7 +141,7 @@ def _fragment(source: Excerpt, macros: Macros) -> Tokens:
     if layout.comments:
         raise Diagnostic(source.span(layout.comments[0].start), "a `%` cannot stand here")
     items = tuple(node for row in layout.rows for cell in row.cells for node in cell)
-    return _read(items, source)
+    return of_items(items, source)
 
 
 def of_layout(layout: tree.Layout) -> Tokens:
@@ -149,7 +162,7 @@ def unmarked(tokens: Iterable[Token]) -> Tokens:
     return tuple(token for token in tokens if token.kind not in ("row", "cell", "space"))
 
 
-def _read(items: tree.Items, source: Excerpt) -> Tokens:
+def of_items(items: tree.Items, source: Excerpt) -> Tokens:
     return unmarked(_matched(_flat(items, source), source))
 
 
@@ -158,10 +171,10 @@ def _matched(stream: Iterable[Token], source: Excerpt) -> Tokens:
     done: list[Token] = []
     opened: list[int] = []
     for token in stream:
-        if token.kind == "close" and opened and CLOSERS[done[opened[-1]].text] == token.text:
+        if token.kind == "close" and opened and (text := _pair(done, opened[-1], token)):
             at = opened.pop()
             opener, inside = done[at], unmarked(done[at + 1 :])
-            done[at:] = [Token("bracket", opener.text, (inside,), opener.start, token.end)]
+            done[at:] = [Token("bracket", text, (inside,), opener.start, token.end)]
             continue
         if token.kind == "open":
             opened.append(len(done))
@@ -170,6 +183,15 @@ def _matched(stream: Iterable[Token], source: Excerpt) -> Tokens:
                 raise Diagnostic(source.span(token.start), message, "Name some inner part.")
         done.append(token)
     return tuple(done)
+
+
+def _pair(done: list[Token], at: int, closer: Token) -> str:
+    """The text of the bracket that opens at `at` and ends here, or "" if there is none."""
+    opener = done[at].text
+    if CLOSERS[opener] == closer.text:
+        return opener
+    is_interval = at and done[at - 1].text == r"\in" and opener + closer.text in HALF_OPEN
+    return opener + closer.text if is_interval else ""
 
 
 def _flat(items: tree.Items, source: Excerpt) -> Iterator[Token]:
@@ -185,13 +207,13 @@ def _flat(items: tree.Items, source: Excerpt) -> Iterator[Token]:
 
 def _structure(node: tree.Node, source: Excerpt) -> Iterator[Token]:
     def token(kind: str, text: str, *parts: tree.Items) -> Token:
-        read = tuple(_read(part, source) for part in parts)
+        read = tuple(of_items(part, source) for part in parts)
         return Token(kind, text, read, node.start, node.end)
 
     match node:
         case tree.Text(text):
             bare = text.strip().rstrip(".")
-            if re.fullmatch("[A-Za-z][A-Za-z0-9]*", bare) and bare not in _PROSE_WORDS:
+            if re.fullmatch("[A-Za-z][A-Za-z0-9]*", bare) and bare.lower() not in _PROSE_WORDS:
                 yield token("letter", word(bare))
             elif bare:
                 yield token("text", bare.strip(",: "))
@@ -209,7 +231,7 @@ def _structure(node: tree.Node, source: Excerpt) -> Iterator[Token]:
         case tree.Root(body, degree):
             yield token("root", r"\sqrt", body, *([degree] if degree else []))
         case tree.Accent(command, body):
-            under = _read(body, source)
+            under = of_items(body, source)
             split_off = [part.kind for part in under] == ["letter", "sub"]
             letter = spelled(under[:1] if split_off else under)
             yield token("letter", f"{_ACCENTS.get(command, command)}{{{letter}}}")

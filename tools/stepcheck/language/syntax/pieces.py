@@ -1,0 +1,100 @@
+"""Cuts a formula into pieces: the stretches between commas, words, arrows and wide gaps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from stepcheck.language.syntax.tokens import Token, Tokens, has_relation, split, unmarked
+
+FORWARD, BACKWARD, BOTH_WAYS = ARROWS = (r"\Rightarrow", r"\Leftarrow", r"\iff")
+_PUNCTUATION = (",", ";", ".")
+_MARKS = ("row", "cell", "space")
+
+
+@dataclass(frozen=True)
+class Piece:
+    tokens: Tokens
+    first_row: int
+    last_row: int
+    # Whether a `\quad`, a column or a row sets it off from the maths before it.
+    is_set_off: bool
+
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def words(self) -> str:
+        """What it says, if it is text."""
+        return self.tokens[0].text.lower() if self.tokens[0].kind == "text" else ""
+
+    @property
+    def is_arrow(self) -> bool:
+        return self.tokens[0].text in ARROWS
+
+
+def pieces_of(tokens: Tokens) -> Iterator[Piece]:
+    """`tokens` is a whole formula, with its marks. Words and arrows are pieces of their own."""
+    tokens = _system(tokens) or tokens
+    piece: list[Token] = []
+    row = first_row = last_row = 0
+    set_off = follows = False
+    for at, token in enumerate((*tokens, Token("end", "."))):
+        is_mark = token.kind in _MARKS
+        if piece and (_breaks(piece, tokens[at:], follows) if is_mark else _separates(token)):
+            yield Piece(_unwrapped(tuple(piece)), first_row, last_row, set_off)
+            piece, set_off, follows = [], False, True
+        if token.kind == "row":
+            row, follows = row + 1, False
+        if is_mark:
+            set_off |= not piece
+        elif not _separates(token):
+            first_row, last_row = first_row if piece else row, row
+            piece.append(token)
+        elif token.text == r"\forall":
+            yield Piece((replace(token, kind="text", text="for all"),), row, row, set_off)
+        elif token.text not in _PUNCTUATION:
+            yield Piece((token,), row, row, set_off)
+
+
+def _separates(token: Token) -> bool:
+    return token.kind == "text" or token.text in (*_PUNCTUATION, *ARROWS, r"\forall")
+
+
+def _system(tokens: Tokens) -> Tokens:
+    """The rows of a formula that is nothing but a `cases` with a relation in each row."""
+    match [token for token in unmarked(tokens) if token.text not in _PUNCTUATION]:
+        case [Token("table", "cases", rows)]:
+            found: list[Token] = []
+            for first, *others in rows:
+                rest = tuple(token for cell in others for token in cell.inner)
+                aligned = has_relation(rest[:1]) or has_relation(first.inner[-1:])
+                if not (aligned or has_relation(first.inner)):
+                    return ()
+                found += (Token("row"), *first.inner, Token("cell", "&" if aligned else "&&"))
+                found += rest
+            return tuple(found)
+    return ()
+
+
+def _unwrapped(piece: Tokens) -> Tokens:
+    match piece:
+        case [Token("bracket", "(" | "[", [inside])] if has_relation(inside):
+            return _unwrapped(inside)
+    return piece
+
+
+def _breaks(piece: list[Token], rest: Tokens, follows: bool) -> bool:
+    """Whether the piece ends at the mark that opens `rest`. It may follow another on its row."""
+    mark = rest[0]
+    if mark.text == "&" or piece[-1].kind in ("relation", "binary"):
+        return False
+    row = split(rest[1:], lambda token: token.kind == "row")[0]
+    ahead = unmarked(split(row, _separates)[0])
+    is_statement = has_relation(_unwrapped(tuple(piece)))
+    if not ahead:
+        return False
+    if ahead[0].kind == "relation":
+        return is_statement and (mark.kind == "row" or follows)
+    if ahead[0].kind == "binary" and not (ahead[0].text == "-" and row[0] is ahead[0]):
+        return False
+    return (is_statement or follows) and has_relation(_unwrapped(ahead))

@@ -1,0 +1,97 @@
+"""Ranges of bare symbols, which are the only conditions that need no word such as "for"."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from stepcheck.language.syntax.pieces import Piece
+from stepcheck.language.syntax.tokens import (
+    DOTS,
+    Token,
+    Tokens,
+    deep,
+    has_relation,
+    listed,
+    sides_of,
+    signs_of,
+    spelled,
+)
+
+_ORDERINGS = ("<", ">", r"\le", r"\ge", r"\ne", r"\succ", r"\succeq")
+_CONSTANTS = (r"\pi", "e", r"\mathbf{0}", r"\boldsymbol{0}", r"\mathbb{R}")
+_MOST_NAMES, _MOST_VALUES = 4, 5
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A range that lists its values, such as `j, k = 1, ..., K`. It is never a step."""
+
+    length: int
+    conditions: tuple[Tokens, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ranges:
+    indices: frozenset[str]
+    # Whether tokens are just one declared symbol, or a member of a declared family.
+    is_variable: Callable[[Tokens], bool]
+
+    def of_index(self, tokens: Tokens) -> bool:
+        """As `j \\ne k`, `n \\le N - 1` and `n \\in \\mathcal{C}_k` are."""
+        sides, signs = sides_of(tokens), [sign.text for sign in signs_of(tokens)]
+        is_flat = not any(token.parts for token in tokens)
+        if signs not in ([r"\in"], [r"\notin"]) and not (
+            is_flat and all(sign in (*_ORDERINGS, "=") for sign in signs)
+        ):
+            return False
+        letters = [token.text for token in tokens]
+        return all(sides) and any(
+            spelled(side) in self.indices and letters.count(side[0].text) == 1 for side in sides
+        )
+
+    def of_symbol(self, tokens: Tokens) -> bool:
+        """As `0 < a < b` and `x \\in [0, 2\\pi)` are."""
+        sides, signs = sides_of(tokens), [sign.text for sign in signs_of(tokens)]
+        if signs != [r"\in"] and not all(sign in _ORDERINGS for sign in signs):
+            return False
+        bounds = [side for side in sides if not self.is_variable(side)]
+        return all(sides) and len(bounds) < len(sides) and all(map(self._is_bound, bounds))
+
+    def _is_bound(self, side: Tokens) -> bool:
+        match side:
+            case [Token("bracket", _, [ends])] if any(token.text == "," for token in ends):
+                return True
+            case [Token(text="-"), *name] if self.is_variable(tuple(name)):
+                return True
+        return all(token.text in _CONSTANTS for token in deep(side) if token.kind == "letter")
+
+    def listing(self, pieces: Sequence[Piece]) -> Listing | None:
+        """The listing that these pieces start with."""
+        stretches = [piece.tokens for piece in pieces[: _MOST_NAMES + _MOST_VALUES]]
+        at = next((k for k, some in enumerate(stretches[:_MOST_NAMES]) if not _is_letter(some)), 0)
+        match stretches[at]:
+            case [Token("letter"), Token(text=r"\in") as sign, Token("bracket", r"\{", [inside])]:
+                values = list(filter(None, listed(inside)))
+                length, is_listed = at + 1, any(map(_is_dots, values))
+            case [Token("letter") as name, Token(text="=") as sign, *first] if first:
+                rest = stretches[at + 1 : at + 1 + _MOST_VALUES]
+                ends = (k for k, s in enumerate(rest) if has_relation(s) or s[0].kind == "text")
+                values = [tuple(first), *rest[: next(ends, None)]]
+                length = at + len(values)
+                is_listed = any(map(_is_dots, values[1:])) or name.text in self.indices
+            case _:
+                return None
+        if not is_listed or len(values) < 2 or has_relation(values[0]):
+            return None
+        below = replace(sign, text=r"\le")
+        low = () if _is_dots(values[0]) else (*values[0], below)
+        high = () if _is_dots(values[-1]) else (below, *values[-1])
+        names = [some[:1] for some in stretches[: at + 1] if self.is_variable(some[:1])]
+        return Listing(length, tuple((*low, *name, *high) for name in names if low or high))
+
+
+def _is_letter(tokens: Tokens) -> bool:
+    return [token.kind for token in tokens] == ["letter"]
+
+
+def _is_dots(tokens: Tokens) -> bool:
+    return tokens[0].text in DOTS
