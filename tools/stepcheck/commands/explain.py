@@ -64,7 +64,7 @@ def _reading(judge: Judge, step: Step) -> Iterator[str]:
     from stepcheck.ir.show import shown
     from stepcheck.verify.comparison import compare
     from stepcheck.verify.explain.failures import definitions_used, values_at
-    from stepcheck.verify.sampling.points import at_every_size
+    from stepcheck.verify.sampling.ordinary import ordinary_samples
 
     claim = judge.document.claim(step)
     for name, side in zip(("left ", "right"), claim.relation.children, strict=True):
@@ -80,7 +80,7 @@ def _reading(judge: Judge, step: Step) -> Iterator[str]:
     for relation in (*(c.relation for c in situation.conditions), *situation.filters):
         yield f"given {shown(relation)}"
     with suppress(Unevaluable), np.errstate(all="ignore"):
-        sample = at_every_size(situation, lambda sample: None)[:2][-1]
+        sample = ordinary_samples(situation)[:2][-1]
         comparison = compare(situation, sample)
         for place in np.argwhere(comparison.included)[:1]:
             yield "one of the points drawn:"

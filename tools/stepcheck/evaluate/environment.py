@@ -44,6 +44,7 @@ class Meter:
     """What one evaluation has used and seen, shared by all its environments."""
 
     work: float = 0
+    limit: float = MAX_WORK
     # While a list, it collects the quantities that tell quadrature where to look.
     landmarks: list[Landmark] | None = None
     # While set, an integral need only give its order of magnitude.
@@ -97,7 +98,8 @@ class Environment:
         """This environment with one more axis, which is axis 0 of a value of its `ndim`."""
         axes = (*self.axes, length)
         cells = self.points * prod(axes)
-        if cells > MAX_CELLS * (1 if self.exact else FLOATS_PER_BALL) or len(axes) > 24:
+        most = min(MAX_CELLS, self.meter.limit) * (1 if self.exact else FLOATS_PER_BALL)
+        if cells > most or len(axes) > 24:
             raise TooLarge
         return Environment(
             self.exact, self.points, self.values, self.edits, axes, self.meter, self.cache
@@ -164,7 +166,7 @@ class Environment:
     def charge(self, cells: int) -> None:
         # Each operation has a fixed cost too, which bounds a long chain of small ones.
         self.meter.work += 50 + (cells if self.exact else cells / FLOATS_PER_BALL)
-        if self.meter.work > MAX_WORK:
+        if self.meter.work > self.meter.limit:
             raise TooLarge
 
 

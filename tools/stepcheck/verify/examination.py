@@ -27,7 +27,7 @@ from stepcheck.verify.rules.errata import refute
 from stepcheck.verify.rules.goals import goal_of, require_delivered
 from stepcheck.verify.rules.narrowing import narrowings_of
 from stepcheck.verify.rules.tags import require_consistent
-from stepcheck.verify.sampling.points import require_satisfiable
+from stepcheck.verify.sampling.ordinary import require_satisfiable
 
 Finding = tuple[Verdict, str]
 # The notes that would do nothing on a step of each kind.
@@ -180,7 +180,7 @@ class Examination:
     def _numerically(self, step: Step) -> Finding:
         situation = self.judge.situation_of(step)
         try:
-            how = check(situation)
+            how = str(check(situation))
         except Refuted as found:
             if self.prove and not isinstance(found, Undecided) and proves(situation.claim):
                 message = "SymPy proves this step, but the numbers refute it: stepcheck is at fault"

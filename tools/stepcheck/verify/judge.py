@@ -20,6 +20,7 @@ from stepcheck.verify.checks.python import PythonChecks
 from stepcheck.verify.checks.relations import check_relation, require_symmetric
 from stepcheck.verify.comparison import Refuted
 from stepcheck.verify.rules import dependences
+from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.situation import Situation
 
 
@@ -40,7 +41,7 @@ class Premise:
         return replace(assertable(claim, self.step), stationary_in=stationary)
 
 
-def check(situation: Situation) -> str:
+def check(situation: Situation) -> Coverage:
     """How the claim was checked. Raises `Refuted`, `Undecided` or `Unevaluable`."""
     claim = situation.claim
     with np.errstate(all="ignore"):

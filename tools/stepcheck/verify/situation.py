@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations
 from math import prod
 
 import numpy as np
 from numpy.random import default_rng  # now, so that no fork has to import it
 
-from stepcheck.evaluate import Environment
+from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.arrays import over
 from stepcheck.evaluate.operations import PIECEWISE
 from stepcheck.ir import build
@@ -33,9 +35,12 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.ir.shapes import ONE, Dim
 from stepcheck.language.claims import Claim
+from stepcheck.plan.analysis import needs_quadrature
 from stepcheck.verify.sampling.sizes import SizeChoices
 
 MAX_INTEGRATED = 3
+# Constants beyond this factor from 1 are left to the search, and so are all but the first few.
+EXTREME, MOST_CONSTANTS, MOST_PAIRS = 1e30, 10, 6
 
 
 def symbols_of(claim: Claim) -> frozenset[Symbol]:
@@ -59,7 +64,7 @@ def over_indices(claim: Claim, env: Environment) -> Environment:
 def is_rough(node: Expr) -> bool:
     """Whether a node is computed to a tolerance, and not in ball arithmetic."""
     endless = isinstance(node, Reduce) and build.INFINITY in node.outside
-    return endless or isinstance(node, Integral | Average)
+    return endless or (isinstance(node, Integral | Average) and needs_quadrature(node))
 
 
 @dataclass(frozen=True)
@@ -137,7 +142,69 @@ class Situation:
 
     @cached_property
     def is_piecewise(self) -> bool:
-        return any(map(_is_piecewise, walk(self.claim.relation)))
+        nodes = list(walk(self.claim.relation))
+        # A name that is defined by its square is a root, and is nearly always squared again.
+        bodies = [n.symbol.body for n in nodes if isinstance(n, Ref)]
+        roots = {
+            id(body) for body in bodies if isinstance(body, Apply) and body.operation == "sqrt"
+        }
+        return any(_is_piecewise(node) for node in nodes if id(node) not in roots)
+
+    @cached_property
+    def has_equations(self) -> bool:
+        return any(c.relation.sign == "=" and is_continuous(c.relation) for c in self.conditions)
+
+    @property
+    def limiting(self) -> Symbol | None:
+        """The variable of the limit, if this is one."""
+        return varied(self.claim.limit.variable).symbol if self.claim.limit else None
+
+    @cached_property
+    def counts(self) -> frozenset[Symbol]:
+        """The symbols on which the number of terms in a sum depends."""
+        sums = (node for node in self.nodes if isinstance(node, Reduce))
+        return frozenset[Symbol]().union(*(limit.free for node in sums for limit in node.outside))
+
+    @cached_property
+    def constants(self) -> dict[Expr, float]:
+        """The formulas' own numbers, each with its magnitude: thresholds tend to lie at them."""
+        fixed = (n for n in self.nodes if not n.free and n.shape.is_scalar)
+        found: dict[float, Expr] = {}
+        for node in fixed:
+            if isinstance(node, Number | Constant | Apply) and not any(map(is_rough, walk(node))):
+                with suppress(Unevaluable):
+                    value = abs(float(evaluate(node, Environment(False, 1)).flat[0]))
+                    if 1 / EXTREME < value < EXTREME:
+                        found.setdefault(value, node)
+        return {node: value for value, node in found.items()}
+
+    @cached_property
+    def landmarks(self) -> tuple[Claim, ...]:
+        """Equations at whose solutions a step may fail, although it holds all round them."""
+        pairs = [pair for node in walk(self.claim.relation) for pair in _switches(node)]
+        scalars = [
+            build.ref(symbol)
+            for symbol in self.symbols
+            if symbol.kind in ("real", "positive", "interval") and not symbol.hidden
+        ]
+        alike = [(a, b) for a, b in combinations(scalars, 2) if a.shape == b.shape]
+        pairs += [(a, b) for a, b in alike if a.symbol.kind != b.symbol.kind][:MOST_PAIRS]
+        for constant in list(self.constants)[:MOST_CONSTANTS]:
+            pairs += [(name, constant) for name in scalars]
+            pairs += [(n, build.negate(constant)) for n in scalars if n.symbol.kind != "positive"]
+        known = {*self.symbols, *self.size_choices.sizes}
+
+        def can_be_met(relation: Relation) -> bool:
+            needed = {s for s in relation.free if s.domain and s.kind != "index"}
+            needed = needed.union(*(index.extent.sizes for index in relation.free_indices))
+            return (
+                needed <= known
+                and is_continuous(relation)
+                and not any(map(is_rough, walk(relation)))
+            )
+
+        relations = (Relation("=", a, b, shape=a.shape) for a, b in dict.fromkeys(pairs))
+        return tuple(map(Claim, filter(can_be_met, relations)))
 
     @cached_property
     def lengths(self) -> list[Dim]:
@@ -172,7 +239,11 @@ class Situation:
         for _ in declared:
             sizes = sizes.union(*(r.free for r in declared if r.free & sizes))
         conditions += [relation for relation in declared if relation.free & sizes]
-        integrated = [_integrated(node) for node in self.nodes if isinstance(node, Integral)]
+        integrated = [
+            _integrated(node)
+            for node in self.nodes
+            if isinstance(node, Integral) and is_rough(node)
+        ]
         preferences = [
             _at_least(Dim.of(2 * MAX_INTEGRATED), twice)
             for twice in integrated
@@ -247,6 +318,18 @@ def _is_whole(node: Expr) -> bool:
     return isinstance(name, Ref) and name.symbol.kind in DISCRETE_KINDS
 
 
+def _switches(node: Expr) -> list[tuple[Expr, Expr]]:
+    """Pairs that are equal where a piecewise node changes its form."""
+    match node:
+        case Cases(branches):
+            return [(test.left, test.right) for tests, _ in branches for test in tests]
+        case Apply(operation, [first, *others]) if _is_piecewise(node):
+            if others and operation != "power":
+                return list(combinations(node.operands, 2))
+            return [(first, build.ZERO)]
+    return []
+
+
 def _is_piecewise(node: Expr) -> bool:
     """A root of a square hides an absolute value."""
     match node:
@@ -257,7 +340,11 @@ def _is_piecewise(node: Expr) -> bool:
             is_norm = isinstance(base, Apply) and base.operation in ("squared_norm", "determinant")
             return not (is_drawn or is_norm or _is_positive(base))
         case Apply(operation):
-            return operation in PIECEWISE
+            return (
+                operation in PIECEWISE
+                or operation == "KroneckerDelta"
+                and any(s.kind != "index" and s.domain for s in node.free)
+            )
         case Reduce(operation="Max" | "Min") | Cases():
             return True
     return False

@@ -11,7 +11,7 @@ from stepcheck.catalogue import resolve
 from stepcheck.catalogue.laws import Moments, named_law
 from stepcheck.evaluate import gaussian_models  # noqa: F401
 from stepcheck.evaluate.duals import Value, linear, parts, plain
-from stepcheck.evaluate.environment import Environment, Members, Unevaluable
+from stepcheck.evaluate.environment import FLOATS_PER_BALL, Environment, Members, Unevaluable
 from stepcheck.evaluate.gaussians import applies, assigned, block_diagonal, expected, stacked
 from stepcheck.evaluate.interpreter import evaluate, rule, whole
 from stepcheck.evaluate.names import called
@@ -42,6 +42,8 @@ from stepcheck.plan.linearity import average, known_to, moved_inside, needed, ou
 FEW_CELLS = 400
 # A caller that raises the precision past this has found floats too coarse, and pays for more.
 USUAL_BITS, MORE_CELLS = 400, 20_000
+# Making the stand-in for one member takes as long as this much of the evaluator's work.
+WORK_PER_MEMBER = 1000
 
 
 @rule(Average)
@@ -111,6 +113,7 @@ def _members(law: Law, body: Expr, env: Environment) -> tuple[list[_Member], Env
     places = _places(law, body, env) if slots else [()]
     members, values = [], dict[Symbol, Value]()
     for place in places:
+        env.charge(FLOATS_PER_BALL * WORK_PER_MEMBER if not env.exact else WORK_PER_MEMBER)
         indices = [replace(slot) for slot in slots]
         values.update(zip(indices, place, strict=True))
         symbols = tuple(

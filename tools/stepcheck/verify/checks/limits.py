@@ -1,6 +1,7 @@
 """Limits and approximations: the error is followed along a ladder that nears the limit."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from flint import arb, ctx
@@ -22,9 +23,10 @@ from stepcheck.verify.comparison import (
     Refuted,
     Undecided,
 )
-from stepcheck.verify.sampling.points import at_every_size, described
-from stepcheck.verify.sampling.solver import is_equation, satisfied
+from stepcheck.verify.sampling.constraints import is_equation, satisfied
+from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.space import Sample
+from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, over_indices, symbols_of
 
 # The variable comes within 2^-k of its limit. A later ladder serves where an earlier one
@@ -34,7 +36,7 @@ SHORTEST, SUMMED = (1, 2, 3, 4, 5), (4, 6, 8, 10, 12)
 INFINITIES = {build.INFINITY: 1, build.negate(build.INFINITY): -1}
 
 
-def check_limit(situation: Situation) -> str:
+def check_limit(situation: Situation) -> Coverage:
     limit = situation.claim.limit
     assert limit
     symbol = varied(limit.variable).symbol
@@ -68,7 +70,7 @@ def check_limit(situation: Situation) -> str:
             for direction in _directions(situation, limit, before):
                 _follow(situation, before, after, direction, ladders)
 
-    return described(at_every_size(situation, check)) + f", as {symbol} nears its limit"
+    return replace(try_everywhere(situation, check), nearing=symbol.name)
 
 
 def _near(limit: Limit, env: Environment, direction: int, rung: int) -> Environment:

@@ -1,58 +1,47 @@
 """Identities and inequalities, with or without hypotheses."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.duals import plain
-from stepcheck.evaluate.environment import TooLarge
 from stepcheck.evaluate.interpreter import all_hold
 from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.operations import transpose
 from stepcheck.ir import build
 from stepcheck.ir.nodes import Apply, Expr, Filled
 from stepcheck.verify.comparison import Comparison, compare, require
-from stepcheck.verify.sampling.points import at_every_size, described
-from stepcheck.verify.sampling.search import STRICT_SIGNS, search
-from stepcheck.verify.sampling.solver import is_equation
+from stepcheck.verify.sampling.coverage import Coverage
+from stepcheck.verify.sampling.ordinary import at_usual_sizes
+from stepcheck.verify.sampling.slack import relation_slack
 from stepcheck.verify.sampling.space import Sample
-from stepcheck.verify.situation import Situation
+from stepcheck.verify.sampling.trial import STRICT_SIGNS, try_everywhere
+from stepcheck.verify.situation import Situation, is_continuous
 
-SEARCHED_SIZES = 8
 
-
-def check_relation(situation: Situation) -> str:
+def check_relation(situation: Situation) -> Coverage:
     sign = situation.claim.relation.sign
     comparisons: list[Comparison] = []
 
     def check(sample: Sample) -> None:
-        comparison = compare(situation, sample, strict=sign in STRICT_SIGNS)
-        require(comparison, sign)
-        comparisons.append(comparison)
+        comparisons.append(compare(situation, sample, strict=sign in STRICT_SIGNS))
+        require(comparisons[-1], sign)
 
-    samples = at_every_size(situation, check, edges=sign != "=")
+    coverage = try_everywhere(situation, check, partial(relation_slack, situation))
     if not any(comparison.included.any() for comparison in comparisons):
         raise Unevaluable(
             "the case that this step is restricted to never occurs\nCheck its `when`."
         )
-    if situation.hypotheses and not any(map(_informative, reversed(comparisons))):
+    if situation.hypotheses and not any(map(_informative, comparisons[1:] + comparisons[:1])):
         raise Unevaluable(
             "the hypotheses were met only where both sides vanish or tie, which shows nothing\n"
             "Cite a condition that rules those solutions out, or state what they are."
         )
     if sign == r"\ne":
-        situation = _ordering(situation, comparisons)
-    searched = sign != "=" or situation.is_piecewise
-    count = SEARCHED_SIZES if searched else any(map(is_equation, situation.conditions))
-    if situation.is_rough:
-        count = min(count, 1 + (sign != "="))
-    for at, sample in enumerate(samples[:count]):
-        with suppress(*[TooLarge] * bool(at)):  # beyond the smallest sizes, a search is a bonus
-            search(situation, sample)
-    return described(samples) + ", and a search found no violation" * searched
+        _require_one_order(situation, comparisons)
+    return coverage
 
 
 def terms_of(side: Expr) -> Iterator[Expr]:
@@ -87,20 +76,16 @@ def _informative(comparison: Comparison) -> bool:
     return False
 
 
-def _ordering(situation: Situation, comparisons: list[Comparison]) -> Situation:
-    """Random points never hit an equality, but a scalar that changes sign must cross one."""
+def _require_one_order(situation: Situation, comparisons: list[Comparison]) -> None:
+    """No tie was found, but a scalar that changes sign as a real number moves must cross one."""
     relation = situation.claim.relation
     signs = {float(sign) for c in comparisons for sign in np.unique(c.signs[c.included])}
     excluded = any(c.relation.sign == r"\ne" for c in situation.conditions) or situation.filters
-    if not relation.shape.is_scalar or excluded:
-        return situation
-    if len(signs) > 1:
+    if signs >= {-1, 1} and relation.shape.is_scalar and is_continuous(relation) and not excluded:
         raise Unevaluable(
             "each side is the larger one somewhere, so they may well meet\n"
             "Cite what keeps them apart, or note the step `say`."
         )
-    ordering = replace(relation, sign=">" if 1 in signs else "<")
-    return replace(situation, claim=replace(situation.claim, relation=ordering))
 
 
 def require_symmetric(situation: Situation) -> None:
@@ -113,4 +98,6 @@ def require_symmetric(situation: Situation) -> None:
         return matrix, transpose(matrix), all_hold(situation.filters, env)
 
     reason = "the matrix is not symmetric: here it is on the left, with its transpose on the right"
-    at_every_size(situation, lambda sample: require(compare(situation, sample, sides), "=", reason))
+    at_usual_sizes(
+        situation, lambda sample: require(compare(situation, sample, sides), "=", reason)
+    )

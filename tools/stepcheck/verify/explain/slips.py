@@ -13,7 +13,7 @@ from stepcheck.ir import build
 from stepcheck.ir.nodes import Expr
 from stepcheck.ir.show import shown
 from stepcheck.verify.checks.relations import terms_of
-from stepcheck.verify.sampling.points import at_every_size
+from stepcheck.verify.sampling.ordinary import ordinary_samples
 from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
 
@@ -25,7 +25,7 @@ class _Values:
 
     def __init__(self, situation: Situation) -> None:
         self.situation = situation
-        self.samples = at_every_size(situation, lambda sample: None)
+        self.samples = ordinary_samples(situation)
 
     def of(self, node: Expr) -> list[Array]:
         return [self._at(node, sample) for sample in self.samples]

@@ -1,243 +1,223 @@
-"""Finds the points at which a step is tried, at each choice of sizes."""
+"""Finds points that satisfy a step's conditions, on every branch that a start can reach."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from stepcheck.evaluate import Unevaluable
-from stepcheck.evaluate.environment import TooLarge
 from stepcheck.evaluate.numbers import Array, lift
-from stepcheck.ir.nodes import Average, Integral, Reduce, Symbol
+from stepcheck.ir.nodes import Symbol
 from stepcheck.language.claims import Claim
-from stepcheck.verify.comparison import Undecided
-from stepcheck.verify.sampling.solver import is_equation, satisfied, solve
-from stepcheck.verify.sampling.space import Sample, Sizes, Space
-from stepcheck.verify.situation import Situation, is_continuous, symbols_of
+from stepcheck.verify.sampling import draws
+from stepcheck.verify.sampling.constraints import Constraints, Role, satisfied
+from stepcheck.verify.sampling.refinement import Candidates, certified
+from stepcheck.verify.sampling.solver import Starts, repaired, solve
+from stepcheck.verify.sampling.space import Sample, Space
+from stepcheck.verify.situation import Situation, symbols_of
 
-POINTS = 4
-POINTS_WITHOUT_SIZES = 16
-STARTS = 24
-POOL = 1024
-MEDIUM, LARGE = 5, 12
+POINTS, POINTS_WITHOUT_SIZES, SOLVED_POINTS = 4, 16, 6
+STARTS, POOL = 16, 256
+# Each later attempt draws nearer to the origin, where quadrature and the solver are surest.
 SPREADS = (1, 0.3, 0.02)
-_SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
+# How many wide starts the solver gets: this many numbers in all, within these limits.
+WIDE_NUMBERS, WIDE_STARTS = 640, (8, 160)
+ROUGH_WIDE_STARTS = 4
+# Ordinary solutions more remote than this serve only when there are no others.
+NEARBY = 5.0
+# A landmark is visited exactly, and from this near on either side.
+OFFSETS, LANDMARK_VISITS, LANDMARK_ITERATIONS = (0, 1e-5, -1e-5), 48, 30
+
+FrozenSizes = tuple[tuple[Symbol, int], ...]
 
 
-def find(
-    situation: Situation,
-    space: Space,
-    stream: tuple[int, ...],
-    extra: Sequence[Claim] = (),
-    margin: float = 0.05,
-    spread: float = 1,
-) -> Sample:
-    """Points that satisfy the conditions; none if the search fails. `stream` picks the draw."""
-    count = POINTS if space.sizes else POINTS_WITHOUT_SIZES // (1 + situation.is_rough)
-    rng, tame = situation.rng(*stream), situation.is_rough
-    conditions = (*situation.conditions, *extra)
-    if not conditions:
-        return Sample(space, _spread_out(space, space.draw(rng, count), spread, rng))
-    starts = STARTS // 3 if extra else STARTS
-    if extra or not any(map(is_equation, conditions)):
-        return _meeting(conditions, space, rng, _Search(count, tame, spread, margin, starts))
+@dataclass(frozen=True)
+class _Shared:
+    """Solutions of the conditions alone, which all steps with those conditions share."""
+
+    candidates: Candidates
+    samples: tuple[Sample, ...]
+    work: float
+
+
+def _frozen(premises: Situation, space: Space) -> FrozenSizes:
+    return tuple((size, space.sizes[size]) for size in premises.size_choices.sizes)
+
+
+def ordinary_points(situation: Situation, space: Space, number: int, attempt: int) -> list[Sample]:
+    """Moderate points that certainly satisfy the conditions; none if the search fails."""
+    count = POINTS if space.sizes else POINTS_WITHOUT_SIZES // (2 if situation.is_rough else 1)
+    rng = situation.rng(number, attempt)
+    raw = _drawn_in(space, draws.ordinary(space, rng, count), attempt, rng)
+    if not situation.conditions:
+        return [Sample(space, raw)]
     premises = situation.premises
-    sizes = tuple((size, space.sizes[size]) for size in premises.size_choices.sizes)
-    solved = _solutions(premises, sizes, stream, _Search(count, tame, spread, margin))
-    raw = (
-        lift(space.draw(rng, len(solved)), exact=True)
-        if len(solved)
-        else np.empty((0, space.width))
-    )
-    for symbol, (columns, _) in solved.space.layout.items():
-        values = solved.raw[:, columns]
-        raw[:, space.layout[symbol][0]] = np.resize(values, (len(raw), values.shape[1]))
-    return Sample(space, raw)
-
-
-def _spread_out(space: Space, raw: Array, spread: float, rng: np.random.Generator) -> Array:
-    """Each point moved outwards, or inwards, by a factor between 1 and `spread`."""
-    return raw * np.where(space.continuous, spread ** rng.random((len(raw), 1)), 1)
-
-
-class _Search(NamedTuple):
-    points: int
-    # Quadrature needs moderate values.
-    tame: bool
-    # How far out the starts may lie, and with how much room inequalities are to hold.
-    spread: float
-    margin: float
-    starts: int = STARTS
-
-
-@lru_cache(maxsize=128)
-def _solutions(
-    premises: Situation,
-    sizes: tuple[tuple[Symbol, int], ...],
-    stream: tuple[int, ...],
-    how: _Search,
-) -> Sample:
-    space = Space(premises.symbols, dict(sizes))
-    return _meeting(premises.conditions, space, premises.rng(*stream), how)
-
-
-def _meeting(
-    conditions: Sequence[Claim], space: Space, rng: np.random.Generator, how: _Search
-) -> Sample:
-    """By choosing among many draws if that is enough, and otherwise by solving."""
-    others = [condition for condition in conditions if not is_equation(condition)]
-    pool = space.draw(rng, STARTS if how.tame or not others else POOL)
-    pool[len(pool) // 2 :] *= np.where(space.continuous & (not how.tame), 2, 1)
-    pool = _spread_out(space, pool, how.spread, rng)
-    env, wanted = space.at(pool, exact=False), 2 * how.points
-    met = satisfied(others, env)
-    if len(others) == len(conditions) and met.sum() >= wanted:
-        still = np.zeros((wanted, space.width), dtype=bool)
-        return solve(Sample(space, pool[met][:wanted]), others, still, wanted)[0]
-    possible = satisfied([c for c in others if not is_continuous(c.relation)], env)
-    starts = pool[possible][np.argsort(~met[possible], kind="stable")][: how.starts]
-    if not len(starts):
-        return Sample(space, starts)
-    equations = list(filter(is_equation, conditions))
-    if how.spread < 1 and equations and others:
-        # A second try meets the inequalities first, and then moves only what the equations need.
-        starts = _spread_out(space, starts, how.spread, rng)
-        everything = np.tile(space.continuous, (len(starts), 1))
-        starts = solve(Sample(space, starts), others, everything, len(starts), margin=1)[0].raw
-        if not len(starts):
-            return Sample(space, starts)
-    movable = _movable(
-        equations if how.spread < 1 and equations else conditions, space, len(starts), rng
-    )
-    most = max(8, how.points) if how.spread <= 1 else STARTS
-    return solve(Sample(space, starts), conditions, movable, most, how.margin)[0]
-
-
-def _movable(
-    conditions: Sequence[Claim], space: Space, count: int, rng: np.random.Generator
-) -> Array:
-    """Every other start holds one symbol still, so as to land on other branches of solutions."""
-    unknowns = frozenset().union(*(c.unknowns or symbols_of(c) for c in conditions))
-    movable = np.tile(space.columns(unknowns.__contains__) & space.continuous, (count, 1))
-    candidates = [columns for columns, _ in space.layout.values() if movable[0, columns].any()]
-    if len(candidates) > 1 and not any(condition.unknowns for condition in conditions):
-        for row, at in zip(
-            movable[1::2], np.resize(rng.permutation(len(candidates)), count), strict=False
-        ):
-            row[candidates[at]] = False
-    return movable
-
-
-def assignments(situation: Situation, cap: int, edges: bool) -> Iterator[Sizes]:
-    choices = situation.size_choices
-    usual = choices.assignments(cap, edges)
-    yield from usual
-    counts = frozenset(choices.sizes).difference(*(d.sizes for d in situation.lengths))
-    if situation.is_rough or situation.claim.limit or cap < LARGE:
-        return
-    # Formulas in a size can agree at 1, 2 and 3, and a constant may bound small arrays only.
-    if len(choices.sizes) <= 2 and not situation.conditions:
-        for size in sorted(set(choices.sizes) - counts, key=str):
-            yield from choices.enlarged(frozenset([size]), usual[0], [LARGE if edges else MEDIUM])
-    if counts:
-        sums = any(isinstance(node, Reduce) for node in situation.nodes)
-        values = [*range(4, 41, 1 if edges else 12), 150]
-        if sums or len(counts) > 2:
-            values = [4, 5, 6, 7] if edges else [4, 7] if len(counts) > 1 else [4, 9]
-        yield from choices.enlarged(counts, usual[0], values)
-
-
-def at_every_size(
-    situation: Situation, check: Callable[[Sample], None], edges: bool = False
-) -> list[Sample]:
-    """Runs `check` from the smallest sizes up, and returns the samples that it passed."""
-    costly = any(
-        isinstance(n, Integral | Average)
-        or (isinstance(n, Reduce) and not n.target.shape.is_scalar)
-        for n in situation.nodes
-    )
-    caps = (1000, 4, 3, 2) if costly else (1000, 4, 3)
-    for cap in caps[:-1]:
-        try:
-            return _checked(situation, check, assignments(situation, cap, edges))
-        except TooLarge:
-            continue
-    return _checked(situation, check, assignments(situation, caps[-1], edges))
-
-
-def _checked(
-    situation: Situation, check: Callable[[Sample], None], choices: Iterator[Sizes]
-) -> list[Sample]:
-    samples, missed, doubts = [], [], []
-    for number, sizes in enumerate(choices):
-        try:
-            sample = _passed(situation, check, Space(situation.symbols, sizes), number)
-        except Undecided as doubt:
-            doubts.append(doubt)  # a counter-example at larger sizes says more
-            continue
-        if len(sample):
-            samples.append(sample)
-        else:
-            missed.append(sizes)
-    if doubts:
-        raise doubts[0]
-    _require_enough(samples, missed)
+    shared = _ordinary_solutions(premises, _frozen(premises, space), attempt, certify=True)
+    space.charge(shared.work)
+    samples = []
+    for solved in shared.samples:
+        rows = max(len(raw), len(solved)) if len(shared.samples) == 1 else len(solved)
+        whole = lift(np.resize(raw, (rows, space.width)), solved.is_solved)
+        whole[:, space.places_of(solved.space)] = np.resize(solved.raw, (rows, solved.space.width))
+        samples.append(Sample(space, whole))
     return samples
 
 
-def _passed(
-    situation: Situation, check: Callable[[Sample], None], space: Space, number: int
-) -> Sample:
-    """Draws again if no points were found, or if quadrature found them too hard.
-
-    A side that is undefined, as a divergent integral is, never gets a second chance.
-    """
-    for attempt, spread in enumerate(SPREADS):
-        is_last = attempt == len(SPREADS) - 1
-        sample = find(situation, space, (number, attempt), spread=spread)
-        if len(sample) < 2 and not is_last:
-            continue
-        try:
-            if len(sample):
-                check(sample)
-            break
-        except TooLarge:
-            if attempt or not situation.is_rough:
-                raise
-        except Undecided as doubt:
-            if not situation.is_rough or doubt.comparison.has_undefined:
-                raise
-            coarse = np.moveaxis(doubt.comparison.undecided, -3, 0).reshape(len(sample), -1).any(1)
-            if len(sample) - coarse.sum() >= POINTS and doubt.comparison.sample is sample:
-                check(sample := Sample(space, sample.raw[~coarse]))
-                break
-            if is_last:
-                raise
-    return sample
+def plain_candidates(situation: Situation, space: Space, rng: Generator) -> Candidates:
+    """The same for floats to screen, which is far cheaper."""
+    raw = draws.ordinary(space, rng, POINTS, enumerated=1)
+    if not situation.conditions:
+        return _unconditioned(space, raw)
+    premises = situation.premises
+    shared = _ordinary_solutions(premises, _frozen(premises, space), 0, certify=False)
+    return _embedded(situation, space, raw, shared)
 
 
-def _require_enough(samples: list[Sample], missed: list[Sizes]) -> None:
-    if sum(map(len, samples)) < 3:
-        raise Unevaluable(
-            f"no points were found that satisfy the conditions of this step\n{_SOLVING_REMEDY}"
+def wide_candidates(
+    situation: Situation, space: Space, rng: Generator, most: int | None = None
+) -> Candidates:
+    """Wide points. One that fails the conditions takes their symbols from a solution."""
+    raw = draws.wide(space, situation, rng, most)
+    if not situation.conditions:
+        return _unconditioned(space, raw)
+    premises = situation.premises
+    shared = _wide_solutions(premises, _frozen(premises, space))
+    found = _embedded(situation, space, raw, shared)
+    if premises.is_rough or found.constraints.equations:
+        return found
+    met = raw[satisfied(situation.conditions, space.at(raw, exact=False))]
+    order = np.argsort(np.concatenate([np.arange(len(met)), np.arange(len(found))]), kind="stable")
+    movable = np.concatenate([np.tile(space.continuous, (len(met), 1)), found.movable])
+    return Candidates(found.constraints, np.concatenate([met, found.raw]), movable)[order]
+
+
+def _unconditioned(space: Space, raw: Array) -> Candidates:
+    return Candidates(Constraints(space, ()), raw, np.zeros(raw.shape, dtype=bool))
+
+
+def _embedded(situation: Situation, space: Space, raw: Array, shared: _Shared) -> Candidates:
+    space.charge(shared.work)
+    solved = shared.candidates
+    rows = max(len(raw), len(solved)) if len(solved) else 0
+    whole, movable = np.resize(raw, (rows, space.width)), np.zeros((rows, space.width), dtype=bool)
+    places = space.places_of(solved.constraints.space)
+    whole[:, places] = np.resize(solved.raw, (rows, len(places)))
+    movable[:, places] = np.resize(solved.movable, (rows, len(places)))
+    return Candidates(Constraints(space, situation.conditions), whole, movable)
+
+
+def _drawn_in(space: Space, raw: Array, attempt: int, rng: Generator) -> Array:
+    return np.asarray(
+        raw * np.where(space.continuous, SPREADS[attempt] ** rng.random((len(raw), 1)), 1)
+    )
+
+
+@lru_cache(maxsize=256)
+def _ordinary_solutions(
+    premises: Situation, sizes: FrozenSizes, attempt: int, certify: bool
+) -> _Shared:
+    """By choosing among many draws if that is enough, and otherwise by solving."""
+    space, rng = Space(premises.symbols, dict(sizes)), premises.rng(attempt, *dict(sizes).values())
+    constraints = Constraints(space, premises.conditions)
+    wanted = (SOLVED_POINTS if space.sizes else 2 * SOLVED_POINTS) if certify else 2
+    count = max(STARTS, 2 * wanted) if certify else POINTS
+    choosing = constraints.others and not premises.is_rough
+    pool = draws.ordinary(space, rng, max(count, POOL if choosing and certify else 0))
+    pool[count:] *= np.where(space.continuous, rng.choice([1, 2], (len(pool) - count, 1)), 1)
+    pool = _drawn_in(space, pool, attempt, rng)
+    met = satisfied(constraints.others, space.at(pool, exact=False))
+    raw = pool[np.argsort(~met, kind="stable")][:count]
+    if met.sum() >= wanted and not constraints.equations:
+        found = Candidates(constraints, raw, np.tile(space.continuous, (count, 1)))[: met.sum()]
+    else:
+        found = _solved(constraints, repaired(constraints, raw, rng), attempt, wanted, rng)
+    samples = [sample for sample, _ in certified(found[:wanted])] if certify else []
+    if certify and sum(map(len, samples)) < min(len(found), wanted) / 2:
+        samples += [sample for sample, _ in certified(found[wanted:])]
+    return _Shared(found, tuple(filter(len, samples)), space.spent)
+
+
+def _solved(
+    constraints: Constraints, raw: Array, attempt: int, wanted: int, rng: Generator
+) -> Candidates:
+    space, moving = constraints.space, constraints.conditions
+    if attempt and constraints.equations and constraints.others:
+        # A second try meets the inequalities first, and then moves only what the equations need.
+        everything = Starts(raw, np.tile(space.continuous, (len(raw), 1)))
+        raw, met = solve(
+            Constraints(space, tuple(constraints.others)), everything, len(raw), margin=1
         )
-    for size, length in (pair for sizes in missed for pair in sizes.items()):
-        if length > 1 and all(sample.space.sizes[size] == 1 for sample in samples):
-            message = f"the conditions of this step were met only for {size} = 1"
-            raise Unevaluable(f"{message}\n{_SOLVING_REMEDY} Or restrict the sizes with `where`.")
+        raw, moving = raw[met], tuple(constraints.equations)
+    movable = np.tile(_unknowns(moving, space), (len(raw), 1))
+    if not any(condition.unknowns for condition in moving) and len(space.layout) > 1:
+        # Every other start holds one symbol still, so that no one symbol does all the moving.
+        held = np.resize(rng.permutation(len(space.layout)), len(movable[1::2]))
+        movable[1::2] &= space.owners != held[:, None]
+    raw, met = solve(constraints, Starts(raw, movable), wanted)
+    nearby = met & (space.remoteness(raw) < NEARBY)
+    order = np.concatenate([np.flatnonzero(nearby), np.flatnonzero(met & ~nearby)])
+    return Candidates(constraints, raw, movable)[order]
 
 
-def require_satisfiable(situation: Situation) -> None:
-    with np.errstate(all="ignore"):
-        for number, sizes in enumerate(situation.size_choices.assignments() * 2):
-            if len(find(situation, Space(situation.symbols, sizes), (number,))):
-                return
-    raise Unevaluable(f"no point was found that satisfies this assumption\n{_SOLVING_REMEDY}")
+def _unknowns(conditions: Sequence[Claim], space: Space) -> Array:
+    unknowns = frozenset[Symbol]().union(*(c.unknowns or symbols_of(c) for c in conditions))
+    return np.asarray(space.columns(unknowns.__contains__) & space.continuous)
 
 
-def described(samples: list[Sample]) -> str:
-    count = sum(map(len, samples))
-    sizes = [", ".join(f"{s} = {n}" for s, n in sample.space.sizes.items()) for sample in samples]
-    shown = "; ".join(sizes if len(sizes) <= 5 else [*sizes[:4], "..."])
-    return f"at {count} random points" + (f", with {shown}" if any(sizes) else "")
+@lru_cache(maxsize=256)
+def _wide_solutions(premises: Situation, sizes: FrozenSizes) -> _Shared:
+    """From starts at every scale, some of which make an inequality tight or a factor vanish."""
+    space, rng = (
+        Space(premises.symbols, dict(sizes)),
+        premises.rng(len(SPREADS), *dict(sizes).values()),
+    )
+    constraints = Constraints(space, premises.conditions)
+    count = int(np.clip(WIDE_NUMBERS // max(space.width, 1), *WIDE_STARTS))
+    count = ROUGH_WIDE_STARTS if premises.is_rough else count
+    batches = [draws.wide(space, premises, rng, count)]
+    while sum(map(len, batches)) < count:
+        batches.append(draws.wide(space, premises, rng, count))
+    raw = np.concatenate(batches)[:count]
+    raw[3::4] = draws.ordinary(space, rng, count)[: len(raw[3::4])]
+    raw = repaired(constraints, raw, rng)
+    movable = _varied_movable(constraints, raw, rng)
+    roles = constraints.gaps(raw[:1])[1]
+    edges = np.resize(rng.permutation(np.flatnonzero(roles != Role.EQUATION)), count)
+    has_edges = (roles != Role.EQUATION).any()
+    pinned = np.where(has_edges & (rng.random(count) < 0.5), edges, -1)
+    raw, met = solve(constraints, Starts(raw, movable, pinned), margin=0)
+    return _Shared(Candidates(constraints, raw, movable)[met], (), space.spent)
+
+
+def _varied_movable(constraints: Constraints, raw: Array, rng: Generator) -> Array:
+    """What moves decides the branch: a x = a b gives x = b by moving x, and a = 0 by moving a."""
+    space, count = constraints.space, len(raw)
+    owners = np.unique(space.owners[constraints.involved])
+    one = space.owners == np.resize(rng.permutation(owners), count)[:, None]
+    some = (rng.random((count, len(space.layout))) < 0.6)[:, space.owners]
+    styles = [_unknowns(constraints.conditions, space), space.continuous, some | one, one]
+    movable = np.choose(rng.integers(0, len(styles), (count, 1)), styles)
+    held_at_zero = (raw == 0) & (rng.random((count, 1)) < 0.7)
+    return np.asarray(movable & space.continuous & ~held_at_zero)
+
+
+def at_landmarks(situation: Situation, found: Candidates, rng: Generator) -> Candidates:
+    """Points at which a symbol equals a constant, or a piecewise part switches, and beside them."""
+    space = found.constraints.space
+    constraints = replace(found.constraints, landmarks=situation.landmarks)
+    roles = constraints.gaps(found.raw[:1])[1]
+    places = rng.permutation(np.flatnonzero(roles == Role.LANDMARK))[:LANDMARK_VISITS]
+    pinned, levels = np.tile(places, len(OFFSETS)), np.repeat(OFFSETS, len(places))
+    raw = np.resize(found.raw, (len(pinned), space.width))
+    starts = Starts(raw, np.tile(space.continuous, (len(raw), 1)), pinned, levels)
+    raw, met = solve(constraints, starts, margin=0, iterations=LANDMARK_ITERATIONS)
+    return Candidates(constraints, raw, starts.movable)[met]
+
+
+def meeting(situation: Situation, extra: Claim, space: Space, raw: Array) -> Candidates:
+    """These starts, moved to where one more condition holds."""
+    constraints = Constraints(space, (*situation.conditions, extra))
+    movable = np.tile(space.continuous, (len(raw), 1))
+    raw, met = solve(constraints, Starts(raw, movable), margin=1e-5)
+    return Candidates(constraints, raw, movable)[met]

@@ -1,7 +1,8 @@
 """Chooses the sizes at which a step is tried: small, unlike each other, and allowed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +16,13 @@ from stepcheck.verify.sampling.space import Sizes
 CANDIDATES = 3000
 # The largest size looked at; a later one only if the `where` clauses rule out all before it.
 CEILINGS = (7, 14, 64, 1000)
+UNCAPPED = CEILINGS[-1]
+# What counts against a choice of sizes, beside their sum: two equal sizes, and a size of 1.
+EQUAL_COST, UNIT_COST = 6, 20
+# And against the second choice: a size as in the first, a size that is small in both, two sizes
+# in the same order in both, and two sizes with the same difference in both.
+SAME_COST, SMALL_COST, ORDER_COST, GAP_COST = 8, 12, 2, 3
+CHOSEN_WEIGHT = 10
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,7 @@ class SizeChoices:
     seed: int
 
     @cached_property
-    def _allowed(self) -> Array:
+    def _permitted(self) -> Array:
         rng, count = np.random.default_rng(self.seed), len(self.sizes)
         found = np.zeros((0, count), dtype=int)
         for ceiling in CEILINGS:
@@ -41,8 +49,12 @@ class SizeChoices:
                 break
         if not len(found):
             raise Unevaluable("no sizes satisfy the conditions\nCheck the `where` clauses.")
-        cheap = self._hold(self.preferences, found)
-        return found[cheap] if cheap.any() else found
+        return found
+
+    @cached_property
+    def _allowed(self) -> Array:
+        cheap = self._hold(self.preferences, self._permitted)
+        return self._permitted[cheap] if cheap.any() else self._permitted
 
     def _hold(self, conditions: tuple[Relation, ...], rows: Array) -> Array:
         values = {size: rows[:, at, None, None] for at, size in enumerate(self.sizes)}
@@ -52,7 +64,7 @@ class SizeChoices:
     def _named(self, row: Array) -> Sizes:
         return dict(zip(self.sizes, map(int, row), strict=True))
 
-    def assignments(self, cap: int = CEILINGS[-1], edges: bool = False) -> list[Sizes]:
+    def assignments(self, cap: int = UNCAPPED, edges: bool = False) -> list[Sizes]:
         """The smallest sizes, then two larger choices. `edges` adds each size at its least."""
         if not self.sizes:
             return [{}]
@@ -60,13 +72,13 @@ class SizeChoices:
         rows = rows if len(rows) else self._allowed
         pairs = np.array(list(combinations(range(len(self.sizes)), 2)), dtype=int).reshape(-1, 2)
         gaps = rows[:, pairs[:, 0]] - rows[:, pairs[:, 1]]
-        cost = rows.sum(1) + 6 * (gaps == 0).sum(1) + 20 * (rows == 1).sum(1)
+        cost = rows.sum(1) + EQUAL_COST * (gaps == 0).sum(1) + UNIT_COST * (rows == 1).sum(1)
         first = int(cost.argmin())
         likeness = (
-            8 * (rows == rows[first]).sum(1)
-            + 12 * (np.maximum(rows, rows[first]) <= 2).sum(1)
-            + 2 * (np.sign(gaps) == np.sign(gaps[first])).sum(1)
-            + 3 * (gaps == gaps[first]).sum(1)
+            SAME_COST * (rows == rows[first]).sum(1)
+            + SMALL_COST * (np.maximum(rows, rows[first]) <= 2).sum(1)
+            + ORDER_COST * (np.sign(gaps) == np.sign(gaps[first])).sum(1)
+            + GAP_COST * (gaps == gaps[first]).sum(1)
         )
         chosen = [int(rows.sum(1).argmin()), first, int((cost + likeness).argmin())]
         for column in rows.T:
@@ -76,11 +88,32 @@ class SizeChoices:
         distinct = {tuple(rows[at]): rows[at] for at in chosen}
         return [self._named(row) for row in sorted(distinct.values(), key=np.sum)]
 
-    def enlarged(self, counts: frozenset[Symbol], base: Sizes, values: list[int]) -> list[Sizes]:
-        """Sizes that measure no array cost nothing, so they can be tried at larger values too."""
-        rng = np.random.default_rng(self.seed)
-        rows = np.array([[base[size] for size in self.sizes]] * len(values))
-        for at, size in enumerate(self.sizes):
-            if size in counts:
-                rows[:, at] = rng.permutation(values)
-        return [self._named(row) for row in rows[self._hold(self.conditions, rows)]]
+    @cached_property
+    def variable(self) -> tuple[Symbol, ...]:
+        """The sizes that the conditions allow to be more than 1."""
+        if not self.sizes:
+            return ()
+        return tuple(
+            size
+            for size, column in zip(self.sizes, self._permitted.T, strict=True)
+            if column.max() > 1
+        )
+
+    def nearest(self, base: Sizes, chosen: Sequence[Symbol], value: int) -> Sizes:
+        """The allowed sizes nearest to `base` with the chosen ones at `value` and just above."""
+        wanted = {**base, **{size: value + at for at, size in enumerate(chosen)}}
+        weights = tuple(CHOSEN_WEIGHT if size in chosen else 1 for size in self.sizes)
+        return self._named(_nearest(self, tuple(wanted[size] for size in self.sizes), weights))
+
+
+@lru_cache(maxsize=1024)
+def _nearest(choices: SizeChoices, wanted: tuple[int, ...], weights: tuple[int, ...]) -> Array:
+    target, rules = np.array([wanted]), choices.conditions + choices.preferences
+    if choices._hold(rules, target).all():
+        return np.asarray(target[0])
+    rng, shape = np.random.default_rng(choices.seed), (CANDIDATES, len(wanted))
+    others = np.rint((3 * max(wanted)) ** rng.random(shape)).astype(int)
+    beside = rng.choice(wanted, shape) + rng.integers(0, 2, shape)
+    rows = np.choose(rng.choice([0, 0, 1, 2], shape), [target, others, beside])
+    rows = np.concatenate([rows[choices._hold(rules, rows)], choices._allowed])
+    return np.asarray(rows[(abs(np.log(rows / target)) @ weights).argmin()])

@@ -1,172 +1,177 @@
-"""Moves points onto their conditions: Levenberg-Marquardt in floats, then Newton in balls."""
+"""Moves points onto their conditions, by Levenberg-Marquardt in floats."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-from flint import arb, ctx
+from numpy.random import Generator
 
-from stepcheck.evaluate import Environment
-from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared, holds
-from stepcheck.evaluate.numbers import Array, each, lift, with_radius
-from stepcheck.ir.nodes import Average, walk
-from stepcheck.language.claims import Claim
-from stepcheck.verify.comparison import PRECISIONS
-from stepcheck.verify.sampling.space import Sample, Space
-from stepcheck.verify.situation import is_continuous, is_rough, over_indices
+from stepcheck.evaluate.numbers import Array
+from stepcheck.verify.sampling.constraints import Constraints, Role, failures, satisfied
+from stepcheck.verify.sampling.draws import ordinary
 
 MAX_ITERATIONS = 80
-SOLVED = 1e-12
-POLISHED = 1e-50
-RADIUS = 1e-40
-FLAT = 1e-9
-MAX_RADIUS = 1e-9
-# Solutions further out than this serve only when there are no others.
-NEARBY = 40.0
+# Once enough points are solved, the others get this much more of the evaluator's work.
+PATIENCE = 60_000
+# A point is given up after this many steps in a row that fail to shrink its error by this factor.
+STALLS, PROGRESS = 7, 0.97
+# Steps that are cut short count as progress at first, for the solution may be far away.
+LONGEST_STEP, TRAVELLING = 1.5, 25
+# As shares of what an equation's terms amount to: where to stop, and what will do at the end.
+CONVERGED, ACCEPTED = 1e-13, 1e-7
+NEGLIGIBLE = 1e-12
+# Inequalities are first asked to hold with room to spare, and then only just.
+MARGIN, STRICT_MARGIN = 0.05, 1e-7
+DIFFERENCE_STEP = 1e-7
+# Floating-point operations of linear algebra that take as long as one unit of the evaluator's work.
+FLOPS_PER_WORK = 1000
+REPAIRS, MOST_REPAIRED_CELLS = 8, 200_000
 
 
-def is_equation(condition: Claim) -> bool:
-    return condition.relation.sign == "=" and is_continuous(condition.relation)
+@dataclass(frozen=True)
+class Starts:
+    raw: Array
+    movable: Array
+    # For each point, a gap that it is to bring to `level` and hold there, or -1.
+    pinned: Array | int = -1
+    level: Array | float = 0.0
 
 
-def _by_point(array: Array, env: Environment) -> Array:
-    whole = np.broadcast_to(array, (*reversed(env.axes), env.points, *array.shape[-2:]))
-    return np.rollaxis(whole, -3).reshape(env.points, -1)
+@dataclass
+class _Targets:
+    """For each point and gap: the value that it must reach, and whether it may exceed it."""
+
+    levels: Array
+    exact: Array
+
+    def errors(self, gaps: Array, rows: Array) -> Array:
+        levels = self.levels[rows]
+        errors = np.where(self.exact[rows], gaps - levels, np.minimum(gaps - levels, 0))
+        return np.where(levels == -np.inf, 0, errors)
 
 
-def satisfied(conditions: Sequence[Claim], env: Environment) -> Array:
-    """The points at which the conditions hold for all their free indices."""
-    met = np.ones(env.points, dtype=bool)
-    for condition in conditions:
-        inner = over_indices(condition, env)
-        entries = holds(condition.relation, inner) | ~all_hold(condition.cases, inner)
-        met &= _by_point(entries, inner).all(1)
-    return met
+def _levels(roles: Array, margin: float) -> Array:
+    wanted = {Role.WEAK: margin, Role.STRICT: max(margin, STRICT_MARGIN), Role.LANDMARK: -np.inf}
+    return np.select([roles == role for role in wanted], list(wanted.values()), 0.0)
 
 
-def _residuals(conditions: Sequence[Claim], env: Environment, margin: float = 0) -> Array:
-    """Zero where the equations hold and the inequalities do so with room to spare."""
-    found = [env.lift(np.zeros((env.points, 1)))]
-    for condition in conditions:
-        inner = over_indices(condition, env)
-        left, right = compared(condition.relation, inner)
-        gap = left - right
-        if condition.relation.sign != "=":
-            gap = np.minimum(gap * sum(ALLOWED_SIGNS[condition.relation.sign]) - margin, 0)
-        found.append(_by_point(np.where(all_hold(condition.cases, inner), gap, 0), inner))
-    return np.concatenate(found, axis=1)
+def _targets(starts: Starts, roles: Array, margin: float) -> _Targets:
+    pinned = np.arange(len(roles)) == np.broadcast_to(starts.pinned, len(starts.raw))[:, None]
+    levels = np.where(pinned.any(1, keepdims=True), _levels(roles, 0), _levels(roles, margin))
+    held = np.reshape(starts.level, (-1, 1)) + STRICT_MARGIN * (roles == Role.STRICT)
+    pinned &= roles != Role.EQUATION
+    return _Targets(np.where(pinned, held, levels), pinned | (roles == Role.EQUATION))
 
 
-def _jacobian(
-    residuals: Callable[[Array], Array], raw: Array, movable: Array, here: Array | None = None
+def jacobian(
+    gaps: Callable[[Array], Array], raw: Array, columns: Array, here: Array | None = None
 ) -> Array:
-    """By forward differences from the residuals `here`, or else by central ones."""
-    columns = np.flatnonzero(movable.any(0))
-    step = 1e-5 if here is None else 1e-7
-    steps = np.eye(raw.shape[1])[columns] * step
+    """By the listed columns: by forward differences from the gaps `here`, or by central ones."""
+    step = DIFFERENCE_STEP if here is not None else 100 * DIFFERENCE_STEP
+    lengths = step * np.clip(abs(raw[:, columns]), 1e-2, None)
+    steps = np.eye(raw.shape[1])[columns] * lengths[:, :, None]
 
     def shifted(by: Array) -> Array:
-        values = residuals((raw[:, None] + by).reshape(-1, raw.shape[1]))
+        values = gaps((raw[:, None] + by).reshape(-1, raw.shape[1]))
         return values.reshape(len(raw), len(columns), -1)
 
-    rise = (
-        (shifted(steps) - shifted(-steps)) / 2 if here is None else shifted(steps) - here[:, None]
-    )
-    slopes = np.zeros((len(raw), rise.shape[2], raw.shape[1]))
-    slopes[:, :, columns] = np.nan_to_num(rise.swapaxes(1, 2) / step, nan=0, posinf=0, neginf=0)
-    return np.asarray(np.clip(slopes * movable[:, None], -1e100, 1e100))
+    ahead = shifted(steps)
+    rise = (ahead - shifted(-steps)) / 2 if here is None else ahead - here[:, None]
+    slopes = rise.swapaxes(1, 2) / lengths[:, None]
+    return np.where(abs(slopes) < 1e100, slopes, 0)
 
 
-def _descend(
-    residuals: Callable[[Array], Array], raw: Array, movable: Array, linear: Array
-) -> Array:
-    """Updates `raw`, and returns which points were solved. `linear` columns may take long steps."""
-    errors = residuals(raw)
-    cost = np.linalg.norm(errors, axis=1)
-    damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
-    for iteration in range(MAX_ITERATIONS):
-        solved = cost < SOLVED
-        live = np.flatnonzero(np.isfinite(cost) & ~solved & (stalls < 7) & movable.any(1))
-        if not len(live) or (solved.mean() >= 0.5 and iteration > 20):
-            break
-        slopes = _jacobian(residuals, raw[live], movable[live], errors[live])
-        u, singular, v = np.linalg.svd(slopes, full_matrices=False)
-        floor = (damping * np.minimum(cost, 1))[live, None] + 1e-14 * singular[:, :1] ** 2 + 1e-300
-        weights = np.einsum("pri,pr->pi", u, errors[live]) * singular / (singular**2 + floor)
-        step = np.einsum("pi,pic->pc", weights, v) * movable[live]
-        excess = (abs(step) / (1.5 + linear * abs(raw[live]))).max(1)
-        trial = raw[live] - step / np.maximum(1, excess)[:, None]
-        new_errors = residuals(trial)
-        new_cost = np.linalg.norm(new_errors, axis=1)
-        better = new_cost < cost[live]
-        advancing = (new_cost < 0.97 * cost[live]) | (better & (excess > 1) & (iteration < 25))
-        stalls[live] = np.where(advancing, 0, stalls[live] + 1)
-        damping[live] *= np.where(better, 0.3, 8)
-        moved = live[better]
-        raw[moved], errors[moved], cost[moved] = trial[better], new_errors[better], new_cost[better]
-    return np.asarray(cost < 1e3 * SOLVED * (1 + abs(raw).max(1, initial=0)))
-
-
-def _polish(
-    space: Space, equations: Sequence[Claim], raw: Array, movable: Array
-) -> tuple[Array, Array]:
-    """Balls round the exact solutions, and which of them converged."""
-    rough = any(map(is_rough, walk(*(equation.relation for equation in equations))))
-    slopes = _jacobian(
-        lambda rows: _residuals(equations, space.at(rows, False)), lift(raw, False), movable
-    )
-    inverse = np.linalg.pinv(slopes, rcond=1e-7) * movable[:, :, None]
-    raw = lift(raw, exact=True)
-    # A residual that is tiny but flat belongs to a saturated fit, and never becomes zero.
-    steep = (abs(slopes).max(2) > FLAT) | (abs(lift(raw, False)).max(1) < NEARBY / 8)[:, None]
-    for _ in range(9):
-        balls = _residuals(equations, space.at(raw, exact=True))
-        errors, noise = lift(balls, exact=False), lift(each(arb.rad)(balls), exact=False)
-        step = np.einsum("pcr,pr->pc", inverse, np.nan_to_num(errors, nan=0, posinf=0, neginf=0))
-        converged = (abs(errors) <= np.where(steep, POLISHED + rough * noise, noise)).all(1)
-        converged &= rough | (abs(step).max(1) < RADIUS / 100)
-        if converged.all():
-            break
-        raw = np.where(movable, each(arb.mid)(raw - step), raw)
-    # Quadrature locates a solution only as well as it computes the residuals.
-    radius = RADIUS * movable + rough * 2 * np.einsum("pcr,pr->pc", abs(inverse), noise)
-    converged &= (radius < MAX_RADIUS).all(1)
-    return raw + with_radius(0 * movable, np.nan_to_num(radius)), converged
-
-
-def _has_averages(equations: Sequence[Claim]) -> bool:
-    """Unlike integrals, moments become exact at a higher precision."""
-    return any(isinstance(node, Average) for node in walk(*(c.relation for c in equations)))
+def _damped_step(slopes: Array, errors: Array, damping: Array) -> Array:
+    """The least-squares step, from the normal equations on the smaller side."""
+    flipped, wide = slopes.swapaxes(1, 2), slopes.shape[1] <= slopes.shape[2]
+    gram = slopes @ flipped if wide else flipped @ slopes
+    floor = damping[:, None] + 1e-13 * gram.diagonal(0, 1, 2) + 1e-290
+    gram = gram + floor[:, None] * np.eye(gram.shape[1])
+    if wide:
+        return np.asarray(flipped @ np.linalg.solve(gram, errors[..., None]))[..., 0]
+    return np.asarray(np.linalg.solve(gram, flipped @ errors[..., None]))[..., 0]
 
 
 def solve(
-    start: Sample, conditions: Sequence[Claim], movable: Array, most: int, margin: float = 0.05
-) -> tuple[Sample, Array]:
-    """Up to `most` points, moved so that they satisfy the conditions, and which they were."""
-    space, raw = start.space, lift(start.raw, exact=False).copy()
-    smooth = [c for c in conditions if is_continuous(c.relation) and c.relation.sign != r"\ne"]
-    equations = list(filter(is_equation, conditions))
-    others = [condition for condition in conditions if not is_equation(condition)]
-    linear = space.columns(lambda symbol: symbol.kind in ("real", "symmetric"))
+    constraints: Constraints,
+    starts: Starts,
+    wanted: int = 0,
+    margin: float = MARGIN,
+    iterations: int = MAX_ITERATIONS,
+) -> tuple[Array, Array]:
+    """The points after moving, and which of them seem to satisfy the conditions."""
+    space, raw, everyone = constraints.space, starts.raw.copy(), np.arange(len(starts.raw))
+    if not len(raw):
+        return raw, np.zeros(0, dtype=bool)
 
-    def residuals(rows: Array) -> Array:
-        return _residuals(smooth, space.at(rows, exact=False), margin)
+    def gaps_at(rows: Array) -> Array:
+        return constraints.gaps(rows, spectral=True)[0]
 
-    reach = NEARBY * np.maximum(1, abs(raw).max(1, initial=0) / 4)
-    solved = _descend(residuals, raw, movable, linear) | (not equations)
-    solved &= satisfied(others, space.at(raw, exact=False))
-    solved &= abs(raw * ~linear).max(1, initial=0) < 2 * NEARBY
-    nearby = solved & (abs(raw) < np.where(linear, reach[:, None], NEARBY / 2)).all(1)
-    kept = np.flatnonzero(nearby if nearby.any() else solved)[:most]
-    raw = np.where(movable, lift(raw, start.is_solved), start.raw)[kept]
-    if not len(kept):
-        return Sample(space, raw), kept
-    with ctx.workprec(PRECISIONS[0]):
-        good = np.ones(len(kept), dtype=bool)
-        if equations and movable[kept].any():
-            polished, good = _polish(space, equations, raw, movable[kept])
-            if not good.all() and _has_averages(equations):
-                with ctx.workprec(PRECISIONS[1]):
-                    polished, good = _polish(space, equations, raw, movable[kept])
-            raw = polished
-        good &= satisfied(others, space.at(raw, exact=True))
-    return Sample(space, raw[good]), kept[good]
+    gaps, roles = constraints.gaps(raw, spectral=True)
+    targets, relaxed = _targets(starts, roles, margin), _targets(starts, roles, 0)
+    errors, terms = targets.errors(gaps, everyone), np.zeros(gaps.shape)
+    damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
+    movable = starts.movable & constraints.involved
+    columns, deadline = np.flatnonzero(movable.any(0)), np.inf
+    for iteration in range(iterations):
+        stuck = (stalls >= STALLS - 2) & (targets.levels != relaxed.levels).any(1)
+        if stuck.any():
+            targets.levels[stuck], stalls[stuck], damping[stuck] = relaxed.levels[stuck], 0, 0.1
+            errors = targets.errors(gaps, everyone)
+        done = (abs(errors) <= CONVERGED * terms + NEGLIGIBLE / 100).all(1)
+        cost = np.linalg.norm(errors, axis=1)
+        live = np.flatnonzero((cost < 1e100) & ~done & (stalls < STALLS) & movable.any(1))
+        if done.sum() >= wanted:
+            deadline = min(deadline, space.spent + PATIENCE)
+        if not (len(live) and len(columns)) or space.spent > deadline:
+            break
+        slopes = jacobian(gaps_at, raw[live], columns, gaps[live])
+        if not iteration:  # half of a symmetric matrix, say, moves nothing
+            used = slopes.any((0, 1))
+            columns, slopes = columns[used], slopes[:, :, used]
+        here = raw[live][:, columns]
+        terms[live] = (abs(slopes) @ abs(here)[..., None])[..., 0]
+        active = targets.exact[live] | (errors[live] != 0)
+        slopes = slopes * active[:, :, None] * movable[live][:, None, columns]
+        space.charge(slopes.size * min(slopes.shape[1:]) / FLOPS_PER_WORK)
+        step = _damped_step(slopes, errors[live], (damping * np.minimum(cost, 1))[live])
+        excess = (abs(step) / (LONGEST_STEP + space.linear[columns] * abs(here))).max(1, initial=0)
+        trial = raw[live]
+        trial[:, columns] = here - np.nan_to_num(step / np.maximum(1, excess)[:, None])
+        new_gaps = gaps_at(trial)
+        new_errors = targets.errors(new_gaps, live)
+        new_cost = np.linalg.norm(new_errors, axis=1)
+        better = new_cost < cost[live]
+        travelling = better & (excess > 1) & (iteration < TRAVELLING)
+        stalls[live] = np.where(
+            (new_cost < PROGRESS * cost[live]) | travelling, 0, stalls[live] + 1
+        )
+        damping[live] *= np.where(better, 0.3, 8)
+        moved = live[better]
+        raw[moved], gaps[moved], errors[moved] = trial[better], new_gaps[better], new_errors[better]
+    near = (abs(relaxed.errors(gaps, everyone)) <= ACCEPTED * terms + NEGLIGIBLE).all(1)
+    unmoved = [
+        c for c in constraints.others if all(c is not claim for claim, _ in constraints.smooth)
+    ]
+    return raw, near & satisfied(unmoved, space.at(raw, exact=False))
+
+
+def repaired(constraints: Constraints, raw: Array, rng: Generator) -> Array:
+    """Discrete entries drawn again, one at a time, wherever that meets more conditions."""
+    space, conditions = constraints.space, constraints.discrete
+    columns = np.flatnonzero(~space.continuous)
+    if not conditions or not 0 < raw.size * len(columns) < MOST_REPAIRED_CELLS:
+        return raw
+    raw, one_at_a_time = raw.copy(), np.eye(space.width, dtype=bool)[columns]
+    for _ in range(REPAIRS):
+        count = failures(conditions, space.at(raw, exact=False))
+        if not len(rows := np.flatnonzero(count)):
+            break
+        fresh = rng.permutation(ordinary(space, rng, len(rows) + 8, enumerated=1))[: len(rows)]
+        neighbours = np.where(one_at_a_time, fresh[:, None], raw[rows, None])
+        after = failures(conditions, space.at(neighbours.reshape(-1, space.width), exact=False))
+        helps = after.reshape(len(rows), -1) < count[rows, None]
+        raw[rows] = np.where(helps @ one_at_a_time, fresh, raw[rows])
+    return raw

@@ -6,27 +6,22 @@ all work on raw rows, and so need to know nothing about types.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
 
-from stepcheck.evaluate import Environment, Unevaluable, evaluate
-from stepcheck.evaluate.duals import Value, plain
-from stepcheck.evaluate.environment import MAX_CELLS, TooLarge
-from stepcheck.evaluate.interpreter import whole
-from stepcheck.evaluate.numbers import Array, inverse, lift
-from stepcheck.evaluate.operations import exp, transpose
-from stepcheck.ir import build
+from stepcheck.evaluate import Environment
+from stepcheck.evaluate.environment import MAX_CELLS, MAX_WORK, Meter, TooLarge
+from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.ir.nodes import Symbol
+from stepcheck.verify.sampling.domains import chart_of
 
 Sizes = Mapping[Symbol, int]
-MAX_ENUMERATED = 64
-# Any two of these columns show all four pairs of signs.
-_SIGNS = np.array(
-    [[(-1) ** (row & column).bit_count() for column in range(1, 8)] for row in range(8)]
-)
+MAX_WIDTH = MAX_CELLS // 8
 
 
 class Space:
@@ -42,61 +37,87 @@ class Space:
             shape = (*family, *self.env.lengths(symbol.shape))
             self.layout[symbol] = slice(self.width, self.width + prod(shape)), shape
             self.width += prod(shape)
-        if self.width > MAX_CELLS / 20:
+        if self.width > MAX_WIDTH:
             raise TooLarge
+        self._charts = {symbol: chart_of(symbol) for symbol in self.layout}
+        self._meter, self._spent = Meter(), 0.0
+        self._deadline = np.inf
+
+    @cached_property
+    def owners(self) -> Array:
+        """For each column, the place of its symbol in the layout."""
+        counts = [prod(shape) for _, shape in self.layout.values()]
+        return np.repeat(np.arange(len(counts)), counts)
 
     def columns(self, chosen: Callable[[Symbol], bool]) -> Array:
-        mask = np.zeros(self.width, dtype=bool)
-        for symbol, (columns, _) in self.layout.items():
-            mask[columns] = chosen(symbol)
-        return mask
+        return np.array([bool(chosen(symbol)) for symbol in self.layout], dtype=bool)[self.owners]
 
-    @property
+    @cached_property
     def continuous(self) -> Array:
         return self.columns(lambda symbol: not (symbol.domain and symbol.domain.is_discrete))
 
-    def draw(self, rng: np.random.Generator, count: int) -> Array:
-        """At least `count` points, which show every value of the discrete scalars if few enough."""
-        choices = {s: n for s in self.layout if (n := self._choices(s)) <= MAX_ENUMERATED}
-        together = prod(choices.values())
-        count = max(count, together if together <= MAX_ENUMERATED else MAX_ENUMERATED)
-        patterns = rng.permutation(7)[np.arange(self.width) % 7]
-        signs = _SIGNS[np.arange(count) % 8][:, patterns] * rng.choice([-1, 1], self.width)
-        signs[1 : min(count, 4) : 2] = (
-            -signs[0 : min(count, 4) - 1 : 2] if count < 8 else signs[1:4:2]
-        )
-        signs[8:] = rng.choice([-1, 1], signs[8:].shape)
-        raw: Array = abs(rng.standard_normal((count, self.width))) * signs
-        order = rng.permutation(count)
-        for symbol, number in choices.items():
-            if number > 1:
-                share = (order % number + 0.5) / number
-                raw[:, self.layout[symbol][0].start] = np.log(share / (1 - share)) / _STEEPNESS
-                order = order // number if together <= count else rng.permutation(count)
-        return raw
+    @cached_property
+    def linear(self) -> Array:
+        return self.columns(lambda symbol: self._charts[symbol].is_linear)
 
-    def _choices(self, symbol: Symbol) -> int:
-        domain = symbol.domain
-        if not (domain and domain.low and domain.high and domain.is_discrete):
-            return 1
-        if symbol.slots or not symbol.shape.is_scalar:
-            return 1
-        if not (domain.low.free | domain.high.free).issubset(self.sizes):
-            return 8
-        return max(
-            1, int(whole(domain.high, self.env).max() - whole(domain.low, self.env).max()) + 1
-        )
+    @cached_property
+    def unbounded(self) -> Array:
+        return self.columns(lambda symbol: not self._charts[symbol].is_bounded)
+
+    @cached_property
+    def shifts(self) -> Array:
+        """What is added to each column that is not linear, to multiply its scale by e."""
+        shifts = np.zeros(self.width)
+        for symbol, (columns, shape) in self.layout.items():
+            if (chart := self._charts[symbol]).rate:
+                places = np.eye(shape[-1]) if chart.diagonal else np.ones(())
+                shifts[columns] = np.broadcast_to(places / chart.rate, shape).ravel()
+        return shifts
+
+    def remoteness(self, raw: Array) -> Array:
+        """For each point, the logarithm of the factor by which it exceeds ordinary ones."""
+        size = abs(lift(raw, exact=False)) * self.continuous
+        logarithms = np.where(self.shifts > 0, size / np.maximum(self.shifts, 1e-9), np.log1p(size))
+        return np.asarray(logarithms.max(1, initial=0))
 
     def at(self, raw: Array, exact: bool, given: Mapping[Symbol, Array] = {}) -> Environment:
+        self._spent, self._meter = (
+            self.spent,
+            Meter(limit=min(MAX_WORK, self._deadline - self.spent)),
+        )
         values = {**self._constants, **given}
-        env = Environment(exact, len(raw), values)
+        env = Environment(exact, len(raw), values, meter=self._meter)
+        env.charge(raw.size)
         for symbol, (columns, shape) in self.layout.items():
             # The points go after the indices of a family, and before the rows and columns.
             members = raw[:, columns].reshape(len(raw), prod(shape[:-2]), *shape[-2:])
             numbers = members.swapaxes(0, 1).reshape(*shape[:-2], len(raw), *shape[-2:])
             discrete = symbol.domain and symbol.domain.is_discrete
-            values[symbol] = _TYPES[symbol.kind](lift(numbers, exact and not discrete), symbol, env)
+            lifted = lift(numbers, exact and not discrete)
+            values[symbol] = self._charts[symbol].values(lifted, symbol, env)
         return env
+
+    @property
+    def spent(self) -> float:
+        """The evaluator's work at all the points of this space so far."""
+        return self._spent + self._meter.work
+
+    def charge(self, work: float) -> None:
+        self._spent += work
+
+    @contextmanager
+    def limited(self, work: float) -> Iterator[None]:
+        """Meanwhile, all work beyond this much is `TooLarge`."""
+        before, self._deadline = self._deadline, self.spent + work
+        try:
+            yield
+        finally:
+            self._deadline = before
+
+    def places_of(self, part: Space) -> Array:
+        """The columns here that hold the symbols of a smaller space."""
+        spans = (self.layout[symbol][0] for symbol in part.layout)
+        return np.array([at for span in spans for at in range(span.start, span.stop)], dtype=int)
 
 
 @dataclass(frozen=True)
@@ -113,93 +134,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.raw)
 
-
-_STEEPNESS = 1.7  # makes the logistic function of a standard normal nearly uniform
-
-
-def _limits(symbol: Symbol, env: Environment) -> tuple[Array, Array]:
-    assert symbol.domain and symbol.domain.low and symbol.domain.high
-    low, high = (plain(evaluate(limit, env)) for limit in (symbol.domain.low, symbol.domain.high))
-    if (low > high).any():
-        raise Unevaluable(f"the range of {symbol} is empty\nPut the lower limit first.")
-    return low, high
+    def __getitem__(self, rows: Array | slice) -> Sample:
+        return Sample(self.space, self.raw[rows])
 
 
-def _interval(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    assert symbol.domain
-    low, high = _limits(symbol, env)
-    open_below = symbol.domain.low == build.negate(build.INFINITY)
-    if symbol.domain.high == build.INFINITY:
-        return raw if open_below else low + _positive(raw, symbol, env)
-    if open_below:
-        return high - _positive(raw, symbol, env)
-    return low + (high - low) / (1 + exp(raw * -_STEEPNESS))
-
-
-def _positive(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    return exp(raw * 0.55)
-
-
-def _integer(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    low, high = (np.rint(lift(limit, exact=False)) for limit in _limits(symbol, env))
-    share = 1 / (1 + np.exp(raw * -_STEEPNESS))
-    span = np.minimum(high - low, 2**30) if np.isfinite(high).all() else np.array(12)
-    return (low + np.minimum(np.floor(share * (span + 1)), span)).astype(int)
-
-
-def _triangle(raw: Array, offset: int) -> Value:
-    return raw * np.tri(raw.shape[-1], k=offset, dtype=int)
-
-
-def _symmetric(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    return _triangle(raw, 0) + transpose(_triangle(raw, -1))
-
-
-def _spd(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    factor = _triangle(raw, -1) * 0.35 + exp(raw * 0.25) * np.eye(raw.shape[-1], dtype=int)
-    return factor @ transpose(factor)
-
-
-def _orthogonal(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    """A rotation by Cayley's transform, with each column then given either sign."""
-    identity, skew = np.eye(raw.shape[-1], dtype=int), _triangle(raw, -1)
-    skew = skew - transpose(skew)
-    signs = np.where(lift(raw, exact=False).diagonal(0, -2, -1) < 0, -1, 1)[..., None, :]
-    signs[..., 0] *= signs[..., 1:].prod(-1)  # so that one raw number settles the determinant
-    return (identity - skew) @ inverse(identity + skew) * signs
-
-
-def _class_axis(symbol: Symbol) -> int:
-    return 0 if symbol.kind == "partition" else -2 if symbol.shape.columns.constant == 1 else -1
-
-
-def _simplex(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    weights = exp(raw * 0.7)
-    return weights / weights.sum(_class_axis(symbol), keepdims=True)
-
-
-def _onehot(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    points = raw.ndim - 3
-    scores = np.moveaxis(raw, (points, _class_axis(symbol)), (0, -1))
-    flat = scores.reshape(len(scores), -1, scores.shape[-1])
-    classes, chosen = flat.shape[-1], flat.argmax(-1)
-    if symbol.domain and symbol.domain.nonempty:
-        founders = flat[..., 0].argsort(-1)[:, :classes]
-        np.put_along_axis(chosen, founders, np.arange(classes), -1)
-    table = np.eye(classes, dtype=int)[chosen].reshape(scores.shape)
-    return np.moveaxis(table, (0, -1), (points, _class_axis(symbol)))
-
-
-_TYPES: dict[str, Callable[[Array, Symbol, Environment], Array]] = {
-    "real": lambda raw, symbol, env: raw,
-    "positive": _positive,
-    "interval": _interval,
-    "integer": _integer,
-    "binary": _integer,
-    "symmetric": _symmetric,
-    "spd": _spd,
-    "orthogonal": _orthogonal,
-    "simplex": _simplex,
-    "onehot": _onehot,
-    "partition": _onehot,
-}
+def by_point(array: Array, env: Environment) -> Array:
+    """One row for each point, with its entries at every value of the free indices."""
+    whole = np.broadcast_to(array, (*reversed(env.axes), env.points, *array.shape[-2:]))
+    return np.moveaxis(whole, -3, 0).reshape(env.points, -1)

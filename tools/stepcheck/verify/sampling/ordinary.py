@@ -1,0 +1,148 @@
+"""Judges a step in balls at ordinary points, for each of the usual choices of sizes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stepcheck.evaluate import Unevaluable
+from stepcheck.evaluate.environment import TooLarge
+from stepcheck.evaluate.numbers import Array, lift
+from stepcheck.verify.comparison import Refuted, Undecided
+from stepcheck.verify.sampling.constraints import is_equation, satisfied
+from stepcheck.verify.sampling.draws import jittered
+from stepcheck.verify.sampling.points import SPREADS, ordinary_points
+from stepcheck.verify.sampling.sizes import UNCAPPED
+from stepcheck.verify.sampling.space import Sample, Sizes, Space
+from stepcheck.verify.situation import Situation
+
+# Raises `Refuted` at a counter-example. It raises `Undecided` only once all other points have held.
+Check = Callable[[Sample], None]
+
+ENOUGH_POINTS = 3
+# Where the usual sizes are too much work, none is larger than each of these in turn.
+SIZE_CAPS = (UNCAPPED, 4, 3, 2)
+# So many undefined points are looked into, each through so many neighbours.
+PROBED, NEIGHBOURS = 4, 3
+_SOLVING_REMEDY = "Look for a contradiction, or say what to solve for: `assume for x`."
+
+
+@dataclass(frozen=True)
+class Passed:
+    """The points of one space at which the step held, and the work that one of them took."""
+
+    sample: Sample
+    work: float
+
+
+def _points_with(entries: Array) -> Array:
+    return np.asarray(np.moveaxis(entries, -3, 0).reshape(entries.shape[-3], -1).any(1))
+
+
+def decided(situation: Situation, check: Check, sample: Sample) -> tuple[Sample, Undecided | None]:
+    """The points at which the step holds. The others are lost, or on a thin set such as a pole."""
+    try:
+        check(sample)
+    except Undecided as doubt:
+        undefined = sample[_points_with(doubt.comparison.undefined)]
+        if len(undefined) and _fills_a_region(situation, check, undefined):
+            raise Undecided(doubt.comparison, doubt.comparison.undefined) from None
+        return sample[~_points_with(doubt.comparison.undecided)], doubt
+    return sample, None
+
+
+def _fills_a_region(situation: Situation, check: Check, undefined: Sample) -> bool:
+    """Whether a side is undefined all round one of these points."""
+    space = undefined.space
+    centres = lift(undefined.raw[:PROBED], exact=False)
+    raw = jittered(space, np.repeat(centres, NEIGHBOURS, axis=0), situation.rng(space.width))
+    inequalities = [condition for condition in situation.conditions if not is_equation(condition)]
+    allowed = satisfied(inequalities, space.at(raw, exact=False))
+    if not allowed.any():
+        return False
+    try:
+        check(Sample(space, raw[allowed]))
+    except Undecided as doubt:
+        still = np.ones(len(raw), dtype=bool)
+        still[allowed] = _points_with(doubt.comparison.undefined)
+        rows = (len(centres), NEIGHBOURS)
+        return bool((still.reshape(rows).all(1) & allowed.reshape(rows).any(1)).any())
+    except Refuted:
+        if not situation.has_equations:  # a neighbour of a solution is no solution
+            raise
+    return False
+
+
+def at_usual_sizes(situation: Situation, check: Check, edges: bool = False) -> list[Passed]:
+    """From the smallest sizes up. `edges` adds a choice with each size at its least."""
+    choices = situation.size_choices
+    for cap in SIZE_CAPS[:-1]:
+        try:
+            return _at_sizes(situation, check, choices.assignments(cap, edges))
+        except TooLarge:
+            continue
+    return _at_sizes(situation, check, choices.assignments(SIZE_CAPS[-1], edges))
+
+
+def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> list[Passed]:
+    passed, doubts, unmet = list[Passed](), [], False
+    for number, sizes in enumerate(choices):
+        try:
+            found = _in_space(situation, check, Space(situation.symbols, sizes), number)
+        except Undecided as doubt:
+            doubts.append(doubt)  # a counter-example at larger sizes says more
+            continue
+        passed += found
+        unmet |= not found
+    if doubts:
+        raise doubts[0]
+    if sum(len(each.sample) for each in passed) < ENOUGH_POINTS:
+        message = "no points were found that satisfy the conditions of this step"
+        raise Unevaluable(f"{message}\n{_SOLVING_REMEDY}")
+    for size in situation.size_choices.variable:
+        if all(each.sample.space.sizes[size] == 1 for each in passed):
+            if unmet:
+                message = f"the conditions of this step were met only for {size} = 1"
+                raise Unevaluable(
+                    f"{message}\n{_SOLVING_REMEDY} Or restrict the sizes with `where`."
+                )
+            raise Unevaluable(
+                f"this step can be computed only for {size} = 1, which hides a missing transpose\n"
+                f"Split it into smaller integrals, or say so with the note `tested {size} = 1`."
+            )
+    return passed
+
+
+def _in_space(situation: Situation, check: Check, space: Space, number: int) -> list[Passed]:
+    """Draws again if too few points were found, or if quadrature found them too hard."""
+    passed, doubt = list[Passed](), None
+    for attempt in range(len(SPREADS)):
+        for sample in ordinary_points(situation, space, number, attempt):
+            before = space.spent
+            try:
+                held, doubt = decided(situation, check, sample)
+            except TooLarge:
+                if attempt or not situation.is_rough:
+                    raise
+                break
+            if len(held):
+                passed.append(Passed(held, (space.spent - before) / len(sample)))
+        if sum(len(each.sample) for each in passed) >= (ENOUGH_POINTS if doubt else 2):
+            return passed
+    if doubt:
+        raise doubt
+    return passed
+
+
+def ordinary_samples(situation: Situation) -> list[Sample]:
+    """The same points, with nothing judged."""
+    return [each.sample for each in at_usual_sizes(situation, lambda sample: None)]
+
+
+def require_satisfiable(situation: Situation) -> None:
+    with np.errstate(all="ignore"):
+        for attempt in range(len(SPREADS)):
+            for number, sizes in enumerate(situation.size_choices.assignments()):
+                if ordinary_points(situation, Space(situation.symbols, sizes), number, attempt):
+                    return
+    raise Unevaluable(f"no point was found that satisfies this assumption\n{_SOLVING_REMEDY}")
