@@ -104,7 +104,7 @@ def named_law(name: LawName) -> NamedLaw | None:
                 _wishart,
                 Moments(f"{rules}:wishart", levels=3),
             )
-        case LawName.DENSITY:
+        case LawName.DENSITY | LawName.JOINT:
             return None
     assert_never(name)
 

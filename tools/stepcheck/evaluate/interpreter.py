@@ -66,6 +66,7 @@ def rule(kind: type[Expr]) -> Callable[[Rule], Rule]:
 
 def evaluate(node: Expr, env: Environment) -> Value:
     if type(node) not in _RULES:
+        import_module("stepcheck.evaluate.elimination")
         import_module("stepcheck.evaluate.quadrature.expectations")
         import_module("stepcheck.evaluate.quadrature.integrals")
     return _RULES[type(node)](node, env)

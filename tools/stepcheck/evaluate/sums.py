@@ -25,7 +25,7 @@ SERIES_TOLERANCE = 1e-12
 @rule(Reduce)
 def _reduce(node: Reduce, env: Environment) -> Value:
     if not (node.limits or (node.outside and node.target.shape.is_scalar)):
-        states = _states(node, env)
+        states = states_of(node, env)
         inner = env.opened(len(states))
         values = states.reshape(-1, *(1,) * (inner.ndim - 3), *states.shape[1:])
         return _combined(node, assign(node.target, values, inner), np.ones((1, 1), dtype=bool))
@@ -37,7 +37,7 @@ def _reduce(node: Reduce, env: Environment) -> Value:
     return _between(node, whole(low, env), whole(high, env), env)
 
 
-def _states(node: Reduce, env: Environment) -> Array:
+def states_of(node: Reduce, env: Environment) -> Array:
     """Every value of a binary, integer or onehot array."""
     name = varied(node.target)
     rows, columns = env.lengths(node.target.shape)

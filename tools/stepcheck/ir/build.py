@@ -8,6 +8,7 @@ from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
     Apply,
     Blocks,
+    Cases,
     Constant,
     Count,
     Derivative,
@@ -21,9 +22,11 @@ from stepcheck.ir.nodes import (
     Ref,
     Relation,
     Stack,
+    Substitute,
     Symbol,
     Target,
     varied,
+    walk,
 )
 from stepcheck.ir.shapes import ONE, SCALAR, Dim, Shape
 from stepcheck.source import Span
@@ -287,6 +290,32 @@ def require_visible(body: Expr, variable: Symbol) -> None:
             )
 
 
+def indicator(conditions: tuple[Relation, ...]) -> Expr:
+    return Cases(((conditions, UNIT), ((), ZERO)))
+
+
+def for_all_indices(condition: Relation, but: Sequence[Symbol] = ()) -> Relation:
+    holds = indicator((condition,))
+    for index in (each for each in condition.free_indices if each not in but):
+        holds = Reduce(holds, ref(index), None, "multiply")
+    return Relation("=", holds, UNIT) if isinstance(holds, Reduce) else condition
+
+
+def allowed(target: Target) -> tuple[Relation, ...]:
+    """The conditions that a symbol's `where` puts on this value of it."""
+    name = varied(target)
+    symbol, found = name.symbol, []
+    for condition in symbol.domain.where() if symbol.domain else ():
+        uses = {n for n in walk(condition) if isinstance(n, Ref) and n.symbol is symbol}
+        own = symbol.slots if uses == {ref(symbol)} else ()
+        condition = for_all_indices(condition, but=(symbol, *own))
+        sides = condition.children
+        for slot, index in zip(own, name.indices, strict=False):
+            sides = tuple(Substitute(side, ref(slot), index, shape=side.shape) for side in sides)
+        found.append(Relation(condition.sign, *sides, shape=condition.shape))
+    return tuple(found)
+
+
 def total(
     body: Expr,
     target: Target,
@@ -301,11 +330,18 @@ def total(
         square(body, "a product")
     elif operation != "add":
         require(body.shape.is_scalar, "cannot take the extreme of {}", body.shape)
+    if not limits:
+        conditions += allowed(target)
     return Reduce(body, target, limits, operation, conditions, shape=body.shape)
 
 
 def integral(body: Expr, target: Target, limits: tuple[Expr, Expr] | None = None) -> Expr:
     require_visible(body, varied(target).symbol)
+    if not limits and allowed(target):
+        raise Misfit(
+            f"an integral cannot follow the `where` of {varied(target).symbol}: "
+            "print its limits, or declare an `interval`"
+        )
     match body, limits:
         # The Gaussian distribution function is exact in erfc, where quadrature would lose 1 - Φ.
         case Apply("exp", [Apply("log_normal", [Apply("add", [x, shift]), variance])]), [low, high]:

@@ -40,3 +40,5 @@ class LawName(StrEnum):
     WISHART = auto()
     # Any other: its one parameter is the density, written in the variables.
     DENSITY = auto()
+    # The same for all the members of families together, which need not be independent.
+    JOINT = auto()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -25,6 +25,8 @@ class Domain:
     low: Expr | None = None
     high: Expr | None = None
     nonempty: bool = False
+    # What its own `where` says of the symbol. That names the symbol, and so is read later.
+    where: Callable[[], tuple[Relation, ...]] = field(default=tuple, compare=False, kw_only=True)
 
     @property
     def is_discrete(self) -> bool:

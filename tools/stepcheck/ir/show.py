@@ -23,6 +23,7 @@ from stepcheck.ir.nodes import (
     Stack,
     Substitute,
 )
+from stepcheck.ir.runs import Elimination, Run
 
 _INFIX = {"add": " + ", "multiply": " * ", "matmul": " @ ", "divide": " / ", "power": " ^ "}
 _REDUCTIONS = {"add": "sum", "multiply": "product", "Max": "max", "Min": "min"}
@@ -78,6 +79,14 @@ def shown(node: Expr) -> str:
             return f"derivative({shown(body)} by {shown(target)})"
         case Average(body):
             return f"mean({shown(body)} over {', '.join(sorted(map(str, node.bound)))})"
+        case Run(symbol, bounds):
+            places = (
+                "..".join(dict.fromkeys(map(shown, ends))) if ends else ":" for ends in bounds
+            )
+            return symbol.name if node.is_whole else f"{symbol}[{', '.join(places)}]"
+        case Elimination(body, operation, over, kept):
+            but = f" except {_listed(kept)}" if kept else ""
+            return f"{_REDUCTIONS[operation]}({shown(body)} over {_listed(over)}{but})"
         case Recursion(knot):
             return shown(knot.formula)
         case Solution(knot):

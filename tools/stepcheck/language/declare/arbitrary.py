@@ -8,9 +8,11 @@ from stepcheck.ir.build import (
     UNIT,
     Misfit,
     add,
+    allowed,
     counter,
     divide,
     entry,
+    indicator,
     multiply,
     normal,
     number,
@@ -31,6 +33,7 @@ from stepcheck.ir.nodes import (
     Filled,
     Ref,
     Symbol,
+    is_target,
     varied,
 )
 from stepcheck.ir.shapes import ONE, SCALAR, Dim, Shape
@@ -140,7 +143,8 @@ def _normalised(weight: Expr, variables: tuple[Expr, ...]) -> Expr:
     for variable in variables:
         assert isinstance(variable, Ref | Entry)
         whole = total(whole, variable)
-    return divide(weight, whole)
+    tests = tuple(test for each in variables if is_target(each) for test in allowed(each))
+    return divide(multiply(indicator(tests), weight) if tests else weight, whole)
 
 
 def _component(hidden: _Coefficients, x: Expr, component: Expr) -> Expr:

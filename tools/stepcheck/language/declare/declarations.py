@@ -15,7 +15,7 @@ from stepcheck.language.declare.arbitrary import arbitrary_density, arbitrary_fu
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
-from stepcheck.language.reader import calls
+from stepcheck.language.reader import calls, dots
 from stepcheck.language.reader.gradients import NABLA
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, call_of, stripped
@@ -38,6 +38,10 @@ class Declarations:
     wholes: dict[Binding, Binding] = field(default_factory=dict)
     # The printed definitions of each name: several, if each has a range of its own.
     defining: dict[Binding, list[Step]] = field(default_factory=dict)
+    # The `where` on the line of each name, with all the names on that line.
+    clauses: dict[Binding, tuple[Lazy[tuple[Relation, ...]], list[Binding]]] = field(
+        default_factory=dict
+    )
 
     def enter(self, line: Line) -> None:
         allowed = {
@@ -70,6 +74,7 @@ class Declarations:
             tokens = fragment(source, self.scope.macros)
             read = partial(Reader(self.scope, source).relations, tokens)
             self.restrictions.append(Lazy(read, source.span(), "this condition"))
+            self.clauses.update(dict.fromkeys(bindings, (self.restrictions[-1], bindings)))
             self.printed[source.span()] = spelled(tokens)
         for _, source in line.clause("tested"):
             narrowing = partial(read_narrowing, source, self.scope)
@@ -146,10 +151,26 @@ class Declarations:
             str(binding.pattern.name),
             binding.span,
             shape,
-            replace(domain, nonempty=nonempty),
+            replace(domain, nonempty=nonempty, where=partial(self._where, binding)),
             slots=slots,
             mentions=frozenset(inside),
         )
+
+    def _where(self, binding: Binding) -> tuple[Relation, ...]:
+        """The conditions that a sum or an integral over this name must follow."""
+        if binding not in self.clauses:
+            return ()
+        clause, on_line = self.clauses[binding]
+        symbol = binding.meaning.value
+        found = [relation for relation in clause.value if symbol in relation.free]
+        if not (symbol.domain and symbol.domain.is_discrete):
+            return tuple(relation for relation in found if relation.sign != r"\ne")  # a thin set
+        for other in (each.meaning.value for each in on_line if each is not binding):
+            if any(other in relation.free for relation in found):
+                raise build.Misfit(
+                    f"the `where` of {symbol} ties it to {other}: print the limits of this sum"
+                )
+        return tuple(found)
 
     def _function(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
         name = binding.pattern.name
@@ -176,6 +197,9 @@ class Declarations:
         """The arguments that are declared names, or else the indices inside them."""
         reader = Reader(self.scope, source)
         for at, tokens in enumerate(name.arguments):
+            if dots.has_dots(tokens):
+                remedy = r"Declare it for a vector with `parts`, as in `p(\mathbf{x}) : density`."
+                raise reader.error(tokens[0], f"{name} cannot be arbitrary in a run", remedy)
             use = Name.of(tokens)
             if use and calls.candidates(reader, use):
                 value = reader.read(tokens)

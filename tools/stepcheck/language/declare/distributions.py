@@ -8,9 +8,11 @@ from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind, LawName
 from stepcheck.ir.nodes import Cases, Expr, Law, Ref, Relation, Symbol
+from stepcheck.ir.runs import axes_of
 from stepcheck.ir.shapes import Shape
 from stepcheck.language.names.scope import Distribution, Lazy, Scope
 from stepcheck.language.reader import expectations
+from stepcheck.language.reader import variables as lists
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, call_of
 from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
@@ -34,7 +36,15 @@ def read_distribution(line: Line, scope: Scope) -> Distribution:
     if same and not line.clause("where"):
         raise Diagnostic(span, f"{text} already has a distribution", "Add `under q`.")
     reader = Reader(scope, line.names)
-    named = Lazy(lambda: tuple(_variable(reader, name) for name in listed(names)), span, text)
+    named = Lazy(lambda: _variables(reader, names), span, text)
+
+    def own_law() -> Law:
+        with reader.located(names[0]):
+            law = _restricted(_law(named.value, line.head, scope))
+        if law.name != LawName.DENSITY or not lists.names_several(reader, names):
+            return law
+        # A density in one member, such as p(x_n), is that of independent members.
+        return law if law.parameters[0].free_indices else replace(law, name=LawName.JOINT)
 
     def lines() -> list[_Stated]:
         stated = (each for each in scope.distributions if isinstance(each, _Stated))
@@ -47,7 +57,7 @@ def read_distribution(line: Line, scope: Scope) -> Distribution:
         under,
         named,
         Lazy(lambda: _conditions(line, names, named.value, reader), span, text),
-        Lazy(lambda: _law(named.value, line.head, scope), span, f"the law of {text}"),
+        Lazy(own_law, span, f"the law of {text}"),
     )
     return this
 
@@ -56,7 +66,8 @@ def _conditions(
     line: Line, names: Tokens, variables: tuple[Symbol, ...], reader: Reader
 ) -> tuple[Relation, ...]:
     found: list[Relation] = []
-    for name, variable in zip(listed(names), variables, strict=True):
+    singly = [] if lists.names_several(reader, names) else listed(names)
+    for name, variable in zip(singly, variables, strict=False):
         if variable.slots and len(name) > 1 and spelled(name) != variable.name:
             member = reader.read(name)
             if not isinstance(member, Ref) or member.free_indices:
@@ -104,6 +115,33 @@ def printed(distribution: Distribution, line: Line, scope: Scope) -> str:
     ranges = (spelled(fragment(source, scope.macros)) for _, source in line.clause("where"))
     members = "".join(rf" \text{{ for }} {each}" for each in ranges)
     return rf"{spelled(distribution.names)} \sim {law}{members}{under}"
+
+
+def _variables(reader: Reader, names: Tokens) -> tuple[Symbol, ...]:
+    if not lists.names_several(reader, names):
+        return tuple(_variable(reader, name) for name in listed(names))
+    runs = lists.read(reader, listed(names), names[0])
+    for run in runs:
+        for ends, whole in zip(run.bounds, axes_of(run.symbol), strict=True):
+            if ends and tuple(map(build.as_dim, ends)) != whole:
+                remedy = r"Name the whole family, as in x_1, \ldots, x_N."
+                raise reader.error(names[0], f"this is only a part of {run.symbol}", remedy)
+    return tuple(dict.fromkeys(run.symbol for run in runs))
+
+
+def _restricted(law: Law) -> Law:
+    """The law without the values that a `where` excludes."""
+    for variable in law.variables:
+        if tests := build.allowed(build.ref(variable)):
+            if law.name != LawName.DENSITY or not (variable.domain and variable.domain.is_discrete):
+                raise build.Misfit(
+                    f"this law would give {variable} values that its `where` excludes"
+                )
+            density = law.parameters[0]
+            if not density.free_indices:
+                tests = tuple(map(build.for_all_indices, tests))
+            law = replace(law, parameters=(build.multiply(build.indicator(tests), density),))
+    return law
 
 
 def _variable(reader: Reader, name: Tokens) -> Symbol:

@@ -11,6 +11,7 @@ from stepcheck.ir.nodes import Count, Entry, Expr, Ref, Substitute, Symbol
 from stepcheck.ir.shapes import ONE, Dim, Shape
 from stepcheck.language.names.patterns import PRIME, Match, Name
 from stepcheck.language.names.scope import Binding
+from stepcheck.language.reader import dots
 from stepcheck.language.syntax.tokens import Token
 
 if TYPE_CHECKING:
@@ -106,9 +107,9 @@ def slope(call: Expr, context: str) -> Expr:
 def _value(reader: Reader, candidate: Candidate, use: Name) -> Expr:
     binding, match = candidate.binding, candidate.match
     symbol = binding.meaning.value
-    given = dict(reversed(match.indices))
-    if any(given[slot] != filler for slot, filler in match.indices):
-        raise Misfit(f"{binding.pattern.name} has the same index in two places")
+    given = dict(match.indices)
+    if not match.is_consistent:
+        raise Misfit(f"the indices of {use} do not move together as in {binding.pattern.name}")
     slots = dict.fromkeys(slot for slot, _ in binding.own_match.indices)
     indices = tuple(
         _index(reader, reader.read(given[slot]), index) if slot in given else build.ref(index)
@@ -120,7 +121,10 @@ def _value(reader: Reader, candidate: Candidate, use: Name) -> Expr:
     if binding.kind == "function" and not binding.pattern.name.bracket:
         if not use.bracket:
             raise Misfit(f"the function {use} needs its arguments")
-        arguments = [reader.read(argument, use.bracket) for argument in use.arguments]
+        if any(len(argument) == 1 and dots.has_dots(argument) for argument in use.arguments):
+            arguments = [build.transpose(dots.row_of(reader, use.arguments, use.bracket))]
+        else:
+            arguments = [reader.read(argument, use.bracket) for argument in use.arguments]
         build.require(len(arguments) == len(symbol.parameters), "{} has the wrong arguments", use)
     elif not match.takes_bracket:
         arguments = list(map(build.ref, symbol.parameters))

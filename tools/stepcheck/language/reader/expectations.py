@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
+from stepcheck.ir.kinds import LawName
 from stepcheck.ir.nodes import Average, Expr, Law, Symbol, varied
 from stepcheck.language.names.patterns import Name
-from stepcheck.language.reader import calls, gaussian_models
-from stepcheck.language.syntax.tokens import Token, Tokens, arguments_of, listed
+from stepcheck.language.reader import calls, gaussian_models, probabilities
+from stepcheck.language.syntax.tokens import Token, Tokens, listed
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
@@ -25,17 +26,18 @@ def is_average(token: Token) -> bool:
 
 def read(reader: Reader, head: Token) -> Expr:
     subscript, exponent, bracket = reader.script("sub"), reader.script("sup"), reader.take()
-    pieces, separators = arguments_of(bracket.inner)
-    count = separators.index(r"\mid") + 1 if r"\mid" in separators else len(pieces)
-    operands = [reader.read(piece, bracket) for piece in pieces[:count]]
+    pieces, conditions = probabilities.sides_of_bar(bracket.inner)
+    operands = [reader.read(piece, bracket) for piece in pieces]
     name = head.text.lower().partition("{")[2][0]
-    if count > (2 if name == "c" else 1):
+    if len(pieces) > (2 if name == "c" else 1):
         raise Misfit(f"{head} has too many arguments")
 
     def mean(body: Expr) -> Expr:
-        if posterior := gaussian_models.posterior(reader, body, subscript, pieces[count:]):
+        if posterior := gaussian_models.posterior(reader, body, subscript, conditions):
             return posterior
-        given = {variable(reader, piece, bracket) for piece in pieces[count:]}
+        if not subscript and (value := probabilities.average(reader, body, conditions, bracket)):
+            return value
+        given = {variable(reader, piece, bracket) for piece in conditions}
         laws = _laws(reader, body, subscript, given, head)
         return Average(body, laws, shape=body.shape) if laws else body
 
@@ -82,6 +84,10 @@ def _laws(
         for distribution in pending:
             available.remove(distribution)
             law = distribution.law.value
+            if law.name == LawName.JOINT:
+                raise Misfit(
+                    f"{head} cannot average over {law.variables[0]} in this form: use a sum"
+                )
             free_part = [v for v in law.variables if v not in given]
             kept = [v for v in free_part if (v in chosen if chosen else v in reached)]
             laws.append(_restricted(law, kept or free_part, given))

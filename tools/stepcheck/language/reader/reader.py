@@ -21,6 +21,7 @@ from stepcheck.ir.nodes import (
     is_target,
     walk,
 )
+from stepcheck.ir.runs import Run
 from stepcheck.language.names.patterns import INCREMENTS, PRIME, increment
 from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader import (
@@ -31,11 +32,11 @@ from stepcheck.language.reader import (
     derivatives,
     dots,
     integrals,
+    probabilities,
     substitution,
     sums,
 )
 from stepcheck.language.syntax.tokens import (
-    DOTS,
     Token,
     Tokens,
     sides_of,
@@ -96,6 +97,13 @@ class Reader:
     limited: frozenset[Symbol] = frozenset()
     # Arguments already read, so that trying several functions stays linear.
     memo: dict[tuple[Tokens, int], Expr] = field(default_factory=dict)
+    # What the sums and products that reach this far bind, each with its `nesting`.
+    open_sums: frozenset[tuple[Run, tuple[str, int]]] = frozenset()
+
+    @property
+    def nesting(self) -> tuple[str, int]:
+        """Bars and integrals enclose what is in them, as brackets do."""
+        return self.closing_bar, self.integrals
 
     def peek(self, ahead: int = 0) -> Token:
         at = self.at + ahead
@@ -188,8 +196,10 @@ class Reader:
         )
 
     def expression(self) -> Expr:
-        if any(token.text in DOTS for token in self.tokens[self.at :]):
-            return dots.elided_sum(self)
+        if dots.has_dots(self.tokens[self.at :]):
+            if dots.is_sum(self.tokens[self.at :]):
+                return dots.elided_sum(self)
+            self.tokens = dots.with_products(self)
         terms = [self.signed(self.term)]
         while (sign := self.peek()).text in SIGNS:
             term = self.signed(self.term)
@@ -212,7 +222,7 @@ class Reader:
         """`stops` ends the product early, as a second function ends the argument of `\\ln`."""
         first = self.peek()
         factors, after_vectors = [self.factor()], False
-        while not stops():
+        while not (stops() or sums.binds_again(self)):
             token = self.peek()
             with self.located(token):
                 if token.text in ("/", r"\div"):
@@ -332,7 +342,12 @@ class Reader:
         return build.square_root(body)
 
     def _letter(self) -> Expr:
-        return derivatives.slashed(self) or calls.named(self) or builtins.named(self)
+        return (
+            derivatives.slashed(self)
+            or probabilities.read(self)
+            or calls.named(self)
+            or builtins.named(self)
+        )
 
 
 _PRIMARIES: dict[str, Callable[[Reader], Expr]] = {
@@ -347,4 +362,5 @@ _PRIMARIES: dict[str, Callable[[Reader], Expr]] = {
     "bar": brackets.bars,
     "table": brackets.table,
     "large": sums.large,
+    "run": dots.product,
 }

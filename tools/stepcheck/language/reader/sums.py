@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Expr, Ref, Relation, Target, varied
+from stepcheck.ir.runs import Run, eliminated
 from stepcheck.language.names.patterns import units
-from stepcheck.language.reader import calls, integrals, substitution
+from stepcheck.language.reader import calls, dots, integrals, substitution, variables
 from stepcheck.language.syntax.tokens import (
+    DOTS,
     GROUPING,
     Token,
     Tokens,
     has_relation,
     listed,
     sides_of,
+    split,
 )
 
 if TYPE_CHECKING:
@@ -43,20 +46,80 @@ def large(reader: Reader) -> Expr:
             sign, f"`{sign}` cannot be checked here", remedy or "Note the step `skip`."
         )
     operation = OPERATIONS[reader.take().text]
-    below, above = reader.script("sub"), reader.script("sup")
+    below, above = _scripts(reader, sign)
     if not below:
         bracket = reader.take()
         if operation in ("add", "multiply") or bracket.text not in GROUPING:
             raise reader.error(sign, f"`{sign}` has no index", f"Write it as `{sign}_n`.")
-        return build.scalar(operation, *(reader.read(m, bracket) for m in listed(bracket.inner)))
+        members = listed(bracket.inner)
+        if any(len(member) == 1 and dots.has_dots(member) for member in members):
+            return dots.combined(reader, members, operation)
+        return build.scalar(operation, *(reader.read(member, bracket) for member in members))
+    if variables.names_several(reader, below):
+        return _over_several(reader, sign, below, above)
     ranges = _ranges(reader, below, above)
     outer = reader.limited
     reader.limited |= {varied(span.target).symbol for span in ranges if span.limits}
-    body = reader.signed(reader.term)
+    body = _body(reader, [Run.of(span.target) for span in ranges])
     reader.limited = outer
     for span in reversed(ranges):
         body = _over(span, body, operation)
     return body
+
+
+def _scripts(reader: Reader, sign: Token) -> tuple[Tokens, Tokens]:
+    """`\\sum_{x_1} \\cdots \\sum_{x_n}` is read as `\\sum_{x_1, \\ldots, x_n}`."""
+    below, above = reader.script("sub"), reader.script("sup")
+    if below and reader.peek().text in DOTS and reader.peek(1).text == sign.text:
+        gap, comma = reader.take(), replace(reader.take(), kind="punctuation", text=",")
+        below, above = (
+            (*below, comma, gap, comma, *reader.script("sub")),
+            above + reader.script("sup"),
+        )
+    return below, above
+
+
+def _body(reader: Reader, bound: list[Run]) -> Expr:
+    outer = reader.open_sums
+    reader.open_sums |= {(run, reader.nesting) for run in bound}
+    body = reader.signed(reader.term)
+    reader.open_sums = outer
+    return body
+
+
+def binds_again(reader: Reader) -> bool:
+    """Whether the next factor binds what an open sum or product does, and so ends its reach."""
+    ahead = 1 if reader.peek().text in ("/", r"\div", r"\cdot", r"\times") else 0
+    if not reader.open_sums or (sign := reader.peek(ahead)).text not in OPERATIONS:
+        return False
+    below, above = _scripts(replace(reader, at=reader.at + ahead + 1), sign)
+    if variables.names_several(reader, below):
+        bound = _several(reader, below)[0]
+    else:
+        bound = (
+            tuple(Run.of(span.target) for span in _ranges(reader, below, above)) if below else ()
+        )
+    return any((run, reader.nesting) in reader.open_sums for run in bound)
+
+
+def _several(reader: Reader, below: Tokens) -> tuple[tuple[Run, ...], tuple[Run, ...]]:
+    """The variables under a sign, and those that `\\setminus` takes out."""
+    named, *left_out = split(below, lambda token: token.text == variables.WITHOUT)
+    kept = (run for names in left_out for run in variables.read(reader, listed(names), below[0]))
+    return variables.read(reader, listed(named), below[0]), tuple(kept)
+
+
+def _over_several(reader: Reader, sign: Token, below: Tokens, above: Tokens) -> Expr:
+    if above or has_relation(below) or sign.text == r"\prod":
+        remedy = r"Write \sum_{x_1, \ldots, x_n} over their declared values, or use an index."
+        raise reader.error(sign, f"this `{sign}` over several variables cannot be read", remedy)
+    over, kept = _several(reader, below)
+    for symbol in (run.symbol for run in over):
+        if not (symbol.domain and symbol.domain.is_discrete):
+            raise Misfit(f"{symbol} has no list of values to run over")
+    if strays := {run.symbol for run in kept} - {run.symbol for run in over}:
+        raise Misfit(f"{strays.pop()} is not among the variables from which it is taken out")
+    return eliminated(_body(reader, list(over)), over, kept, OPERATIONS[sign.text])
 
 
 def _over(span: _Range, body: Expr, operation: str) -> Expr:
@@ -74,6 +137,12 @@ def _over(span: _Range, body: Expr, operation: str) -> Expr:
 
 
 def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
+    names, *tests = split(below, lambda token: token.text in (":", r"\mid"))
+    if names and len(tests) == 1 and tests[0]:  # as in n : t_n = 1
+        *outer, last = _ranges(reader, names, above)
+        if last.members:
+            raise reader.error(below[0], "a listed set takes no condition", "Shorten the list.")
+        return [*outer, replace(last, conditions=last.conditions + reader.relations(tests[0]))]
     if [token.text for token in below] == ["substack"]:
         clauses = [piece for row in below[0].parts for piece in listed(row[0].inner)]
     else:
