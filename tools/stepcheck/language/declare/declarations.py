@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from stepcheck.catalogue.types import type_of
 from stepcheck.ir import build
 from stepcheck.ir.nodes import Expr, Ref, Relation, Symbol
 from stepcheck.ir.shapes import ONE, SCALAR, Shape
@@ -15,7 +16,7 @@ from stepcheck.language.declare.arbitrary import arbitrary_density, arbitrary_fu
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
-from stepcheck.language.reader import calls, dots
+from stepcheck.language.reader import calls, complex_numbers, dots
 from stepcheck.language.reader.gradients import NABLA
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, call_of, stripped
@@ -114,10 +115,8 @@ class Declarations:
 
     def _declare(self, name: Name, span: Span, kind: types.Written, line: Line) -> Binding:
         of = next((types.written(source) for _, source in line.clause("of")), None)
-        nonempty = bool(line.clause("nonempty"))
-        if (of and kind.word not in ("vector", "matrix")) or (
-            nonempty and kind.word not in ("onehot", "partition")
-        ):
+        nonempty, clauses = bool(line.clause("nonempty")), type_of(kind.word).clauses
+        if (of and "of" not in clauses) or (nonempty and "nonempty" not in clauses):
             raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
         makers = {"function": self._function, "density": self._density}
         make = makers.get(kind.word, partial(self._quantity, of, nonempty))
@@ -147,7 +146,7 @@ class Declarations:
         inside = [
             s for tokens in binding.pattern.name.arguments for s in _mentioned(reader, tokens)
         ]
-        return Symbol(
+        symbol = Symbol(
             str(binding.pattern.name),
             binding.span,
             shape,
@@ -155,6 +154,7 @@ class Declarations:
             slots=slots,
             mentions=frozenset(inside),
         )
+        return complex_numbers.declared(symbol)
 
     def _where(self, binding: Binding) -> tuple[Relation, ...]:
         """The conditions that a sum or an integral over this name must follow."""
@@ -255,6 +255,9 @@ def parameters_of(binding: Binding, scope: Scope) -> tuple[Symbol, ...]:
     parameters = _symbols([parameter for parameter, _ in binding.own_match.arguments], scope)
     if len(set(parameters)) < len(parameters):
         raise Diagnostic(binding.span, f"{binding.pattern.name} has the same parameter twice")
+    if any(complex_numbers.is_complex(build.ref(parameter)) for parameter in parameters):
+        message = f"{binding.pattern.name} cannot have a complex parameter"
+        raise Diagnostic(binding.span, message, "Give it a real and an imaginary one.")
     return parameters
 
 
