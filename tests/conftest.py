@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -36,3 +39,43 @@ def check(tmp_path, capsys):
         return Result(status, json.loads(capsys.readouterr().out)["steps"])
 
     return run
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a `stepcheck` command, for its exit status and all that it prints."""
+
+    def command(*arguments):
+        status = main(list(map(str, arguments)))
+        captured = capsys.readouterr()
+        return status, captured.out + captured.err
+
+    return command
+
+
+@pytest.fixture
+def example(tmp_path, run, monkeypatch):
+    """The tutorial's book, in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STEPCHECK_CACHE", raising=False)
+    assert run("new", "--book", "my notes")[0] == 0
+    return Path("my notes")
+
+
+@pytest.fixture
+def change():
+    def replace(path, old, new):
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new), encoding="utf-8")
+
+    return replace
+
+
+@pytest.fixture
+def python():
+    def process(*arguments, **options):
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, **options)
+
+    return process

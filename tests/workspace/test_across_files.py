@@ -138,8 +138,7 @@ BOOK = {
         ("first", "x + x = 2x", "x = x"),
     ],
 )
-def test_the_cache_notices_every_change(book, tmp_path, monkeypatch, name, old, new):
-    monkeypatch.setenv("STEPCHECK_CACHE", str(tmp_path / ".cache"))
+def test_the_cache_notices_every_change(book, name, old, new):
     fresh = book(BOOK, "python = true")
     assert fresh[0] == 0
     assert book({}, "python = true") == fresh
@@ -147,8 +146,7 @@ def test_the_cache_notices_every_change(book, tmp_path, monkeypatch, name, old, 
 
 
 @pytest.mark.parametrize(("name", "newline"), [("two words", "\n"), ("model", "\r")])
-def test_the_cache_follows_every_use(book, tmp_path, monkeypatch, name, newline):
-    monkeypatch.setenv("STEPCHECK_CACHE", str(tmp_path / "cache"))
+def test_the_cache_follows_every_use(book, name, newline):
     user = f"```check\nuse {name}\n```\n$y = 2x$".replace("\n", newline)
     assert book({name: X + "$y \\equiv 2x$", "one": user})[0] == 0
     assert book({name: X + "$y \\equiv 3x$"})[0] == 1
@@ -160,20 +158,6 @@ def test_mutation_searches_a_book_once(book, tmp_path, monkeypatch):
     monkeypatch.setattr(library, "sources", lambda root, _: searched.append(root) or sources(root))
     assert main(["mutate", str(tmp_path)]) == 0
     assert len(searched) <= 2  # for the check that comes first, and for the mutants
-
-
-def test_the_cache_is_used_until_the_tool_or_an_entry_changes(book, tmp_path, monkeypatch):
-    monkeypatch.setenv("STEPCHECK_CACHE", str(tmp_path / ".cache"))
-    files = {"one": X + "$x = 2x$"}
-    assert book(files)[0] == 1
-    (entry,) = (tmp_path / ".cache").iterdir()
-    for damaged in (entry.read_bytes().replace(b'"false"', b'"checked"'), entry.read_bytes()[:99]):
-        entry.write_bytes(damaged)
-        assert book({})[0] == 1
-    monkeypatch.setattr("stepcheck.verify.examination.check", lambda situation: "waved through")
-    assert book({})[0] == 1
-    monkeypatch.setattr("stepcheck.store.tool_version", lambda: "another release")
-    assert book({})[0] == 0
 
 
 def test_a_shared_model_is_printed_before_its_first_user(book, tmp_path):

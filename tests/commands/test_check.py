@@ -1,0 +1,72 @@
+"""`stepcheck check`: what it takes, and what it prints."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from threading import Thread
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+import yaml
+
+SPRING, TYPO = "&= -m \\omega^2 A", "&= -m \\omega A"
+
+
+@pytest.mark.parametrize("text", [None, "", "Only prose and $x$.", b"\xff\xfe$"])
+def test_a_file_with_nothing_to_check_is_an_error(tmp_path, run, text):
+    path = tmp_path / "notes.md"
+    if text is not None:
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    status, told = run("check", path)
+    assert status == 2
+    assert told.startswith(f"{path}:1:1: error")
+
+
+def test_a_plain_check_loads_neither_scipy_nor_sympy(example, python):
+    code = "import sys, stepcheck.cli as c; c.main(['check', 'my notes']); print(*sys.modules)"
+    assert not {"scipy", "sympy"} & set(python("-c", code).stdout.split())
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_colour_and_progress_follow_the_terminal(example, no_color, coloured, change):
+    change(example / "1.1.md", SPRING, TYPO)
+    ours, theirs = pytest.importorskip("pty").openpty()
+    env = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
+    command = [sys.executable, "-m", "stepcheck", "check", "."]
+    subprocess.run(command, stdout=theirs, stderr=theirs, env=env)
+    told = os.read(ours, 65536).decode()
+    assert "1 of 3 files" in told
+    assert ("\x1b[" in told) == coloured
+
+
+def test_a_long_run_shows_progress_in_a_log_and_a_short_one_does_not(example, run, monkeypatch):
+    assert " of 3 files" not in run("check", "--no-cache", example)[1]
+    monkeypatch.setattr("stepcheck.terminal.PROGRESS_SECONDS", -1)
+    assert run("check", "--no-cache", example)[1].endswith("1 of 3 files\n2 of 3 files\n")
+
+
+def test_ceilings_apply_to_every_book_that_a_run_covers(example, run, change):
+    change(example / "1.2.md", "&\\ge 0.", "&\\ge 0. % skip: later")
+    assert run("check", ".")[0] == 0
+    change(example / "book.toml", "title =", "max_skips = 0\ntitle =")
+    pages = list(example.glob("*.md"))
+    for paths in (["."], [example], pages, [example, example.resolve()]):
+        status, told = run("check", *paths)
+        assert (status, told.count("has 1 `skip` notes")) == (2, 1)
+    assert run("check", example / "1.2.md")[0] == 0
+
+
+def test_the_hook_takes_books_only(example, run, change):
+    hooks = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
+    (hook,) = yaml.safe_load(hooks.read_text())
+    command = [*hook["entry"].split()[1:], *hook["args"]]
+    Path("install.md").write_text("It goes into $HOME.")
+    assert (run("check", ".")[0], run(*command)[0]) == (2, 0)
+    change(example / "1.1.md", SPRING, TYPO)
+    assert run(*command)[0] == 1

@@ -1,0 +1,40 @@
+"""`stepcheck mutate`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from threading import Thread
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+
+
+
+def test_mutation_finds_the_formula_that_nothing_checks(tmp_path, run):
+    path = tmp_path / "notes.md"
+    path.write_text(
+        "```check\na, b : positive\n\\mathbf{S} : spd(2)\n```\n"
+        "$c \\equiv a + 2$, $(a + b)^2 = a^2 + 2ab + b^2$, $\\mathbf{S}^T \\mathbf{S}^{-1} = \\mathbf{I}$"
+    )
+    status, told = run("mutate", "--json", path)
+    found = json.loads(told)
+    by_fate = {
+        fate: {(m["span"]["column"] < 18, m["kind"]) for m in found["mutants"] if m["fate"] == fate}
+        for fate in ("survived", "caught", "equivalent")
+    }
+    assert status == 1
+    assert by_fate["survived"] == {(True, kind) for kind in ("sign", "coefficient", "dropped term")}
+    assert {kind for _, kind in by_fate["caught"]} >= {"sign", "exponent", "dropped inverse"}
+    assert (False, "dropped transpose") in by_fate["equivalent"]
+    assert [idle["restriction"] for idle in found["idle"]] == ["positive"]
+
+
+def test_mutation_reaches_definitions_and_assumptions(example, run):
+    mutants = json.loads(run("mutate", "--json", example / "1.2.md")[1])["mutants"]
+    assert {m["span"]["line"] for m in mutants if m["fate"] == "caught"} >= {18, 21, 29}
