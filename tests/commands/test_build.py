@@ -1,20 +1,12 @@
 """`stepcheck build`, apart from what it prints on the page."""
 
-import json
 import os
-import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
 from stepcheck.atomic import replacing
-
 
 
 def test_a_fixed_length_is_printed_among_the_conditions(example, run):

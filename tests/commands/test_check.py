@@ -1,18 +1,11 @@
 """`stepcheck check`: what it takes, and what it prints."""
 
-import json
 import os
-import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-
 import yaml
 
 SPRING, TYPO = "&= -m \\omega^2 A", "&= -m \\omega A"

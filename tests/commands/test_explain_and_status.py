@@ -1,20 +1,5 @@
 """`stepcheck explain` and `stepcheck status`."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
-
-import pytest
-
-
-
 
 def test_explain_shows_the_reading(example, run):
     status, told = run("explain", f"{example / '1.2.md'}:29")

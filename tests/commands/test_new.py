@@ -1,20 +1,5 @@
 """`stepcheck new`."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
-
-import pytest
-
-
-
 
 def test_a_new_book_and_a_new_exercise_pass_and_overwrite_nothing(example, run, change):
     assert run("new", "1.3") == (0, f"Wrote {example / '1.3.md'}\n")

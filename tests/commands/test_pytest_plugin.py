@@ -1,18 +1,9 @@
 """A book under pytest."""
 
-import json
 import os
-import shutil
-import subprocess
-import sys
-import time
 from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-
 
 SPRING, TYPO = "&= -m \\omega^2 A", "&= -m \\omega A"
 
@@ -98,12 +89,16 @@ def test_a_project_may_use_mdbook_and_have_its_own_prove(tmp_path, python):
     (tmp_path / "conftest.py").write_text(
         "def pytest_addoption(parser):\n    parser.addoption('--prove', action='store_true')"
     )
-    (tmp_path / "test_it.py").write_text("def test_it(pytestconfig): assert pytestconfig.option.prove")
+    (tmp_path / "test_it.py").write_text(
+        "def test_it(pytestconfig): assert pytestconfig.option.prove"
+    )
     done = python("-m", "pytest", "--prove", cwd=tmp_path)
     assert (done.returncode, " 1 passed in" in done.stdout) == (0, True)
 
 
-@pytest.mark.parametrize(("line", "told"), [("max_skips = 0", "is 0"), ("titel = 1", "unknown key")])
+@pytest.mark.parametrize(
+    ("line", "told"), [("max_skips = 0", "is 0"), ("titel = 1", "unknown key")]
+)
 def test_the_settings_are_an_item(example, change, python, line, told):
     change(example / "1.2.md", "&\\ge 0.", "&\\ge 0. % skip: later")
     change(example / "book.toml", "title =", f"{line}\ntitle =")

@@ -1,18 +1,12 @@
 """`stepcheck watch` and its preview."""
 
-import json
-import os
-import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
-from threading import Thread
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-
 
 SPRING, TYPO = "&= -m \\omega^2 A", "&= -m \\omega A"
 
@@ -42,7 +36,9 @@ class Watch:
 
     def get(self, address):
         """The page itself, and the problems laid over it."""
-        page, _, problems = open_url(self.site + address).read().decode().partition("preview-problems")
+        page, _, problems = (
+            open_url(self.site + address).read().decode().partition("preview-problems")
+        )
         return page, problems
 
 

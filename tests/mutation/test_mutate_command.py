@@ -1,19 +1,6 @@
 """`stepcheck mutate`."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
-
-import pytest
-
-
 
 
 def test_mutation_finds_the_formula_that_nothing_checks(tmp_path, run):

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from stepcheck.language.library import Library
 from stepcheck.verify.comparison import compare
 from stepcheck.verify.judge import Judge
 from stepcheck.verify.sampling.space import Sample, Space
+from stepcheck.workspace import Workspace
 
 HUGE = "(10^{200} + u) - 10^{200}"
 
@@ -43,7 +43,7 @@ def outcome(tmp_path):
         path.write_text(
             f"```check\na, x, y : real\nt : positive\nk : integer(0..9)\n```\n\n${formula}$\n"
         )
-        document = Library(path).document(path)
+        document = Workspace(cached=False).library(path).document(path)
         situation = Judge(document).situation_of(document.steps[0])
         sign = situation.claim.relation.sign
         sample = Sample(Space(situation.symbols, {}), np.array([[float(value)]]))

@@ -1,18 +1,6 @@
 """What an author is told about a false step."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
-
 import pytest
-
 
 SPRING = "&= -m \\omega^2 A"
 

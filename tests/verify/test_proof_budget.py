@@ -1,20 +1,6 @@
 """A proof's budget is counted, so a mark depends on the step alone."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
-
 import pytest
-
-
-
 
 NAMES = "a, b, c, d : positive"
 

@@ -1,27 +1,19 @@
 """The cache saves work, and never changes a verdict."""
 
-import json
 import os
-import shutil
 import subprocess
 import sys
-import time
+from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from dataclasses import dataclass, field
 from stepcheck import store
 from stepcheck.ir.fingerprint import fingerprint
 from stepcheck.ir.nodes import Symbol
 from stepcheck.source import Span
 from stepcheck.verify import memory
 from stepcheck.workspace import Workspace
-
-
 
 PAGE = r"""```check
 x : real

@@ -1,15 +1,9 @@
 """Work that is shared among processes."""
 
-import json
 import os
-import shutil
 import subprocess
 import sys
-import time
-from pathlib import Path
 from threading import Thread
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -31,7 +25,9 @@ def add_python(book, body):
     (book / "a.md").write_text(f"$1 = 2 % by same$\n\n```python check\n{block}\n```\n")
 
 
-def test_a_pool_gives_the_same_verdicts_in_the_same_order(example, run, change, request, monkeypatch):
+def test_a_pool_gives_the_same_verdicts_in_the_same_order(
+    example, run, change, request, monkeypatch
+):
     change(example / "1.1.md", SPRING, TYPO)
     alone = run("check", "--json", "--no-cache", example)
     request.getfixturevalue("pooled")
@@ -67,7 +63,9 @@ def test_workers_end_when_their_parent_is_killed(example):
         "pool._cores, pool.SECONDS_PER_WORKER = lambda: 2, 1e-9\n"
         "stepcheck.cli.console()"
     )
-    with subprocess.Popen([sys.executable, "-c", code, "check", "."], stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen(
+        [sys.executable, "-c", code, "check", "."], stdout=subprocess.PIPE
+    ) as parent:
         assert parent.stdout.readline().strip() == b"begun"
         parent.kill()
         # The workers share this pipe, so it ends only when they have.

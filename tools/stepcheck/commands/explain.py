@@ -31,10 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from stepcheck.workspace.files import Verifier
+    from stepcheck.workspace import Workspace
 
     place: Span = arguments.place
-    examination = Verifier().examination(place.path)
+    examination = Workspace().page(place.path).examination
     document = examination.document
     numbers = [
         number

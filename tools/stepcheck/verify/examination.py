@@ -1,6 +1,6 @@
 """Gives every step of a document its verdict."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,6 @@ from stepcheck.ir.nodes import Relation
 from stepcheck.language.claims import JUDGED_SIGNS, Claim, printed, qualifiers, sign_of
 from stepcheck.language.declare.definitions import require_new
 from stepcheck.language.document import Document
-from stepcheck.language.library import Library
 from stepcheck.language.reader.builtins import CONST
 from stepcheck.language.syntax.steps import Step
 from stepcheck.manuscript import Erratum
@@ -23,11 +22,13 @@ from stepcheck.verify.checks.python import Rejected
 from stepcheck.verify.comparison import Refuted, Undecided
 from stepcheck.verify.explain.failures import explain_failure
 from stepcheck.verify.judge import Judge, Premise, check
+from stepcheck.verify.memory import remembered
 from stepcheck.verify.rules.errata import refute
 from stepcheck.verify.rules.goals import goal_of, require_delivered
 from stepcheck.verify.rules.narrowing import narrowings_of
 from stepcheck.verify.rules.tags import require_consistent
 from stepcheck.verify.sampling.ordinary import require_satisfiable
+from stepcheck.verify.surroundings import Surroundings
 
 Finding = tuple[Verdict, str]
 # The notes that would do nothing on a step of each kind.
@@ -42,30 +43,28 @@ _IDLE_NOTES = {
 
 class Examination:
     def __init__(
-        self, document: Document, library: Library, seed: int = 0, prove: bool = False
+        self, document: Document, library: Surroundings, seed: int = 0, prove: bool = False
     ) -> None:
         self.document, self.library, self.prove = document, library, prove
         self.judge = Judge(document, seed, library.settings.python)
         self._outcomes: dict[Step, Outcome] = {}
         self._errata: dict[Span, Outcome] = {}
 
-    def report(self, of_formulas: Iterable[Outcome] | None = None) -> Report:
-        """`of_formulas` are the outcomes of every formula, if other processes have found them."""
+    def report(self) -> Report:
         document = self.document
-        if of_formulas is None:
-            numbers = range(len(document.exercise.formulas))
-            of_formulas = (outcome for number in numbers for outcome in self.of_formula(number))
-        outcomes = [*map(Outcome.of, document.file_problems()), *of_formulas]
+        outcomes = list(map(Outcome.of, document.file_problems()))
+        for number in range(len(document.exercise.formulas)):
+            outcomes += self.of_formula(number)
         outcomes += map(self.of_erratum, (e for e in document.exercise.errata if e.wrong))
         uses = tuple(used.exercise.path.resolve() for used in document.used)
-        roles = self.counted(outcomes)
+        roles = self.counted()
         ordered = sorted(outcomes, key=lambda outcome: outcome.span)
         return Report(document.exercise.path, tuple(ordered), document.conditions, uses, roles)
 
-    def counted(self, outcomes: Iterable[Outcome] | None = None) -> tuple[str, ...]:
+    def counted(self) -> tuple[str, ...]:
         """What the book's ceilings count."""
         steps = self.document.steps
-        narrowed = map(self._tested, steps) if outcomes is None else (o.tested for o in outcomes)
+        narrowed = map(self._tested, steps)
         return (*(step.role for step in steps), *("tested" for found in narrowed if found))
 
     def _tested(self, step: Step) -> tuple[str, ...]:
@@ -233,7 +232,7 @@ class Examination:
 
     def _assumption(self, step: Step) -> Finding:
         premise = Premise(self.document, step)
-        require_satisfiable(self.judge.situation(premise.claim, [premise], step.tex))
+        remembered(require_satisfiable)(self.judge.situation(premise.claim, [premise], step.tex))
         cited = (
             label for d in self._with_users() for other in d.steps for label in other.named("from")
         )

@@ -19,6 +19,7 @@ from stepcheck.verify.checks.limits import check_limit
 from stepcheck.verify.checks.python import PythonChecks
 from stepcheck.verify.checks.relations import check_relation, require_symmetric
 from stepcheck.verify.comparison import Refuted
+from stepcheck.verify.memory import remembered
 from stepcheck.verify.rules import dependences
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.situation import Situation
@@ -41,6 +42,7 @@ class Premise:
         return replace(assertable(claim, self.step), stationary_in=stationary)
 
 
+@remembered
 def check(situation: Situation) -> Coverage:
     """How the claim was checked. Raises `Refuted`, `Undecided` or `Unevaluable`."""
     claim = situation.claim
@@ -137,8 +139,13 @@ class Judge:
         claim = Claim(Relation("=", a, b, shape=a.shape))
         if like:
             claim = replace(claim, varying=like.varying, cases=like.cases, tested=like.tested)
-        try:
-            check(self.situation(claim, (), "same"))
-        except (Refuted, Unevaluable):
-            return False
-        return True
+        return _holds(self.situation(claim, (), "same"))
+
+
+@remembered
+def _holds(situation: Situation) -> bool:
+    try:
+        check(situation)
+    except (Refuted, Unevaluable):
+        return False
+    return True

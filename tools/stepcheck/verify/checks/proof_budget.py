@@ -1,4 +1,4 @@
-"""How much SymPy may do for one proof. It is counted, not timed, so marks are the same everywhere."""
+"""How much SymPy may do for one proof: counted, not timed, so that marks are the same anywhere."""
 
 import sys
 from collections.abc import Iterator

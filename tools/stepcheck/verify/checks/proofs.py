@@ -1,9 +1,7 @@
 """SymPy proofs of small scalar identities. They add to a numerical pass and never replace it."""
 
-import signal
-import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import reduce
 from operator import mul
 from typing import Any
@@ -23,15 +21,12 @@ from stepcheck.ir.nodes import (
     walk,
 )
 from stepcheck.language.claims import Claim
+from stepcheck.verify.checks.proof_budget import GaveUp, affordable, limited_calls
+from stepcheck.verify.memory import remembered
 
 MAX_NODES = 300
-CPU_SECONDS = 1.0
 _CLOSED = (Number, Constant, Apply, Ref, Derivative, Substitute)
 Values = Mapping[Symbol, Any]
-
-
-class _GaveUp(BaseException):
-    """Not an `Exception`, so that nothing inside SymPy swallows it."""
 
 
 def _is_provable(claim: Claim) -> bool:
@@ -49,16 +44,20 @@ def _is_provable(claim: Claim) -> bool:
 def proves(claim: Claim) -> bool:
     if not _is_provable(claim) or sum(1 for _ in walk(claim.relation)) > MAX_NODES:
         return False
-    if (
-        not hasattr(signal, "SIGVTALRM")
-        or threading.current_thread() is not threading.main_thread()
-    ):
-        return False  # nothing else can stop SymPy in time
+    return _is_identity(claim)
+
+
+@remembered
+def _is_identity(claim: Claim) -> bool:
     import sympy
 
-    with suppress(_GaveUp, ArithmeticError, ValueError, TypeError, RecursionError), _time_limit():
+    beyond_sympy = GaveUp, ArithmeticError, ValueError, TypeError, RecursionError
+    with suppress(*beyond_sympy), limited_calls():
         gap = _difference(claim)
-        return any(rewrite(gap) == 0 for rewrite in _rewritings(sympy))
+        for rewrite in _rewritings(sympy):
+            with suppress(GaveUp), limited_calls():
+                if rewrite(gap) == 0:
+                    return True
     return False
 
 
@@ -71,33 +70,20 @@ def _difference(claim: Claim) -> Any:
     return left - right
 
 
-@contextmanager
-def _time_limit() -> Iterator[None]:
-    """Counts CPU time, so that a busy machine proves the same steps as an idle one."""
-
-    def give_up(*_: object) -> None:
-        raise _GaveUp
-
-    before = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
-
-
 def _rewritings(sympy: Any) -> Iterator[Callable[[Any], Any]]:
     """Never with `force=True`, which would prove that ln a² = 2 ln a."""
 
+    def expanded(difference: Any) -> Any:
+        return sympy.expand(affordable(difference))
+
     def numerator(difference: Any) -> Any:
-        return sympy.expand(sympy.numer(sympy.together(difference)))
+        return expanded(sympy.numer(sympy.together(difference)))
 
     def factored(difference: Any) -> Any:
         """Logarithms and roots split only once what is under them is a product."""
         return difference.replace(
             lambda part: isinstance(part, sympy.log) or (part.is_Pow and not part.exp.is_Integer),
-            lambda part: part.func(sympy.factor(part.args[0]), *part.args[1:]),
+            lambda part: part.func(sympy.factor(affordable(part.args[0])), *part.args[1:]),
         )
 
     def by_exponentials(difference: Any) -> Any:
@@ -108,12 +94,12 @@ def _rewritings(sympy: Any) -> Iterator[Callable[[Any], Any]]:
         return sympy.expand_func(difference.rewrite(sympy.binomial, sympy.factorial, sympy.gamma))
 
     def merged_exponents(difference: Any) -> Any:
-        return sympy.powsimp(sympy.expand(difference)).replace(
-            sympy.exp, lambda exponent: sympy.exp(sympy.cancel(exponent))
+        return sympy.powsimp(expanded(difference)).replace(
+            sympy.exp, lambda exponent: sympy.exp(sympy.cancel(affordable(exponent)))
         )
 
     yield numerator
-    yield lambda difference: numerator(sympy.expand(factored(by_exponentials(difference))))
+    yield lambda difference: numerator(expanded(factored(by_exponentials(difference))))
     yield lambda difference: numerator(by_gammas(difference))
     yield lambda difference: numerator(merged_exponents(factored(difference)))
 
@@ -138,7 +124,7 @@ class _Translator:
                 function = FUNCTIONS[name]
                 given = [self.value(operand, values) for operand in operands]
                 if function.explosive and any(x.is_Rational and abs(x) > 1000 for x in given):
-                    raise _GaveUp
+                    raise GaveUp
                 return (
                     function.sympy(sympy, *given)
                     if function.sympy
@@ -154,7 +140,7 @@ class _Translator:
                 moved = self.value(body, values)
                 self._pushes.pop()
                 return moved.diff(step).subs(step, 0)
-        raise _GaveUp
+        raise GaveUp
 
     def _rebound(self, body: Expr, values: Values, new: Values) -> Any:
         outer = self._pushes
