@@ -187,14 +187,23 @@ def identity_like(matrix: Value) -> Array:
     return lift(np.eye(plain(matrix).shape[-2], dtype=int), is_exact(plain(matrix)))
 
 
+MAX_MATRIX_POWER = 2**20
+
+
 def matrix_power(matrix: Value, exponent: Value) -> Value:
     counts = lift(plain(exponent), exact=False)
     result = identity_like(matrix) * lift(np.full((1, 1), np.nan), is_exact(plain(matrix)))
-    for count in np.unique(counts[(counts % 1 == 0) & (abs(counts) <= 64)]):
-        factors = [inverse(matrix) if count < 0 else matrix] * int(abs(count))
-        whole_power = reduce(operator.matmul, factors, identity_like(matrix))
+    for count in np.unique(counts[(counts % 1 == 0) & (abs(counts) <= MAX_MATRIX_POWER)]):
+        whole_power = _by_squaring(inverse(matrix) if count < 0 else matrix, int(abs(count)))
         result = where(counts == count, whole_power, result)
     return result
+
+
+def _by_squaring(matrix: Value, count: int) -> Value:
+    if count < 2:
+        return matrix if count else identity_like(matrix)
+    half = _by_squaring(matrix, count // 2)
+    return half @ half @ matrix if count % 2 else half @ half
 
 
 def diagonal(vector: Value) -> Value:

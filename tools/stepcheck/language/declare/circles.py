@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from stepcheck.ir.nodes import Circular, Expr, Knot, Ref, Symbol, walk
+from stepcheck.ir.nodes import Circular, Expr, Knot, Recursion, Ref, Symbol, walk
 from stepcheck.language.names.scope import Binding, Scope
 
 
 def is_unfinished(formula: Expr) -> bool:
-    """Whether a formula reaches a name whose own formula is still being read."""
-    return any(isinstance(n, Circular) and not hasattr(n.knot, "formula") for n in walk(formula))
+    """Whether a formula reaches a recursion whose own formula is still being read."""
+    return any(isinstance(n, Recursion) and not hasattr(n.knot, "formula") for n in walk(formula))
 
 
 def tied(

@@ -12,7 +12,7 @@ from stepcheck.language.declare.implicit import define_implicitly, unknown_of
 from stepcheck.language.declare.recursions import Definition
 from stepcheck.language.names.patterns import PRIME, Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
-from stepcheck.language.reader import calls
+from stepcheck.language.reader import antiderivatives, calls, differentials
 from stepcheck.language.reader.reader import TRANSPOSES, Reader
 from stepcheck.language.syntax.steps import DEFINING_SIGNS, Side, Step
 from stepcheck.language.syntax.tokens import Token, Tokens
@@ -79,7 +79,16 @@ def read_side(side: Side, scope: Scope, step: Step) -> Expr:
     if not side.tokens:
         remedy = "Only a display can continue the display before it."
         raise Diagnostic(step.span, f"a side of this `{step.sign}` is missing", remedy)
-    return Reader(scope, side.source).read(side.tokens)
+    value = _read(side, scope, step)
+    if not differentials.directions(value):
+        return value
+    others = (other for other in (step.left, step.right) if other.tokens)
+    return differentials.with_others_fixed(value, [_read(other, scope, step) for other in others])
+
+
+def _read(side: Side, scope: Scope, step: Step) -> Expr:
+    reader = Reader(scope, side.source)
+    return reader.read(antiderivatives.with_variables(reader, side.tokens, step))
 
 
 def define(step: Step, declarations: Declarations) -> Binding:

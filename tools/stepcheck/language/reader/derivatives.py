@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Expr, Number
-from stepcheck.language.reader import gradients
+from stepcheck.language.reader import differentials, gradients
 from stepcheck.language.reader.differentiation import FUNCTIONAL, PARTIAL, TOTAL, differentiated
 from stepcheck.language.syntax.tokens import Token, Tokens, spelled, split, word
 
@@ -68,6 +68,11 @@ def _order(reader: Reader, sup: Token) -> int:
     if not (isinstance(order, Number) and order.value in range(1, MAX_ORDER + 1)):
         raise Misfit(f"the order of a derivative is a number from 1 to {MAX_ORDER}")
     return int(order.value)
+
+
+def at_letter(reader: Reader) -> Expr | None:
+    """A derivative or a differential that starts with the letter d."""
+    return slashed(reader) or differentials.differential(reader)
 
 
 def slashed(reader: Reader) -> Expr | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.kinds import LawName
-from stepcheck.ir.nodes import Average, Expr, Law, Symbol, varied
+from stepcheck.ir.nodes import Average, Expr, Law, Symbol, sources, varied
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader import calls, gaussian_models, probabilities
 from stepcheck.language.syntax.tokens import Token, Tokens, listed
@@ -39,7 +39,10 @@ def read(reader: Reader, head: Token) -> Expr:
             return value
         given = {variable(reader, piece, bracket) for piece in conditions}
         laws = _laws(reader, body, subscript, given, head)
-        return Average(body, laws, shape=body.shape) if laws else body
+        unreached = _random(reader, subscript, head) - given - body.free
+        if not (laws or (unreached and sources(body))):
+            return body
+        return Average(body, laws, unreached=unreached, shape=body.shape)
 
     if name == "e":
         value = mean(operands[0])
@@ -60,6 +63,14 @@ def variable(reader: Reader, tokens: Tokens, near: Token) -> Symbol:
         if len(families) == 1:
             return families[0].meaning.value
     return varied(reader.target(tokens, near)).symbol
+
+
+def _random(reader: Reader, subscript: Tokens, head: Token) -> frozenset[Symbol]:
+    """The variables that an average with this subscript is over, if it reaches them."""
+    chosen = [d for d in reader.scope.distributions if d.under == subscript]
+    if subscript and not chosen:
+        return frozenset(variable(reader, piece, head) for piece in listed(subscript))
+    return frozenset(symbol for d in chosen for symbol in d.variables.value)
 
 
 def _laws(

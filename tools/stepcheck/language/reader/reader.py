@@ -343,7 +343,7 @@ class Reader:
 
     def _letter(self) -> Expr:
         return (
-            derivatives.slashed(self)
+            derivatives.at_letter(self)
             or probabilities.read(self)
             or calls.named(self)
             or builtins.named(self)

@@ -27,6 +27,7 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.language.claims import Claim
 from stepcheck.language.document import Document
+from stepcheck.language.reader.differentials import directions
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
 from stepcheck.verify.comparison import Refuted
@@ -42,6 +43,8 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
     """`check` decides whether an equation stays true as the variable moves."""
     equations = [c for c in situation.conditions if c.relation.sign == "="]
     _require_no_frozen_source(situation.claim)
+    for equation in equations:
+        _require_untied_differentials(situation.claim, equation)
     for claim in (situation.claim, *situation.hypotheses) if equations else ():
         others = [equation for equation in equations if equation.relation != claim.relation]
         for binder, variable in _binders(claim):
@@ -187,3 +190,16 @@ def _require_no_frozen_source(claim: Claim) -> None:
                 f"{symbol} is defined from {name}, but this integral would hold {name} fixed\n"
                 f"Write the integrand in {symbol} alone."
             )
+
+
+def _require_untied_differentials(claim: Claim, equation: Claim) -> None:
+    moving = {direction.of for direction in directions(claim.relation)} & equation.relation.free
+    if (
+        moving
+        and len(tied := sorted(_unknowns(equation), key=str)) > 1
+        and not directions(equation.relation)
+    ):
+        raise Unevaluable(
+            f"an equation ties {tied[0]} to {tied[1]}, but their differentials would be free\n"
+            "Define one from the other, with \\equiv or `% def for`."
+        )
