@@ -12,6 +12,7 @@ import stepcheck
 
 ROOT = Path(stepcheck.__file__).parent
 FILES = sorted(path.relative_to(ROOT) for path in ROOT.rglob("*.py"))
+PARTS = {path.parts[0].removesuffix(".py") for path in FILES}
 LAYERS = [
     "atomic",
     "store",
@@ -61,7 +62,7 @@ def test_a_layer_imports_only_from_those_before_it(layer):
         for name in node.names
     }
     ours = {name.split(".")[1] for name in imported if name.startswith("stepcheck.")}
-    assert ours <= set(MAY_IMPORT[layer])
+    assert ours & PARTS <= set(MAY_IMPORT[layer])
 
 
 def imports_when_run(node):

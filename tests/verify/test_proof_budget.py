@@ -5,10 +5,11 @@ import pytest
 NAMES = "a, b, c, d : positive"
 
 
-@pytest.mark.parametrize(("power", "verdict"), [(3, "proved"), (60, "checked")])
+@pytest.mark.parametrize(("power", "verdict"), [(2, "proved"), (20, "checked")])
 def test_a_proof_with_too_many_terms_is_not_tried(check, power, verdict):
-    total = "(a + b + c + d)"
-    formula = f"{total}^{{{power}}} (a + 1) = {total}^{{{power}}} a + {total}^{{{power}}}"
+    formula = (
+        f"(a + b + c + d)^{{{2 * power}}} = ((a + b)^2 + (c + d)(2a + 2b + c + d))^{{{power}}}"
+    )
     assert check(f"${formula}$", NAMES, "--prove").verdicts == [verdict]
 
 

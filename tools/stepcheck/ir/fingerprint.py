@@ -1,17 +1,18 @@
 """A digest of what a value means, wherever it was typed.
 
 It follows every field of every dataclass, so a new node or field is covered with no change here.
+Whatever else a record holds must follow from its fields.
 """
 
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache
 from hashlib import sha256
 from typing import Any
 
 from stepcheck.ir.shapes import Dim
-from stepcheck.source import Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span
 
 _PLAIN = frozenset([type(None), bool, int, float, complex, str, bytes, Fraction])
 
@@ -67,11 +68,8 @@ class _Table:
 
     def contents_of(self, record: object) -> tuple[object, ...]:
         kind: type = type(record)
-        declared, derived = _attributes(kind)
-        added = [name for name in getattr(record, "__dict__", ()) if name not in derived]
-        names = (*declared, *sorted(set(added).difference(declared)))
-        parts = (self.number_of(getattr(record, name, None)) for name in names)
-        return kind.__module__, kind.__qualname__, names[len(declared) :], *parts
+        parts = (_forced(record, *field) for field in _fields(kind))
+        return kind.__module__, kind.__qualname__, *map(self.number_of, parts)
 
 
 def _is_individual(kind: type) -> bool:
@@ -79,7 +77,14 @@ def _is_individual(kind: type) -> bool:
 
 
 @cache
-def _attributes(kind: type) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The fields, and the attributes that only save working something out from them again."""
-    derived = (name for name in dir(kind) if isinstance(getattr(kind, name, 0), cached_property))
-    return tuple(field.name for field in fields(kind)), frozenset(derived)
+def _fields(kind: type) -> list[tuple[str, bool]]:
+    """Each name, and whether the field is put off: a function of nothing that gives the value."""
+    return [(field.name, "Callable[[]," in str(field.type)) for field in fields(kind)]
+
+
+def _forced(record: object, name: str, is_put_off: bool) -> object:
+    value = getattr(record, name)
+    try:
+        return value() if is_put_off and value else value
+    except Diagnostic as problem:
+        raise Opaque(name) from problem
