@@ -24,7 +24,7 @@ class Type:
     forms: tuple[str, ...] = ("",)
     # How it narrows the values, for printing: `#` is the name and `#1`, `#2` are the arguments.
     condition: str = ""
-    # Those that it takes of the clauses `of` and `nonempty`.
+    # Those that it takes of `of` and the clauses with nothing after them.
     clauses: tuple[str, ...] = ()
     # What an integral with no limits covers: a function of `evaluate.quadrature.regions`.
     region: str = ""
@@ -88,7 +88,9 @@ def type_of(kind: Kind) -> Type:
         case Kind.PARTITION:
             return Type(array, ("(N)",), r"# \text{ a partition}", ("nonempty",))
         case Kind.FUNCTION:
-            return Type(Layout.OTHER, ("(real -> real)",))
+            return Type(Layout.OTHER, ("(real -> real)",), clauses=("convex", "concave", "increasing", "decreasing"))
+        case Kind.KERNEL:
+            return Type(Layout.OTHER, condition=r"# \text{ a valid kernel}")
         case Kind.DENSITY:
             return Type(Layout.OTHER, condition=r"# \text{ a distribution}")
         case Kind.DEFINED | Kind.PART:

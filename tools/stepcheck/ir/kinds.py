@@ -24,6 +24,7 @@ class Kind(StrEnum):
     ONEHOT = auto()
     PARTITION = auto()
     FUNCTION = auto()
+    KERNEL = auto()
     DENSITY = auto()
     # A name with a formula, and the entries, rows or columns of an array.
     DEFINED = auto()

@@ -9,17 +9,19 @@ from functools import partial
 
 from stepcheck.catalogue.types import type_of
 from stepcheck.ir import build
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Expr, Ref, Relation, Symbol
 from stepcheck.ir.shapes import ONE, SCALAR, Shape
 from stepcheck.language.declare import distributions, types
-from stepcheck.language.declare.arbitrary import arbitrary_density, arbitrary_function
+from stepcheck.language.declare.arbitrary import arbitrary_density
+from stepcheck.language.declare.functions import arbitrary_function, arbitrary_kernel
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import calls, complex_numbers, dots
 from stepcheck.language.reader.gradients import NABLA
 from stepcheck.language.reader.reader import Reader
-from stepcheck.language.syntax.check_block import Line, call_of, stripped
+from stepcheck.language.syntax.check_block import FLAGS, Line, call_of, stripped
 from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt, Span
@@ -47,7 +49,7 @@ class Declarations:
     def enter(self, line: Line) -> None:
         allowed = {
             "~": {"under"},
-            ":": {"of", "parts", "rows", "columns", "nonempty", "where", "tested"},
+            ":": {"of", "parts", "rows", "columns", *FLAGS, "where", "tested"},
         }
         for keyword, argument in line.clauses:
             if keyword not in allowed[line.kind]:
@@ -115,16 +117,20 @@ class Declarations:
 
     def _declare(self, name: Name, span: Span, kind: types.Written, line: Line) -> Binding:
         of = next((types.written(source) for _, source in line.clause("of")), None)
-        nonempty, clauses = bool(line.clause("nonempty")), type_of(kind.word).clauses
-        if (of and "of" not in clauses) or (nonempty and "nonempty" not in clauses):
+        flags = [flag for flag, _ in line.clause(*FLAGS)]
+        nonempty, clauses = "nonempty" in flags, type_of(kind.word).clauses
+        if (of and "of" not in clauses) or not set(flags).issubset(clauses):
             raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
-        makers = {"function": self._function, "density": self._density}
+        makers = {"function": partial(self._function, flags), "kernel": self._kernel, "density": self._density}
         make = makers.get(kind.word, partial(self._quantity, of, nonempty))
-        binding = self._add(name, span, kind.word, partial(make, kind, line.names))
+        role = Kind.FUNCTION if kind.word == Kind.KERNEL else kind.word
+        binding = self._add(name, span, role, partial(make, kind, line.names))
         if kind.word == "index":
             self.scope.ranges[name] = sum(kind.arguments(self.scope), ())
         if condition := types.condition(str(name), kind, of, self.scope):
             self.printed[binding] = condition + r"\text{, no class empty}" * nonempty
+        elif flags:
+            self.printed[binding] = rf"{name} \text{{ {' and '.join(flags)}}}"
         return binding
 
     def _quantity(
@@ -172,7 +178,7 @@ class Declarations:
                 )
         return tuple(found)
 
-    def _function(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+    def _function(self, properties: list[str], kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
         name = binding.pattern.name
         arrow = re.search(r"->|→|\\to\b", kind.inside.text) if kind.inside else None
         if not kind.inside or bool(arrow) == bool(name.bracket):
@@ -180,8 +186,6 @@ class Declarations:
             raise Diagnostic(kind.source.span(), "this `function` cannot be read", remedy)
         result = types.written(stripped(kind.inside, arrow.end() if arrow else 0))
         shape, domain = types.resolve(result, self.scope)
-        if domain.kind not in ("real", "positive", "interval"):
-            raise Diagnostic(result.source.span(), f"a function cannot take `{result.word}` values")
         parameters = parameters_of(binding, self.scope)
         typed = kind.inside.text[: arrow.start()] if arrow else ""
         for piece in re.finditer(r"(?:\([^()]*\)|[^,])+", typed):
@@ -190,8 +194,21 @@ class Declarations:
         slots = slots_of(binding, self.scope)
         members = [ref for _, ref in self._members(name, source) if ref.indices]
         inputs = (*map(build.ref, slots + parameters), *members)
-        body = arbitrary_function(str(name), binding.span, inputs, domain, shape)
+        try:
+            body = arbitrary_function(str(name), binding.span, inputs, domain, shape, {*properties})
+        except build.Misfit as misfit:
+            remedy = "Declare a real function, and define this one from it."
+            raise Diagnostic(result.source.span(), str(misfit), remedy) from None
         return Symbol(str(name), binding.span, shape, None, body, slots, parameters)
+
+    def _kernel(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+        name, span = str(binding.pattern.name), binding.span
+        slots, parameters = slots_of(binding, self.scope), parameters_of(binding, self.scope)
+        if kind.inside or len(parameters) != 2 or parameters[0].shape != parameters[1].shape:
+            remedy = "Write it like `k(x, x') : kernel`, and declare `x` and `x'` alike."
+            raise Diagnostic(span, f"{name} is not a kernel of two declared symbols", remedy)
+        body = arbitrary_kernel(name, span, slots, parameters)
+        return Symbol(name, span, SCALAR, None, body, slots, parameters)
 
     def _members(self, name: Name, source: Excerpt) -> Iterator[tuple[int, Ref]]:
         """The arguments that are declared names, or else the indices inside them."""
@@ -236,9 +253,12 @@ class Declarations:
             if keyword == "parts" and array.shape.columns == ONE:
                 places[1] = build.UNIT
             view = build.entry(build.ref(array), *places)
-            return Symbol(str(name), span, view.shape, None, view, slots_of(binding, self.scope))
+            slots = slots_of(binding, self.scope)
+            if array.parameters and name.bracket and len(parameters_of(binding, self.scope)) != len(array.parameters):
+                raise Diagnostic(span, f"{name} needs the parameters of {array}")
+            return Symbol(str(name), span, view.shape, None, view, slots, array.parameters)
 
-        part = self._add(name, span, "part", make)
+        part = self._add(name, span, "function" if whole.kind == "function" else "part", make)
         part.axes = keyword
         self.wholes[part] = whole
 

@@ -73,7 +73,7 @@ def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -
 def resolve(kind: Written, scope: Scope, entries: Written | None = None) -> tuple[Shape, Domain]:
     word, arguments, reader = kind.word, kind.arguments(scope), Reader(scope, kind.source)
     counts = [bool(form) + form.count(",") + form.count("..") for form in TYPES[word].forms]
-    if len(arguments) not in counts or word in (Kind.FUNCTION, Kind.DENSITY):
+    if len(arguments) not in counts or word in (Kind.FUNCTION, Kind.KERNEL, Kind.DENSITY):
         forms = " or ".join(f"`{word}{form}`" for form in TYPES[word].forms)
         raise Diagnostic(
             kind.source.span(), f"this `{word}` cannot be read", f"Write it like {forms}."

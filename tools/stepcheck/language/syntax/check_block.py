@@ -8,7 +8,10 @@ from stepcheck.manuscript.check_rows import stripped as stripped
 from stepcheck.manuscript.check_rows import used_by
 from stepcheck.source import Diagnostic, Excerpt
 
-CLAUSES = ("of", "parts", "rows", "columns", "nonempty", "where", "tested", "under")
+CURVATURES, TRENDS = ("convex", "concave"), ("increasing", "decreasing")
+# The clauses that take nothing after them.
+FLAGS = ("nonempty", *CURVATURES, *TRENDS)
+CLAUSES = ("of", "parts", "rows", "columns", *FLAGS, "where", "tested", "under")
 _CLAUSE = re.compile(rf"(?<![\\\w{{])({'|'.join(CLAUSES)})\b")
 _EXAMPLE = "Write `NAMES : TYPE`, as in `a, b : real`."
 
@@ -38,7 +41,7 @@ def read_line(row: Excerpt) -> Line:
         (mark[1], stripped(row, mark.end(), end)) for mark, end in zip(marks, ends[1:], strict=True)
     )
     for keyword, argument in clauses:
-        if bool(argument.text) == (keyword == "nonempty"):
+        if bool(argument.text) == (keyword in FLAGS):
             needs = "takes nothing after it" if argument.text else "needs something after it"
             raise Diagnostic(argument.span(), f"`{keyword}` {needs}", _EXAMPLE)
     kind = ":" if sign[0] == ":" else "~"

@@ -68,6 +68,12 @@ class Probe:
         result = result.reshape((*reversed(env.axes), *kept)).copy()
         return result if result.ndim else float(result)
 
+    def fixes(self, formula: Expr, at: At) -> bool:
+        """Whether these values leave nothing in the formula to be drawn."""
+        given = set(map(self._symbol, at))
+        sizes = _sizes_of({self._symbol(name): np.asarray(value) for name, value in at.items()})
+        return all(s in given or s in sizes for s in formula.free if s.domain and s.kind != "index")
+
     def _symbol(self, name: str) -> Symbol:
         named: Any = self.read(name)
         symbol = varied(named).symbol

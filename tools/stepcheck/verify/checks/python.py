@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from stepcheck.ir import build
+from stepcheck.ir.nodes import Cases
 from stepcheck.language.claims import Claim
 from stepcheck.language.document import Document
 from stepcheck.manuscript.python_blocks import are_self_contained, place_of, run_blocks
@@ -15,16 +17,28 @@ from stepcheck.verify.checks.probing import At, Probe
 from stepcheck.verify.memory import key_of, recalled
 
 SideValue = Callable[..., Any]
-# Small changes expose an equation; an inequality with room to spare needs the large ones.
-PERTURBATIONS: tuple[Callable[[Any], Any], ...] = (
-    lambda value: 1.1 * value + 0.1,
-    lambda value: value - 1e6 * (1 + abs(value)),
-    lambda value: value + 1e6 * (1 + abs(value)),
-)
+# As shares of 1 + |value|. A small change exposes an equation, and a large one a loose inequality.
+PERTURBATIONS = (0.1, 1e6)
+# The way in which the left side must move to break a relation. An equation breaks in both.
+BREAKING = {"<": (1,), r"\le": (1,), ">": (-1,), r"\ge": (-1,), r"\succ": (-1,), r"\succeq": (-1,)}
+# Sides in floats differ if they are this share of their size apart.
+TOLERANCE = 1e-6
 
 
 class Rejected(Exception):
     """The function found the step false."""
+
+
+def _recording(side: SideValue, visits: list[At]) -> SideValue:
+    def value(at: At | None = None) -> Any:
+        visits.append({name: np.array(given) for name, given in (at or {}).items()})
+        return side(at)
+
+    return value
+
+
+def _key(at: At) -> frozenset[tuple[str, bytes]]:
+    return frozenset((name, value.astype(float).tobytes()) for name, value in at.items())
 
 
 class PythonChecks:
@@ -64,12 +78,13 @@ class PythonChecks:
         sides: list[SideValue] = [
             partial(self._probe.value, side) for side in claim.relation.children
         ]
+        visits: list[list[At]] = [[], []]
         try:
             function = self._namespace.get(name)
             if not callable(function):
                 remedy = f"Add `def {name}(left, right)` to a `python check` block."
                 raise Diagnostic(span, f"there is no function `{name}`", remedy)
-            self._run(function, sides)
+            self._run(function, list(map(_recording, sides, visits)))
         except (Diagnostic, Rejected):
             raise
         except (Exception, SystemExit) as error:
@@ -77,9 +92,14 @@ class PythonChecks:
             raise Diagnostic(
                 place_of(error, self._path) or span, message, "Mend the block."
             ) from None
+        self._test_relation(name, claim, *visits)
         for at, which in enumerate(("left", "right")):
-            if not any(self._notices(function, sides, at, change) for change in PERTURBATIONS):
-                message = f"`{name}` still passes when the {which} side is changed"
+            ways = [way * (-1) ** at for way in BREAKING.get(claim.relation.sign, (1, -1))]
+            unseen = [way for way in ways if not self._notices(function, sides, at, way)]
+            # Sides that are only to differ still do when one is changed, so they need only be read.
+            if unseen and not (claim.relation.sign == r"\ne" and visits[at]):
+                how = "changed" if unseen == ways else "raised" if unseen[0] > 0 else "lowered"
+                message = f"`{name}` still passes when the {which} side is {how}"
                 raise Diagnostic(span, message, f"Make it test the value of `{which}(at)`.")
         return f"by the Python function `{name}`"
 
@@ -94,14 +114,41 @@ class PythonChecks:
         if result is not None and not np.all(result):
             raise Rejected(f"`{function.__name__}` returns False")
 
+    def _test_relation(self, name: str, claim: Claim, lefts: list[At], rights: list[At]) -> None:
+        """The printed relation, wherever the function evaluated both sides or gave every symbol."""
+        sign = claim.relation.sign
+        if claim.limit or claim.varying or sign not in ("=", "<", ">", r"\le", r"\ge"):
+            return
+        left, right = claim.relation.children
+        gap, total = (
+            Cases(((claim.cases, each),), shape=each.shape)
+            for each in (build.subtract(left, right), build.add(left, right))
+        )
+        keys = [{_key(at): at for at in visited} for visited in (lefts, rights)]
+        for key, at in (keys[0] | keys[1]).items():
+            if not (all(key in each for each in keys) or self._probe.fixes(gap, at)):
+                continue
+            difference, both = (np.asarray(self._probe.value(each, at)) for each in (gap, total))
+            size = np.nan_to_num(np.maximum(abs(both), abs(difference))).max()
+            # A side that is zero leaves no scale by which to judge the other's rounding.
+            one_is_zero = (abs(both) == abs(difference)).all()
+            slack = TOLERANCE * (max(size, 1) if one_is_zero else size)
+            wrong = [way * difference > slack for way in BREAKING.get(sign, (1, -1))]
+            if np.any(wrong) or (sign in ("<", ">") and (difference == 0).any()):
+                shown = ", ".join(f"{symbol} = {value}" for symbol, value in at.items())
+                raise Rejected(f"`{name}` passes, but the printed relation fails at {shown or 'its point'}")
+
     def _notices(
-        self, function: Callable[..., Any], sides: list[SideValue], at: int, change: SideValue
+        self, function: Callable[..., Any], sides: list[SideValue], at: int, way: int
     ) -> bool:
-        def changed(values: At | None = None) -> Any:
-            return change(sides[at](values))
+        def changed(share: float, values: At | None = None) -> Any:
+            value = sides[at](values)
+            return value + way * share * (1 + abs(value))
 
         try:
-            self._run(function, [*sides[:at], changed, *sides[at + 1 :]])
+            for share in PERTURBATIONS:
+                self._run(function, [*sides[:at], partial(changed, share), *sides[at + 1 :]])
         except Exception:  # a function that breaks on a wrong value has not passed it
             return True
         return False
+
