@@ -11,7 +11,11 @@ MEAN = r"\int x \, p(x) \,\mathrm{d}x"
 @pytest.mark.parametrize(
     ("declarations", "truth", "miss"),
     [
-        (FUNCTION, r"\lim_{x \to \infty} \frac{\sin f(x)}{x} = 0", r"\lim_{x \to \infty} \frac{f(x)}{x^2} = 0"),
+        (
+            FUNCTION,
+            r"\lim_{x \to \infty} \frac{\sin f(x)}{x} = 0",
+            r"\lim_{x \to \infty} \frac{f(x)}{x^2} = 0",
+        ),
         ("f(x) : function(positive)", "f(x) > 0", r"\lim_{x \to \infty} f(x) / x = 0"),
         (DENSITY, r"\int p(x) \,\mathrm{d}x = 1", r"p(x) \le 10"),
         (DENSITY, r"p(x) \ge 0", r"-\int p(x) \ln p(x) \,\mathrm{d}x \ge 0"),

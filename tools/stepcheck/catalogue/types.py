@@ -88,7 +88,11 @@ def type_of(kind: Kind) -> Type:
         case Kind.PARTITION:
             return Type(array, ("(N)",), r"# \text{ a partition}", ("nonempty",))
         case Kind.FUNCTION:
-            return Type(Layout.OTHER, ("(real -> real)",), clauses=("convex", "concave", "increasing", "decreasing"))
+            return Type(
+                Layout.OTHER,
+                ("(real -> real)",),
+                clauses=("convex", "concave", "increasing", "decreasing"),
+            )
         case Kind.KERNEL:
             return Type(Layout.OTHER, condition=r"# \text{ a valid kernel}")
         case Kind.DENSITY:

@@ -1,22 +1,18 @@
 """Arbitrary densities: formulas whose hidden coefficients are drawn at random."""
 
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 
 from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir.build import (
-    UNIT,
     Misfit,
     add,
     allowed,
-    counter,
     divide,
     entry,
     indicator,
     multiply,
     normal,
     number,
-    of_matrix,
     ref,
     scalar,
     stack,
@@ -32,11 +28,9 @@ from stepcheck.ir.nodes import (
     Expr,
     Filled,
     Ref,
-    Symbol,
     is_target,
-    varied,
 )
-from stepcheck.ir.shapes import ONE, SCALAR, Dim, Shape
+from stepcheck.ir.shapes import ONE, Dim
 from stepcheck.language.declare.coefficients import Coefficients, between, symbol_of
 from stepcheck.source import Span
 
@@ -92,9 +86,13 @@ def _component(hidden: Coefficients, x: Expr, component: Expr) -> Expr:
         tilt = stack(hidden.part("row", row).near("tilt", "0", "0.6"), row, None)
         scale = add(Filled("identity", shape=x.shape), multiply(tilt, transpose(tilt)))
         freedom = add(Count(x.shape.rows), hidden.near("freedom", "7", "1"))
-        return LAWS["wishart"].density(x, divide(scale, multiply(number(8), shared.scale("rate"))), freedom)
+        return LAWS["wishart"].density(
+            x, divide(scale, multiply(number(8), shared.scale("rate"))), freedom
+        )
     if domain.kind not in (Kind.REAL, Kind.POSITIVE, Kind.INTERVAL):
-        raise Misfit(f"an arbitrary density cannot range over {symbol_of(x)}, of type {domain.kind}")
+        raise Misfit(
+            f"an arbitrary density cannot range over {symbol_of(x)}, of type {domain.kind}"
+        )
     if x.shape.is_scalar:
         return _scalar_component(hidden, x, domain, component)
     column = hidden.index("column", x.shape.columns)
@@ -119,7 +117,10 @@ def _scalar_component(hidden: Coefficients, x: Expr, domain: Domain, component: 
     shared = _shared(hidden, component)
     if domain.low and domain.high:
         width = subtract(domain.high, domain.low)
-        share, shapes = divide(subtract(x, domain.low), width), (_shape(hidden, r, "4") for r in "ab")
+        share, shapes = (
+            divide(subtract(x, domain.low), width),
+            (_shape(hidden, r, "4") for r in "ab"),
+        )
         return divide(LAWS["beta"].density(share, *shapes), width)
     width = shared.scale("width")
     if domain.kind == Kind.POSITIVE:

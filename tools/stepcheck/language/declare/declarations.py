@@ -121,7 +121,11 @@ class Declarations:
         nonempty, clauses = "nonempty" in flags, type_of(kind.word).clauses
         if (of and "of" not in clauses) or not set(flags).issubset(clauses):
             raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
-        makers = {"function": partial(self._function, flags), "kernel": self._kernel, "density": self._density}
+        makers = {
+            "function": partial(self._function, flags),
+            "kernel": self._kernel,
+            "density": self._density,
+        }
         make = makers.get(kind.word, partial(self._quantity, of, nonempty))
         role = Kind.FUNCTION if kind.word == Kind.KERNEL else kind.word
         binding = self._add(name, span, role, partial(make, kind, line.names))
@@ -178,7 +182,9 @@ class Declarations:
                 )
         return tuple(found)
 
-    def _function(self, properties: list[str], kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
+    def _function(
+        self, properties: list[str], kind: types.Written, source: Excerpt, binding: Binding
+    ) -> Symbol:
         name = binding.pattern.name
         arrow = re.search(r"->|→|\\to\b", kind.inside.text) if kind.inside else None
         if not kind.inside or bool(arrow) == bool(name.bracket):
@@ -254,7 +260,11 @@ class Declarations:
                 places[1] = build.UNIT
             view = build.entry(build.ref(array), *places)
             slots = slots_of(binding, self.scope)
-            if array.parameters and name.bracket and len(parameters_of(binding, self.scope)) != len(array.parameters):
+            if (
+                array.parameters
+                and name.bracket
+                and len(parameters_of(binding, self.scope)) != len(array.parameters)
+            ):
                 raise Diagnostic(span, f"{name} needs the parameters of {array}")
             return Symbol(str(name), span, view.shape, None, view, slots, array.parameters)
 

@@ -93,7 +93,9 @@ def _free(hidden: Coefficients, domain: Domain) -> Expr:
 
 def _into(domain: Domain, value: Expr) -> Expr:
     """An increasing map of the line onto the domain."""
-    low, high = (None if end in (INFINITY, negate(INFINITY)) else end for end in (domain.low, domain.high))
+    low, high = (
+        None if end in (INFINITY, negate(INFINITY)) else end for end in (domain.low, domain.high)
+    )
     odds = scalar("exp", value)
     if low and high:
         return divide(add(low, multiply(high, odds)), add(UNIT, odds))
@@ -124,11 +126,15 @@ def _shaped(hidden: Coefficients, domain: Domain, properties: Set[str]) -> Expr:
     ramp, line = _ramp(form(hidden.part("ramp"))), form(hidden.part("line"))
     growth = multiply(grows, hidden.draw("growth", POSITIVE), ramp, ramp)
     if properties.isdisjoint(CURVATURES):
-        steps = total(multiply(each.draw("height", POSITIVE), scalar("atan", form(each))), ref(index))
+        steps = total(
+            multiply(each.draw("height", POSITIVE), scalar("atan", form(each))), ref(index)
+        )
         plunge = multiply(hidden.switch("plunges"), line, add(UNIT, multiply(line, line)))
         value = add(hidden.draw("level", REAL), steps, growth, plunge)
         return value if domain.kind == Kind.REAL else _into(domain, scalar("asinh", value))
-    bends = add(total(multiply(each.draw("height", POSITIVE), _ramp(form(each))), ref(index)), growth)
+    bends = add(
+        total(multiply(each.draw("height", POSITIVE), _ramp(form(each))), ref(index)), growth
+    )
     if domain.kind == Kind.POSITIVE and not is_concave:
         return add(hidden.draw("level", POSITIVE), bends)
     if domain.kind != Kind.REAL:

@@ -148,4 +148,6 @@ def _climbed(
 def _reason(limit: Limit, ladder: Ladder) -> str:
     failing = "is larger than the stated rate" if limit.rate else "does not tend to zero"
     place = f"2^{ladder[-1]}" if limit.point in INFINITIES else f"2^-{ladder[-1]} from its limit"
-    return f"the error {failing}; the sides are for {varied(limit.variable).symbol} at about {place}"
+    return (
+        f"the error {failing}; the sides are for {varied(limit.variable).symbol} at about {place}"
+    )

@@ -1,27 +1,30 @@
 """Limits and approximations: the error is followed along a ladder that nears the limit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-from flint import arb, ctx
+from flint import ctx
 
-from stepcheck.evaluate import Environment, Unevaluable, evaluate
-from stepcheck.evaluate.duals import plain
+from stepcheck.evaluate import Unevaluable
 from stepcheck.evaluate.interpreter import all_hold, compared
-from stepcheck.evaluate.names import assign
-from stepcheck.evaluate.numbers import Array, each, lift, sign_of_difference
-from stepcheck.evaluate.operations import sqrt, squared_norm
+from stepcheck.evaluate.numbers import sign_of_difference
 from stepcheck.ir import build
 from stepcheck.ir.nodes import WHOLE_KINDS, Reduce, Relation, varied
 from stepcheck.language.claims import Limit
-from stepcheck.verify.checks.constants import moved, other_place
-from stepcheck.verify.checks.ladders import FARTHEST, INFINITIES, LONG, MIDDLE, SHORT, SHORTEST, SUMMED, follow, near
+from stepcheck.verify.checks.constants import moved
+from stepcheck.verify.checks.ladders import (
+    FARTHEST,
+    INFINITIES,
+    LONG,
+    MIDDLE,
+    SHORT,
+    SHORTEST,
+    SUMMED,
+    follow,
+    near,
+)
 from stepcheck.verify.comparison import (
     PRECISIONS,
-    QUADRATURE_TOLERANCE,
-    Comparison,
-    Refuted,
     require,
 )
 from stepcheck.verify.sampling.constraints import is_equation, satisfied
@@ -29,7 +32,6 @@ from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, over_indices, symbols_of
-
 
 
 def check_limit(situation: Situation) -> Coverage:

@@ -136,7 +136,9 @@ class PythonChecks:
             wrong = [way * difference > slack for way in BREAKING.get(sign, (1, -1))]
             if np.any(wrong) or (sign in ("<", ">") and (difference == 0).any()):
                 shown = ", ".join(f"{symbol} = {value}" for symbol, value in at.items())
-                raise Rejected(f"`{name}` passes, but the printed relation fails at {shown or 'its point'}")
+                raise Rejected(
+                    f"`{name}` passes, but the printed relation fails at {shown or 'its point'}"
+                )
 
     def _notices(
         self, function: Callable[..., Any], sides: list[SideValue], at: int, way: int
@@ -151,4 +153,3 @@ class PythonChecks:
         except Exception:  # a function that breaks on a wrong value has not passed it
             return True
         return False
-
