@@ -108,6 +108,15 @@ def _bits(ball: arb) -> float:
     return max(min(int(exponent) + mantissa.bit_length(), 2**60), -(2**60))
 
 
+def _all_bits(balls: Array) -> Array:
+    """The same for an array. Floats serve where the sizes are within their range."""
+    sizes = np.frompyfunc(arb.abs_lower, 1, 1)(balls).astype(float)
+    bits = np.frexp(sizes)[1].astype(float)
+    beyond = ~((sizes > 0) & (sizes < np.inf))
+    bits[beyond] = _mapped(_bits, balls[beyond])
+    return bits
+
+
 def _finite(balls: Array) -> Array:
     return _mapped(lambda ball: ball.is_finite(), balls).astype(bool)
 
@@ -119,7 +128,7 @@ def record_operation(
     doubts = _current.get()
     if not (doubts and doubts.closely):
         return
-    doubts.raise_to(doubts.extreme, abs(_mapped(_bits, result)))
+    doubts.raise_to(doubts.extreme, abs(_all_bits(result)))
     if name in _LEVELLING:
         gaps = _mapped(lambda y: np.inf if (gap := 1 - abs(y)).contains(0) else -_bits(gap), result)
         doubts.raise_to(doubts.extreme, np.where(_finite(result), gaps, 0))

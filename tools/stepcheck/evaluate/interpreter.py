@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from importlib import import_module
 from itertools import combinations
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from stepcheck.evaluate.environment import Environment, Unevaluable, to_floats
 from stepcheck.evaluate.joints import notice_joint
 from stepcheck.evaluate.numbers import Array, lift, sign_of_difference
 from stepcheck.evaluate.operations import OPERATIONS, breaks, fractional_power, pi_like, transpose
+from stepcheck.evaluate.work import cells, shared
 from stepcheck.ir.nodes import (
     Apply,
     Cases,
@@ -28,11 +28,14 @@ from stepcheck.ir.nodes import (
     Ref,
     Relation,
 )
+from stepcheck.plan.sharing import scheduled
+from stepcheck.plan.simplify import zero_wins
 
 Rule = TypeVar("Rule", bound=Callable[[Any, Environment], Value])
 _RULES: dict[type[Expr], Callable[[Any, Environment], Value]] = {}
 
-_TWO = Number(Fraction(2))
+# These modules are slow to import, and many files need none of them.
+_RARER_RULES = ("elimination", "quadrature.expectations", "quadrature.integrals", "gaussian_models")
 
 # For each relation, the signs of left minus right that satisfy it.
 ALLOWED_SIGNS = {
@@ -65,11 +68,12 @@ def rule(kind: type[Expr]) -> Callable[[Rule], Rule]:
 
 
 def evaluate(node: Expr, env: Environment) -> Value:
+    node, is_shared = scheduled(node)
     if type(node) not in _RULES:
-        import_module("stepcheck.evaluate.elimination")
-        import_module("stepcheck.evaluate.quadrature.expectations")
-        import_module("stepcheck.evaluate.quadrature.integrals")
-    return _RULES[type(node)](node, env)
+        for module in _RARER_RULES:
+            import_module(f"stepcheck.evaluate.{module}")
+    compute = _RULES[type(node)]
+    return shared(compute, node, env) if is_shared else compute(node, env)
 
 
 def whole(node: Expr, env: Environment) -> Array:
@@ -170,12 +174,6 @@ def _cases(node: Cases, env: Environment) -> Value:
     return result
 
 
-def _is_logarithm(node: Expr) -> bool:
-    return isinstance(node, Apply) and (
-        node.operation == "log" or (node.operation == "divide" and _is_logarithm(node.operands[0]))
-    )
-
-
 def _notice(operation: str, operands: list[Value], result: Value, env: Environment) -> None:
     match operation:
         case "add":
@@ -220,19 +218,14 @@ def _root_of_negative(node: Apply, base: Value) -> tuple[Expr, ...]:
 
 @rule(Apply)
 def _apply(node: Apply, env: Environment) -> Value:
-    match node.operation, node.operands:
-        case "log", (Apply("exp", (exponent,)),):
-            return evaluate(exponent, env)
-        case "power", (Apply("sqrt", (Apply("squared_norm") as squares,)), n) if n == _TWO:
-            return evaluate(squares, env)  # smooth at zero, where the norm itself is not
     operands = [evaluate(operand, env) for operand in node.operands]
-    if node.operation == "multiply" and any(map(_is_logarithm, node.operands)):
+    if zero_wins(node):
         result = bilinear(numbers.times, *operands)
     elif fraction := _root_of_negative(node, operands[0]):
         result = fractional_power(operands[0], *(evaluate(part, env) for part in fraction))
     else:
         result = OPERATIONS[node.operation](*operands)
-    env.charge(max([value.size for value in (result, *operands)]))
+    env.charge(cells(node.operation, operands, result))
     if env.exact:
         _notice_joints(node.operation, operands)
         record_operation(

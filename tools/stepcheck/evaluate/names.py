@@ -87,7 +87,10 @@ def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Val
         place = wanted % length
         inside = inside & (place == wanted)
         places.append(place[..., 0, 0])
-    members = env.lift(table[(*places, np.arange(table.shape[-3]))])
+    if all(place.shape[-1:] in ((), (1,)) for place in places):  # the same at all points
+        members = env.lift(table[tuple(place.reshape(place.shape[:-1]) for place in places)])
+    else:
+        members = env.lift(table[(*places, np.arange(table.shape[-3]))])
     return members if inside.all() else np.where(inside, members, undefined(env))
 
 

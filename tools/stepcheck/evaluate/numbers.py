@@ -1,9 +1,11 @@
 """Arrays of the two number types: `flint.arb` balls, which decide, and floats, which search."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
 from importlib import import_module
+from math import prod
 from operator import add
 from typing import Any
 
@@ -18,6 +20,11 @@ Array = NDArray[Any]
 
 NAN = arb("nan")
 MAX_SQUARED_EXPONENT = 2**20
+# From this side on, FLINT multiplies matrices of balls faster than NumPy does.
+LARGE_SIDE = 5
+# For many small matrices of floats, whole-array products beat NumPy's loop over them.
+SMALL_SIDE, MANY_FLOATS = 3, 4096
+_COFACTOR_SIGNS = np.array([[1, -1], [-1, 1]])
 
 
 def each(function: Callable[..., Any], arity: int = 1) -> Callable[..., Array]:
@@ -159,11 +166,25 @@ def nodes_innermost(array: Array) -> Array:
 
 
 def matmul(left: Array, right: Array) -> Array:
-    """For many small matrices of floats, whole-array products beat NumPy's loop over them."""
-    if is_exact(left) or max(left.size, right.size) < 4096:
+    if is_exact(left):
+        is_large = min(*left.shape[-2:], right.shape[-1]) >= LARGE_SIDE
+        return _product_of_balls(left, right) if is_large else np.asarray(left @ right)
+    if left.shape[-1] > SMALL_SIDE or max(left.size, right.size) < MANY_FLOATS:
         return np.asarray(left @ right)
     terms = (left[..., k, None] * right[..., None, k, :] for k in range(left.shape[-1]))
     return reduce(add, terms)
+
+
+def _product_of_balls(left: Array, right: Array) -> Array:
+    def matrices(array: Array) -> Array:
+        flat = np.empty(prod(array.shape[:-2]), dtype=object)
+        for at, rows in enumerate(array.reshape(-1, *array.shape[-2:]).tolist()):
+            flat[at] = arb_mat(rows)
+        return flat.reshape(1, *array.shape[:-2])
+
+    products = matrices(left) * matrices(right)
+    entries = np.array([each.entries() for each in products.flat], dtype=object)
+    return entries.reshape(*products.shape[1:], left.shape[-2], right.shape[-1])
 
 
 def _invert(matrix: arb_mat) -> list[list[arb]]:
@@ -182,6 +203,9 @@ def determinant(matrices: Array) -> Array:
         return matrices
     if is_exact(matrices):
         return _per_matrix(arb_mat.det, matrices, 1)
+    if matrices.shape[-1] == 2:
+        first, second = matrices[..., :1, :], matrices[..., 1:, :]
+        return np.asarray(first[..., :1] * second[..., 1:] - first[..., 1:] * second[..., :1])
     return np.asarray(np.linalg.det(matrices))[..., None, None]
 
 
@@ -191,6 +215,12 @@ def inverse(matrices: Array) -> Array:
         return 1 / matrices
     if is_exact(matrices):
         return _per_matrix(_invert, matrices, side)
+    if side > 2 and np.isfinite(matrices).all():
+        with suppress(np.linalg.LinAlgError):  # one of them is singular
+            return np.asarray(np.linalg.inv(matrices))
     volume = determinant(matrices)
     regular = np.isfinite(volume) & (volume != 0)
+    if side == 2:
+        adjugate = matrices[..., ::-1, ::-1].swapaxes(-1, -2) * _COFACTOR_SIGNS
+        return np.asarray(adjugate / np.where(regular, volume, np.nan))
     return np.where(regular, np.linalg.inv(np.where(regular, matrices, np.eye(side))), np.nan)

@@ -72,9 +72,6 @@ def square(matrix: Expr, what: str) -> None:
 def scalar(function: str, *operands: Expr) -> Apply:
     for operand in operands:
         require(operand.shape.unify(SCALAR), "{} needs a scalar, not {}", function, operand.shape)
-    match function, operands:
-        case "log", [Apply("gamma", inner)]:
-            return Apply("loggamma", inner)  # Γ overflows long before its logarithm does
     return Apply(function, operands)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from stepcheck.ir.gaussian_models import LogMarginal, Posterior, Selection
 from stepcheck.ir.nodes import (
     Apply,
     Average,
@@ -77,6 +78,12 @@ def shown(node: Expr) -> str:
             return f"{name}({shown(body)} over {shown(target)}{limits}{tests})"
         case Derivative(body, target):
             return f"derivative({shown(body)} by {shown(target)})"
+        case Selection(first, last):
+            return shown(first) if first == last else f"{shown(first)} to {shown(last)}"
+        case Posterior(body, _, _, given) if given:
+            return f"mean({shown(body)} given {_listed(given)})"
+        case LogMarginal(_, variables):
+            return f"log_density({_listed(variables)})"
         case Average(body):
             return f"mean({shown(body)} over {', '.join(sorted(map(str, node.bound)))})"
         case Run(symbol, bounds):

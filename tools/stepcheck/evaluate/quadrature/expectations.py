@@ -9,7 +9,6 @@ from flint import ctx
 
 from stepcheck.catalogue import resolve
 from stepcheck.catalogue.laws import Moments, named_law
-from stepcheck.evaluate import gaussian_models  # noqa: F401
 from stepcheck.evaluate.duals import Value, linear, parts, plain
 from stepcheck.evaluate.environment import FLOATS_PER_BALL, Environment, Members, Unevaluable
 from stepcheck.evaluate.gaussians import applies, assigned, block_diagonal, expected, stacked
