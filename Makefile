@@ -36,7 +36,7 @@ status: $(READY) ## Count exercises and verdicts, and list skips and stale trans
 mutate: $(READY) ## Plant typos and list those that survive; takes FILES=... and SAMPLE=30
 	$(BIN)/stepcheck mutate $(or $(FILES),manuscript) $(if $(SAMPLE),--sample $(SAMPLE))
 
-bench: $(READY) ## Time each interface beside its peers; takes PAGES='4.* 10.39' and ROWS='exercise scale'
+bench: $(READY) ## Time each interface beside the release and the peers; takes ROWS='cold edit' and PAGES='4.*'
 	test -d build/peers || $(BIN)/pip install --quiet --target build/peers sybil myst-parser
 	$(BIN)/python -m compileall -q tools
 	set -f; PYTHONPATH=$(CURDIR)/build/peers $(BIN)/python -m bench manuscript \

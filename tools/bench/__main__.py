@@ -8,23 +8,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.building import html, pdf, scale
-from bench.checking import collection, cores, edit, exercise, mutation, slowest, step, watch
+from bench.checking import cold, collection, cores, edit, exercise, mutation, slowest, step, watch
 from bench.workbench import Workbench
 
-ROWS = {
-    row.__name__: row
-    for row in (exercise, step, slowest, collection, cores, edit, html, pdf, mutation, watch, scale)
-}
+RELEASE = "55c3e7c"
+TARGETS = (cold, edit, slowest, exercise, step, html, pdf, scale)
+ROWS = {row.__name__: row for row in (*TARGETS, collection, cores, mutation, watch)}
 
 
 def main() -> None:
     parser = ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("book", type=Path)
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument(
+        "--rows", nargs="+", choices=ROWS, default=[row.__name__ for row in TARGETS]
+    )
+    parser.add_argument("--release", default=RELEASE, metavar="COMMIT", help="what to compare with")
     parser.add_argument("--pages", nargs="+", default=["*"], help="patterns such as '4.*'")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        bench = Workbench(arguments.book, arguments.pages, Path(scratch))
+        bench = Workbench(arguments.book, arguments.pages, Path(scratch), arguments.release)
         machine = (
             f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
         )
@@ -36,4 +38,5 @@ def main() -> None:
                 sys.stdout.flush()
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -14,7 +14,7 @@ from stepcheck.manuscript import sources
 
 def _build(bench: Workbench, kind: str, book: Path) -> Cost:
     output = bench.scratch / f"output-{book.name}"
-    return timed("stepcheck", "build", kind, book, "--output", output, cache=bench.cache)
+    return bench.timed("stepcheck", "build", kind, book, "--output", output, cache=bench.cache)
 
 
 def _warm(bench: Workbench) -> None:
@@ -43,18 +43,29 @@ def html(bench: Workbench) -> Iterator[Row]:
 def pdf(bench: Workbench) -> Iterator[Row]:
     _warm(bench)
     ours, export = _build(bench, "pdf", bench.book), _build(bench, "tex", bench.book)
+    _warm(bench.release)
+    released = _build(bench.release, "pdf", bench.release.book)
+    share = f"{ours.megabytes / released.megabytes:.2g} times the memory"
+    yield "the PDF's peak memory", str(ours), "the release", str(released), share
+    bench.edit_formula()
+    _warm(bench)
+    edited = _build(bench, "pdf", bench.book)
 
     run = partial(subprocess.run, capture_output=True, check=True)
     if shutil.which("xelatex"):
         command = ["xelatex", "-interaction=batchmode", "manual-en.tex"]
         xelatex = partial(run, command, cwd=bench.scratch / "output-book-1")
         theirs = export.seconds + seconds_of(xelatex) + seconds_of(xelatex)
-        yield compared("PDF", ours, "pandoc and XeLaTeX twice", theirs)
+        yield compared("PDF, cold", ours, "pandoc and XeLaTeX twice", theirs)
+        yield compared("PDF after one edit", edited, "pandoc and XeLaTeX twice", theirs)
         if shutil.which("quarto"):
             source = bench.scratch / "quarto.qmd"
             source.write_text("".join(map(_for_quarto, sources(bench.book))), "utf-8")
             command = ["quarto", "render", str(source), "--to", "pdf", "--pdf-engine", "xelatex"]
             yield compared("PDF", ours, "Quarto", seconds_of(run, command))
+    else:
+        for work, cost in (("PDF, cold", ours), ("PDF after one edit", edited)):
+            yield work, str(cost), "XeLaTeX is not installed", "", ""
 
 
 def _for_quarto(path: Path) -> str:
@@ -70,7 +81,7 @@ def scale(bench: Workbench) -> Iterator[Row]:
     output = ("--output", bench.scratch / "scale-output")
     commands: dict[str, tuple[str | Path, ...]] = {
         "check --prove": ("stepcheck", "check", "--prove"),
-        "pytest": ("pytest", "-q", "--prove"),
+        "pytest": ("pytest", "-q", "--stepcheck-prove"),
         "status": ("stepcheck", "status"),
         "mutate --sample 1": ("stepcheck", "mutate", "--sample", "1", "--typos-only"),
         **{

@@ -1,10 +1,13 @@
 """The checker beside its peers."""
 
+import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import fmean, median
 
 import sympy
@@ -52,7 +55,7 @@ def exercise(bench: Workbench) -> Iterator[Row]:
 
 
 def _situations(bench: Workbench) -> Iterator[tuple[Span, Situation]]:
-    library = Workspace(cached=False).library(bench.book)
+    library = Workspace(cached=False).library(bench.book / "book.toml")
     for path in bench.exercises:
         judge = Judge(library.document(path))
         for step in (step for step in judge.document.steps if step.role == "claim"):
@@ -94,8 +97,18 @@ def step(bench: Workbench) -> Iterator[Row]:
     yield compared("mean of the same", fmean(ours), "`simplify`", fmean(theirs))
 
 
+def _slowest_of(release: Workbench) -> float:
+    """By the release's own benchmark, whose table has the slowest step after the median."""
+    command = [sys.executable, "-m", "bench", str(release.book), "--rows", "slowest"]
+    env = os.environ | {"PYTHONPATH": str(release.code)}
+    table = subprocess.check_output(command, env=env, text=True)
+    return max(map(float, re.findall(r"\.md:\d+ \| (\S+) s \|", table)))
+
+
 def slowest(bench: Workbench) -> Iterator[Row]:
     costs = [(seconds_of(check, situation), span) for span, situation in _situations(bench)]
+    longest = max(seconds for seconds, _ in costs)
+    yield compared("the slowest step", longest, "the release's", _slowest_of(bench.release))
     middle = median(seconds for seconds, _ in costs)
     yield f"median of all {len(costs)} steps", f"{1000 * middle:.1f} ms", "", "", ""
     for seconds, span in sorted(costs, reverse=True)[:10]:
@@ -112,8 +125,15 @@ def collection(bench: Workbench) -> Iterator[Row]:
     for path in sources(bench.book):
         block = "Some prose.\n\n```python\nassert 1 + 1 == 2\n```\n\n"
         (folder / path.name).write_text(block * len(read_exercise(path).formulas))
-    ours, theirs = (timed("pytest", "--collect-only", "-q", path) for path in (bench.book, folder))
-    yield compared("collecting every formula", ours, "Sybil, as many blocks", theirs)
+    collect = partial(timed, "pytest", "--collect-only", "-q", cache=bench.cache)
+    collect(bench.book)
+    ours, theirs = collect(bench.book), collect(folder)
+    yield compared("collecting every formula, cached", ours, "Sybil, as many blocks", theirs)
+
+
+def cold(bench: Workbench) -> Iterator[Row]:
+    ours, theirs = (one.timed("stepcheck", "check", one.book) for one in (bench, bench.release))
+    yield compared("`check`, no cache", ours, "the release", theirs)
 
 
 def cores(bench: Workbench) -> Iterator[Row]:
@@ -123,11 +143,17 @@ def cores(bench: Workbench) -> Iterator[Row]:
     )
 
 
+def _after_edit(bench: Workbench, prove: str) -> Cost:
+    command, cache = ("pytest", "-q", prove, bench.book), bench.cache
+    bench.timed("stepcheck", "check", "--prove", bench.book, cache=cache)
+    bench.timed(*command, cache=cache)
+    bench.edit_formula()
+    return bench.timed(*command, cache=cache)
+
+
 def edit(bench: Workbench) -> Iterator[Row]:
-    command, cache = ("pytest", "-q", "--prove", bench.book), bench.scratch / "edit-cache"
-    cold = timed(*command, cache=cache)
-    touch_up(bench.exercises[len(bench.exercises) // 2])
-    yield compared("pytest after one edit", timed(*command, cache=cache), "no cache", cold)
+    ours, theirs = _after_edit(bench, "--stepcheck-prove"), _after_edit(bench.release, "--prove")
+    yield compared("pytest after editing one formula", ours, "the release", theirs)
 
 
 def mutation(bench: Workbench) -> Iterator[Row]:

@@ -6,12 +6,17 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from compileall import compile_dir
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 from stepcheck.manuscript import Exercise, sources
+from stepcheck.workspace import Workspace
+from stepcheck.workspace.cache import OFF, VARIABLE
 
 
 @dataclass(frozen=True, order=True)
@@ -35,13 +40,20 @@ print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru
 """
 
 
-def timed(*command: str | Path, cache: Path | None = None, one_core: bool = False) -> Cost:
-    """A Python module, in a new process."""
-    env = {name: value for name, value in os.environ.items() if name != "STEPCHECK_CACHE"}
+def timed(
+    *command: str | Path,
+    cache: Path | None = None,
+    one_core: bool = False,
+    code: Path | None = None,
+) -> Cost:
+    """A Python module, in a new process. `code` is a folder with another version of stepcheck."""
+    env = os.environ | {VARIABLE: str(cache or OFF)}
+    if code:  # the release has a cache only if it is given a folder
+        env |= {"PYTHONPATH": str(code), VARIABLE: str(cache or "")}
     core = {min(os.sched_getaffinity(0))}
     measured = subprocess.check_output(
         [sys.executable, "-c", _STOPWATCH, sys.executable, "-m", *map(str, command)],
-        env=env | ({"STEPCHECK_CACHE": str(cache)} if cache else {}),
+        env=env,
         preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
     )
     status, seconds, megabytes = map(float, measured.split())
@@ -54,18 +66,50 @@ def touch_up(path: Path) -> None:
     path.write_text(path.read_text("utf-8") + "\nOne more sentence.\n", "utf-8")
 
 
+def edit_formula(paths: Sequence[Path]) -> Path:
+    """Multiplies the right side of one plain equation by 1, in the first file that has one."""
+    for path in paths:
+        for step in Workspace(cached=False).library(path).document(path).steps:
+            is_plain = step.role == "claim" and step.sign.text == "=" and not step.notes
+            if is_plain and step.right.tokens[0].kind in ("letter", "fraction", "bracket"):
+                place = step.right.source.span(step.right.tokens[0].start)
+                lines, at = path.read_text("utf-8").split("\n"), place.column - 1
+                line = lines[place.line - 1]
+                lines[place.line - 1] = rf"{line[:at]}1 \, {line[at:]}"
+                path.write_text("\n".join(lines), "utf-8")
+                return path
+    sys.exit("these pages have no plain equation to edit")
+
+
 class Workbench:
-    def __init__(self, original: Path, patterns: Sequence[str], scratch: Path) -> None:
-        self.original, self.scratch, self.cache = original, scratch, scratch / "cache"
-        pages = sources(original)
-        chosen = [
-            p for p in pages if Exercise(p).number and any(fnmatch(p.stem, x) for x in patterns)
-        ]
-        shared = [p for p in pages if not Exercise(p).number]
-        used = [p for p in shared if any(f"use {p.stem}" in c.read_text("utf-8") for c in chosen)]
-        self._front = [page for page in shared if page.parent == original]
-        self._pages = used + chosen
+    """The exercises that match the patterns and that the release has too, and what they use."""
+
+    def __init__(
+        self, original: Path, patterns: Sequence[str], scratch: Path, commit: str | None
+    ) -> None:
+        self.scratch, self.cache = scratch, scratch / "cache"
+        self.code: Path | None = None
+        library = Workspace(cached=False).library(original / "book.toml")
+        pages = library.paths
+        numbered = [page for page in pages if Exercise(page).number]
+        chosen = [page for page in numbered if any(fnmatch(page.stem, x) for x in patterns)]
+        if commit:
+            self.release: Workbench = _release(original, patterns, scratch / "release", commit)
+            released = {page.stem for page in self.release.exercises}
+            chosen = [page for page in chosen if page.stem in released]
+        for page in chosen:
+            chosen += [used for used in library.used(page) if used not in chosen]
+        self._front = [p for p in pages if p.parent == original and p not in numbered]
+        self._pages = [page for page in chosen if page not in self._front]
         self.book = self.copies(1)
+
+    def timed(self, *command: str | Path, cache: Path | None = None) -> Cost:
+        return timed(*command, cache=cache, code=self.code)
+
+    def edit_formula(self) -> Path:
+        """In the middle exercise, or in the next that allows it."""
+        middle = len(self.exercises) // 2
+        return edit_formula(self.exercises[middle:] + self.exercises[:middle])
 
     @cached_property
     def exercises(self) -> list[Path]:
@@ -88,6 +132,17 @@ class Workbench:
                 target.parent.mkdir(exist_ok=True)
                 target.write_text(_renumbered(page.read_text("utf-8"), prefix, names), "utf-8")
         return root
+
+
+def _release(book: Path, patterns: Sequence[str], scratch: Path, commit: str) -> Workbench:
+    """A commit's own code, on its own text of the book."""
+    git = ["git", "archive", "--format=zip", commit, "tools", book.name]
+    archive = subprocess.check_output(git, cwd=book.resolve().parent)
+    ZipFile(BytesIO(archive)).extractall(scratch)
+    compile_dir(scratch / "tools", quiet=1)
+    bench = Workbench(scratch / book.name, patterns, scratch, None)
+    bench.code = scratch / "tools"
+    return bench
 
 
 def _renumbered(text: str, prefix: str, names: set[str]) -> str:

@@ -59,21 +59,19 @@ class _Table:
             return "Span"
         if kind is Excerpt:
             return "Excerpt", value.text
-        if not is_dataclass(kind):
+        if not kind.__module__.startswith(f"{__package__}.") and not is_dataclass(kind):
             raise Opaque(kind.__qualname__)
-        if not _is_individual(kind):
+        if kind.__eq__ is not object.__eq__:
             return self.contents_of(value)
         self.individuals.append(value)
         return "individual", len(self.individuals)
 
     def contents_of(self, record: object) -> tuple[object, ...]:
         kind: type = type(record)
+        if not is_dataclass(kind):
+            return kind.__qualname__, self.number_of(dict(sorted(vars(record).items())))
         parts = (_forced(record, *field) for field in _fields(kind))
         return kind.__module__, kind.__qualname__, *map(self.number_of, parts)
-
-
-def _is_individual(kind: type) -> bool:
-    return not kind.__dataclass_params__.eq  # type: ignore[attr-defined]
 
 
 @cache
@@ -83,7 +81,7 @@ def _fields(kind: type) -> list[tuple[str, bool]]:
 
 
 def _forced(record: object, name: str, is_put_off: bool) -> object:
-    value = getattr(record, name)
+    value = getattr(record, name, None)
     try:
         return value() if is_put_off and value else value
     except Diagnostic as problem:
