@@ -76,13 +76,19 @@ def _at_fixed_indices(node: Elimination, env: Environment) -> Value:
             is_sound = is_sound & (np.sum(np.broadcast_arrays(*over), axis=0) <= 1)
             eliminated = reduce(or_, over) & ~reduce(or_, kept, ~_EVERYWHERE)
             if eliminated.any():
-                target = target_at(
-                    part[0], tuple(at if at is None else build.number(at) for at in part[1])
-                )
-                variables.append(_Variable(part, replace(model, target=target), eliminated))
+                variables.append(_Variable(part, _moved(model, part), eliminated))
     return where(
         is_sound, _Eliminator(node.operation, env, known).run(node.body, variables), undefined(env)
     )
+
+
+def _moved(model: Ranging, part: Part) -> Ranging:
+    """The same sum or integral, over this member, row or entry."""
+    symbol, place = part
+    target = target_at(symbol, tuple(None if at is None else build.number(at) for at in place))
+    if isinstance(model, Reduce):
+        return replace(model, target=target, conditions=build.allowed(target))
+    return replace(model, target=target)
 
 
 def _parts(model: Ranging, env: Environment) -> Iterator[Part]:
@@ -176,9 +182,15 @@ class _Eliminator:
 
     def _table(self, factor: Expr) -> _Table:
         variables, inner = self._read_by(factor, list(self.states)), self.env
-        for variable in reversed(variables):
-            inner = _at_states(variable.model, self.states[variable], inner)
-        return _Table(variables, linear(partial(_padded, inner.ndim), evaluate(factor, inner)))
+        # The marginals of one joint distribution share most of their tables.
+        indices = tuple(self.known[index] for index in factor.free_indices)
+        key = (factor, indices, inner.ndim, *(variable.part for variable in variables))
+        if key not in self.env.cache:
+            for variable in reversed(variables):
+                inner = _at_states(variable.model, self.states[variable], inner)
+            value = linear(partial(_padded, inner.ndim), evaluate(factor, inner))
+            self.env.cache[key] = value, None
+        return _Table(variables, self.env.cache[key][0])
 
     def _contracted(self, tables: list[_Table], join: str) -> Value:
         neutral = evaluate(build.UNIT if join == "multiply" else build.ZERO, self.env)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from math import prod
 
 from stepcheck.ir import build
@@ -114,8 +114,9 @@ class Factoriser:
             case Reduce(_, Ref(index)) if index.kind == Kind.INDEX and node.operation == operation:
                 yield from self._unrolled(node, known)
             case Ref(symbol) if symbol.body and self.may_open(symbol) and not node.sizes:
+                # A mere quotient, such as a normalised table, is cheaper in one piece.
                 pieces = list(self.pieces(symbol.body, operation, _inside(node, known)))
-                yield from map(partial(_called, node), pieces) if pieces[1:] else [node]
+                yield from map(partial(_called, node), pieces) if pieces[2:] else [node]
             case _:
                 yield node
 
@@ -134,6 +135,7 @@ class Factoriser:
             yield from self.pieces(term, node.operation, known)
 
 
+@lru_cache(maxsize=1024)  # so that equal pieces stay equal, and can share their values
 def _called(call: Ref, piece: Expr) -> Expr:
     """A piece of a definition, at the indices and arguments of this call."""
     pairs = zip(call.symbol.parameters, call.arguments, strict=True)

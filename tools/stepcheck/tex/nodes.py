@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stepcheck.source import Diagnostic, Excerpt
-from stepcheck.tex.table import TABLES
+from stepcheck.tex.table import INDEPENDENT, TABLES
 from stepcheck.tex.tree import Atom, Delimited, Group, Items, Kind, Node, Scripted, Table
 
 MAX_BACKSPACES = 3  # as in \int\!\!\!\int; more would print one symbol over another
@@ -52,13 +52,21 @@ def font_of(text: str, family: str, bold: bool) -> str | None:
 
 
 def append(items: list[Node], node: Node) -> None:
-    """Adds a node, joining `:=` and `...` into the one sign that each looks like."""
+    """Adds a node, joining `:=`, `...` and two `\\perp` into the one sign that each looks like."""
     text = text_of(node)
     if text == "=" and items and text_of(items[-1]) == ":":
         node = Atom(Kind.RELATION, r"\coloneqq", start=items.pop().start, end=node.end)
     elif text == "." and [text_of(item) for item in items[-2:]] == [".", "."]:
         items.pop()
         node = Atom(Kind.SYMBOL, r"\ldots", start=items.pop().start, end=node.end)
+    elif text == r"\perp":
+        at = len(items) - 1
+        while at >= 0 and text_of(items[at]) == r"\!":
+            at -= 1
+        if at >= 0 and (first := text_of(items[at])) in (r"\perp", r"\not\perp"):
+            sign = first.replace(r"\perp", INDEPENDENT)
+            node = Atom(Kind.RELATION, sign, start=items[at].start, end=node.end)
+            del items[at:]
     items.append(node)
 
 

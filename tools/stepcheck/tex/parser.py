@@ -34,7 +34,7 @@ _CLOSERS = frozenset(["", "}", "&", "\\\\", r"\right"]).union(
 )
 _RUN_ENDS = _CLOSERS.union(table.INFIXES)
 _SILENT = frozenset([*table.INVISIBLE, *table.FONT_SWITCHES, r"\tag", r"\label", r"\vphantom"])
-_NEGATIONS = {"=": r"\ne", r"\in": r"\notin"}
+_NEGATIONS = {"=": r"\ne", r"\in": r"\notin", r"\perp": r"\not\perp"}
 _ANGLES = {"<": r"\langle", ">": r"\rangle"}
 _BARS = {r"\lvert": "|", r"\rvert": "|", r"\mid": "|", r"\lVert": r"\|", r"\rVert": r"\|"}
 _SIDED = {"l|": r"\lvert", "r|": r"\rvert", r"l\|": r"\lVert", r"r\|": r"\rVert"}

@@ -21,6 +21,9 @@ def _words(listing: str) -> dict[str, str]:
     return {"\\" + word: word for word in listing.split()}
 
 
+# Each of these signs is known by the LaTeX that draws it.
+INDEPENDENT, NEGATED = r"\perp\!\!\!\perp", r"\not"
+
 _GLYPHS = {
     Kind.LETTER: {letter: letter for letter in ascii_letters}
     | _pairs(r"""
@@ -48,7 +51,8 @@ _GLYPHS = {
         \notin ∉  \ni ∋  \subset ⊂  \subseteq ⊆  \supset ⊃  \supseteq ⊇  \succ ≻  \succeq ⪰
         \prec ≺  \preceq ⪯  \perp ⟂  \to →  \leftarrow ←  \leftrightarrow ↔  \mapsto ↦
         \uparrow ↑  \downarrow ↓  \Rightarrow ⇒  \Leftarrow ⇐  \iff ⟺
-    """),
+    """)
+    | {INDEPENDENT: "⫫", NEGATED + INDEPENDENT: "⫫\u0338", NEGATED + r"\perp": "⟂\u0338"},
     Kind.OPEN: _pairs(r"( (  [ [  \{ {  \lvert |  \lVert ‖  \lfloor ⌊  \lceil ⌈  \langle ⟨"),
     Kind.CLOSE: _pairs(r") )  ] ]  \} }  \rvert |  \rVert ‖  \rfloor ⌋  \rceil ⌉  \rangle ⟩"),
     Kind.BAR: _pairs(r"| |  \| ‖  \mid ∣"),

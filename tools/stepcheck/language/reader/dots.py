@@ -54,6 +54,13 @@ def has_dots(tokens: Tokens) -> bool:
 
 
 def descends(first: Expr, last: Expr) -> bool:
+    """Whether a run goes downwards. Between unrelated ends it rises, and so may be empty."""
+    if bool(first.free) != bool(last.free):
+        return bool(first.free)
+    ranges = frozenset[Symbol]().union(*(index.range[1].sizes for index in last.free_indices))
+    if not (first.free <= last.free | ranges or last.free <= first.free):
+        return False
+
     def typical(node: Expr) -> tuple[float, float]:
         """The part that grows with the symbols, and the rest."""
         match node:
@@ -70,7 +77,8 @@ def descends(first: Expr, last: Expr) -> bool:
                 return _TYPICAL_SIZE, 0
         return 2 * _TYPICAL_SIZE, 0  # a multiple or a power
 
-    return typical(last) < typical(first)
+    (start, shift), (end, other_shift) = typical(first), typical(last)
+    return other_shift < shift if start == end and first.free == last.free else end < start
 
 
 def elided_sum(reader: Reader) -> Expr:

@@ -33,10 +33,10 @@ def read(reader: Reader, head: Token) -> Expr:
         raise Misfit(f"{head} has too many arguments")
 
     def mean(body: Expr) -> Expr:
-        if posterior := gaussian_models.posterior(reader, body, subscript, conditions):
-            return posterior
         if not subscript and (value := probabilities.average(reader, body, conditions, bracket)):
             return value
+        if posterior := gaussian_models.posterior(reader, body, subscript, conditions):
+            return posterior
         given = {variable(reader, piece, bracket) for piece in conditions}
         laws = _laws(reader, body, subscript, given, head)
         unreached = _random(reader, subscript, head) - given - body.free

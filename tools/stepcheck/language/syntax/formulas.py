@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from stepcheck.language.syntax.cutting import Cutter
 from stepcheck.language.syntax.implications import implied
+from stepcheck.language.syntax.independence import with_lists_grouped
 from stepcheck.language.syntax.notes import Note, read_notes
 from stepcheck.language.syntax.pieces import pieces_of
 from stepcheck.language.syntax.ranges import Ranges
@@ -26,7 +27,7 @@ Notes = list[tuple[int, Note]]
 
 def steps_of(layout: tree.Layout, formula: int, before: Step | None, ranges: Ranges) -> list[Step]:
     """`before` is the last step of the previous display, which this formula may continue."""
-    source, tokens = layout.source, of_layout(layout)
+    source, tokens = layout.source, with_lists_grouped(of_layout(layout), layout.source)
     notes = [
         (comment.start, note)
         for comment in layout.comments
