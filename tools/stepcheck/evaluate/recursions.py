@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from math import prod
 
 import numpy as np
 from flint import ctx
@@ -17,6 +18,9 @@ from stepcheck.evaluate.schedule import Member, Task, schedule
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Recursion, Ref, Symbol
 
+MAX_MEMBERS = 1000
+# What it costs to look up and select one member, in the units of `Environment.charge`.
+MEMBER_WORK = 500
 # What the member in hand needs. A sum reads the others too, but then leaves them out.
 _needed: ContextVar[frozenset[Member] | None] = ContextVar("needed", default=None)
 # The value of a member for each joint value of its discrete arguments.
@@ -27,6 +31,8 @@ Table = list[Value]
 def _recursion(node: Recursion, env: Environment) -> Value:
     symbol, needed = node.knot.symbol, _needed.get()
     sizes = frozenset((s, env.size(s)) for s in node.free if s.kind == Kind.SIZE)
+    if needed is None:
+        _charge(symbol, env)
     tasks = schedule(symbol, sizes)
     indices = np.broadcast_arrays(np.zeros((1, 1), int), *(env.values[s] for s in symbol.slots))
     rows = np.stack(indices, axis=-1).reshape(-1, len(indices)).astype(int)
@@ -42,6 +48,15 @@ def _recursion(node: Recursion, env: Environment) -> Value:
     except RecursionError:  # each member was called with new arguments, so none was ready
         raise TooLarge from None
     return jointly_linear(partial(_chosen, positions.reshape(indices[0].shape)), values)
+
+
+def _charge(symbol: Symbol, env: Environment) -> None:
+    """Ahead of the work, so that a length which is out of reach is refused at once."""
+    count = prod(env.length(slot.extent) for slot in symbol.slots)
+    if count > MAX_MEMBERS:
+        raise TooLarge
+    env.meter.work += count * MEMBER_WORK
+    env.charge(count)
 
 
 def _body(symbol: Symbol) -> Recursion:
