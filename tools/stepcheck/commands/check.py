@@ -1,6 +1,7 @@
 """Check every step in Markdown files or folders."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,6 +38,7 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 
 
 def run(arguments: Namespace) -> int:
+    from stepcheck.manuscript.unread import unread_files
     from stepcheck.workspace import Workspace
 
     workspace = Workspace(arguments.seed, arguments.prove, arguments.cached)
@@ -56,6 +58,12 @@ def run(arguments: Namespace) -> int:
             record(report.outcomes)
             roles[path] = report.roles
         record(list(workspace.above_ceilings(roles)))
+        for folder in filter(Path.is_dir, () if arguments.books else arguments.paths):
+            for unread, is_error in unread_files(folder):
+                if is_error:
+                    record([Outcome.of(unread)])
+                else:
+                    print(f"{unread.span}: {unread.message}", file=sys.stderr)
         if not outcomes:
             remedy = "Write a formula with a relation sign between `$` or `$$`, in a .md file."
             raise Diagnostic(Span(arguments.paths[0]), "no formula was found", remedy)

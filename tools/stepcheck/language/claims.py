@@ -8,6 +8,7 @@ from stepcheck.ir import build
 from stepcheck.ir.nodes import (
     Apply,
     Expr,
+    Filled,
     Ref,
     Relation,
     Substitute,
@@ -17,11 +18,13 @@ from stepcheck.ir.nodes import (
     walk,
 )
 from stepcheck.language.declare.definitions import read_side, settled
+from stepcheck.language.everywhere import at_every_value
 from stepcheck.language.names.scope import Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import expectations
 from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader
+from stepcheck.language.rounding import last_digit, within_half
 from stepcheck.language.syntax.check_block import stripped
 from stepcheck.language.syntax.steps import DEFINING_SIGNS, Step
 from stepcheck.language.syntax.tokens import Tokens, fragment, listed, spelled, split
@@ -49,6 +52,7 @@ class Claim:
     limit: Limit | None = None
     unknowns: tuple[Symbol, ...] = ()
     tested: tuple[Narrowing, ...] = ()
+    in_general: bool = False
     # For a hypothesis that sets a derivative to zero, the variables of that derivative.
     stationary_in: frozenset[Symbol] = frozenset()
 
@@ -100,20 +104,48 @@ def read_claim(step: Step, scope: Scope) -> Claim:
     cases = [Reader(scope, case.source).relations(case.tokens) for case in step.cases]
     cases += [Reader(scope, s).relations(fragment(s, scope.macros)) for s in step.noted("when")]
     cases += map(partial(_given, scope), step.given)
+    _require_an_array(relation, step)
+    relations = (relation, *(case for found in cases for case in found if settled(case, step.span)))
+    everywhere, unknowns = _assumed_for(step)
+    for symbol in _symbols(everywhere, scope):
+        with reader.located(step.sign):
+            relations = at_every_value(relations, symbol, step.span)
     return Claim(
-        relation,
-        tuple(case for found in cases for case in found if settled(case, step.span)),
+        relations[0],
+        relations[1:],
         _symbols(step.noted("const"), scope),
         limit,
-        _symbols([source for source in step.noted("assume") if source.text], scope),
+        _symbols(unknowns, scope),
         tuple(read_narrowing(source, scope) for source in step.noted("tested")),
+        in_general=bool(step.noted("in")),
     )
+
+
+def _assumed_for(step: Step) -> tuple[list[Excerpt], list[Excerpt]]:
+    """The names after `assume for all`, and those after a plain `assume for`."""
+    everywhere, unknowns = [], []
+    for source in step.noted("assume"):
+        if word := re.match(r"all\b", source.text):
+            everywhere.append(stripped(source, word.end()))
+        elif source.text:
+            unknowns.append(source)
+    return everywhere, unknowns
+
+
+def _require_an_array(relation: Relation, step: Step) -> None:
+    """Among scalars, an undeclared `I` is more likely a forgotten name than the number 1."""
+    nodes = list(walk(relation, through_definitions=False))
+    has_identity = any(isinstance(node, Filled) and node.pattern == "identity" for node in nodes)
+    if has_identity and all(node.shape.is_scalar for node in nodes):
+        message = "`I` is not declared, and no array makes it an identity matrix here"
+        raise Diagnostic(step.span, message, "Declare it, or write 1.")
 
 
 def _given(scope: Scope, step: Step) -> tuple[Relation, ...]:
     """What stands on the other side of an arrow, with its own conditions."""
     claim = read_claim(replace(step, given=[]), scope)
-    if claim.relation.sign not in CONDITION_SIGNS or printed(claim.relation, CONST):
+    is_plain = not (claim.in_general or printed(claim.relation, CONST))
+    if claim.relation.sign not in CONDITION_SIGNS or not is_plain:
         message = "only an equation or an inequality can be given by an arrow"
         raise Diagnostic(step.span, message, "Write the constant or the limit out.")
     return (claim.relation, *claim.cases)
@@ -191,6 +223,12 @@ def assertable(claim: Claim, step: Step) -> Claim:
 
     if step.obstacle:
         raise step.obstacle
+    if claim.in_general and relation.sign != r"\ne":
+        raise refuse("`in general` goes with \\ne", "Remove it.")
+    is_rounded = relation.sign == r"\simeq" and relation.shape.is_scalar and not limit
+    if is_rounded and (unit := last_digit(step.right.tokens)):
+        relation = within_half(relation, unit)
+        claim = replace(claim, relation=relation)
     orders = [printed(side, ORDER) for side in relation.children]
     approximate = relation.sign in (r"\to", r"\simeq") or any(orders)
     if approximate and not limit:

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from stepcheck.ir.nodes import Expr, Ref, Relation, walk
 from stepcheck.language.claims import Claim, read_claim
 from stepcheck.language.declare.declarations import Declarations
 from stepcheck.language.declare.definitions import define
+from stepcheck.language.declare.restrictions import where_members_exist
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.names.scope import Binding, Scope
+from stepcheck.language.names.sections import Sections
 from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.syntax.check_block import Line, call_of, read_line, rows_of
 from stepcheck.language.syntax.formulas import steps_of
@@ -78,10 +80,12 @@ class Document:
             self.problems.append((problem, formula))
 
     def _declare(self, macros: Macros) -> None:
-        self.scope: Scope = Scope(macros, self.notation.scope if self.notation else None)
-        self.declarations = Declarations(self.scope)
+        inherited = Scope(macros, self.notation.scope if self.notation else None)
         for document in self.used:
-            self.scope.include(document.scope)
+            inherited.include(document.scope)
+        self._sections = Sections(self.exercise, inherited)
+        self.scope: Scope = self._sections.whole
+        self.declarations = Declarations(self.scope)
         lines: list[Line] = []
         for row in rows_of(self.exercise):
             with self._keeping_errors():
@@ -91,7 +95,16 @@ class Document:
         for line in lines:
             if line.kind != "use":
                 with self._keeping_errors():
-                    self.declarations.enter(line)
+                    self._declarations_at(line.names.span()).enter(line)
+        self._sections.share_distributions()
+
+    def _declarations_at(self, span: Span) -> Declarations:
+        """The same record of declarations, seen from one section."""
+        return replace(self.declarations, scope=self._sections.at(span))
+
+    def scope_of(self, step: Step) -> Scope:
+        """The names that hold in the step's section."""
+        return self._sections.at(step.span) if step.span.path == self.exercise.path else self.scope
 
     def _cut(self) -> Iterator[Step]:
         before: Step | None = None
@@ -117,19 +130,10 @@ class Document:
                 self._label(step)
 
     def cut(self, layout: Layout, number: int, before: Step | None = None) -> list[Step]:
-        ranges = Ranges(frozenset(map(str, self.scope.ranges)), self._is_variable)
+        scope = self._sections.at(layout.source.span())
+        indices = (name for name in scope.ranges if _is_index(name, scope))
+        ranges = Ranges(frozenset(map(str, indices)), partial(_is_variable, scope))
         return steps_of(layout, number, before, ranges)
-
-    def _is_variable(self, tokens: Tokens) -> bool:
-        use = Name.of(tokens)
-        if use is None or use.bracket:
-            return False
-        matches = (
-            binding.pattern.match(use, self.scope.vocabulary)
-            for _, binding in self.scope.candidates(use.head.text)
-            if binding.kind not in ("defined", "function") and not binding.pattern.name.bracket
-        )
-        return any(match and not match.exponent for match in matches)
 
     def _label(self, step: Step) -> None:
         roles = [note.keyword for note in step.notes if note.keyword in ROLES]
@@ -147,7 +151,7 @@ class Document:
         defining.sort(key=lambda step: any(token.kind == "bracket" for token in step.left.tokens))
         for step in defining:
             with self._keeping_errors(step.formula):
-                self.definitions[step] = define(step, self.declarations)
+                self.definitions[step] = define(step, self._declarations_at(step.span))
 
     def file_problems(self) -> list[Diagnostic]:
         """What is wrong outside the formulas."""
@@ -168,7 +172,7 @@ class Document:
     def restrictions(self) -> tuple[Relation, ...]:
         """Every `where` clause in force."""
         clauses = (lazy for source in self.sources for lazy in source.declarations.restrictions)
-        return tuple(relation for clause in clauses for relation in clause.value)
+        return tuple(where_members_exist(found) for clause in clauses for found in clause.value)
 
     @cached_property
     def tested(self) -> tuple[Narrowing, ...]:
@@ -188,7 +192,8 @@ class Document:
         for source in self.sources:
             for step, binding in source.definitions.items():
                 if step.noted("tested") and binding.meaning.value.span in reached:
-                    yield from (read_narrowing(note, source.scope) for note in step.noted("tested"))
+                    scope = source.scope_of(step)
+                    yield from (read_narrowing(note, scope) for note in step.noted("tested"))
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -197,7 +202,7 @@ class Document:
 
     def claim(self, step: Step) -> Claim:
         if step not in self._claims:
-            self._claims[step] = read_claim(step, self.scope)
+            self._claims[step] = read_claim(step, self.scope_of(step))
         return self._claims[step]
 
     @cached_property
@@ -223,3 +228,20 @@ class Document:
         near = nearest(label, known, cutoff=0.6)
         remedy = f"Did you mean {near}?" if near else f"Label a step with `% #{label}`."
         raise Diagnostic(span, f"no step has the label {label}", remedy)
+
+
+def _is_index(name: Name, scope: Scope) -> bool:
+    bindings = scope.bindings.get(name.head.text, ())
+    return any(binding.kind == "index" and binding.pattern.name == name for binding in bindings)
+
+
+def _is_variable(scope: Scope, tokens: Tokens) -> bool:
+    use = Name.of(tokens)
+    if use is None or use.bracket:
+        return False
+    matches = (
+        binding.pattern.match(use, scope.vocabulary)
+        for _, binding in scope.candidates(use.head.text)
+        if binding.kind not in ("defined", "function") and not binding.pattern.name.bracket
+    )
+    return any(match and not match.exponent for match in matches)

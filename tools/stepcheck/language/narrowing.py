@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from stepcheck.ir.nodes import Relation
+from stepcheck.language.declare.restrictions import where_members_exist
 from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.tokens import fragment, spelled
@@ -17,4 +18,5 @@ class Narrowing:
 
 def read_narrowing(source: Excerpt, scope: Scope) -> Narrowing:
     tokens = fragment(source, scope.macros)
-    return Narrowing(spelled(tokens), Reader(scope, source).relations(tokens))
+    relations = Reader(scope, source).relations(tokens)
+    return Narrowing(spelled(tokens), tuple(map(where_members_exist, relations)))

@@ -87,9 +87,11 @@ class Trials:
         for step in self.document.steps:
             if step.role in ("say", "skip"):
                 continue
-            for side in (side for side in (step.left, step.right) if side not in done):
+            for side in (side for side in step.sides if side not in done):
                 done.add(side)
-                distinct = {typo.side: typo for typo in typos(side.tokens, self.document.scope)}
+                distinct = {
+                    typo.side: typo for typo in typos(side.tokens, self.document.scope_of(step))
+                }
                 is_name = step.role == "def" and side is step.left
                 for typo in distinct.values():
                     if not is_name or typo.kind in _TYPOS_IN_NAMES:
@@ -109,13 +111,10 @@ class Trials:
             if side is None or new_side is None:
                 return replace(old, sign=typo.after[0]) if old is step else old
             left, right = (new_side if own is side else own for own in (old.left, old.right))
-            return replace(old, left=left, right=right) if side in (old.left, old.right) else old
+            given = list(map(mutated, old.given))
+            return replace(old, left=left, right=right, given=given) if side in old.sides else old
 
-        touched = [
-            at
-            for at, old in enumerate(original.steps)
-            if old is step or side in (old.left, old.right)
-        ]
+        touched = [at for at, old in enumerate(original.steps) if old is step or side in old.sides]
         revised = {original: original.revised(mutated)}
         try:
             for at in touched:
@@ -126,7 +125,9 @@ class Trials:
             return Fate.CAUGHT, ""
         steps = [original.steps[at] for at in touched]
         arguments = [
-            why_equivalent(original.claim(other), read_claim(mutated(other), original.scope))
+            why_equivalent(
+                original.claim(other), read_claim(mutated(other), original.scope_of(other))
+            )
             for other in steps
         ]
         if all(arguments):

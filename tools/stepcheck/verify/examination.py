@@ -33,7 +33,7 @@ from stepcheck.verify.surroundings import Surroundings
 Finding = tuple[Verdict, str]
 # The notes that would do nothing on a step of each kind.
 _IDLE_NOTES = {
-    "def": ("from", "when", "const", "as", "proves"),
+    "def": ("from", "when", "const", "as", "proves", "in"),
     "assume": ("from", "proves"),
     "say": ("from", "proves", "tested"),
     "skip": ("tested",),
@@ -65,7 +65,8 @@ class Examination:
         """What the book's ceilings count."""
         steps = self.document.steps
         narrowed = map(self._tested, steps)
-        return (*(step.role for step in steps), *("tested" for found in narrowed if found))
+        roles = (step.role for step in steps if not (step.role == "say" and step.gives_a_number))
+        return (*roles, *("tested" for found in narrowed if found))
 
     def _tested(self, step: Step) -> tuple[str, ...]:
         with suppress(Diagnostic, Unevaluable, Misfit):  # such a step has failed already
@@ -115,7 +116,9 @@ class Examination:
         if step not in self._outcomes:
             outcome = _outcome(partial(self.examine, step), step.span)
             with suppress(Diagnostic):  # a note that cannot be read has failed the step already
-                outcome = replace(outcome, qualifiers=qualifiers(step, self.document.scope))
+                outcome = replace(
+                    outcome, qualifiers=qualifiers(step, self.document.scope_of(step))
+                )
             self._outcomes[step] = replace(
                 outcome,
                 tex=step.tex,
@@ -215,7 +218,7 @@ class Examination:
             raise step.obstacle
         entry = self.document.defined_by(step)
         symbol = entry.meaning.value
-        require_new(step, entry, self.document.scope)
+        require_new(step, entry, self.document.scope_of(step))
         continued = any(
             other.previous is step and other.role in ("claim", "by")
             for other in self.document.steps
@@ -239,7 +242,8 @@ class Examination:
         delivers = any(
             step in other.chain() for other in self.document.steps if other.noted("proves")
         )
-        if not (delivers or any(label in step.labels for label in cited)):
+        is_given = any(step in other.given for other in self.document.steps)
+        if not (delivers or is_given or any(label in step.labels for label in cited)):
             remedy = "Label it with `#name` and cite it with `from name`, or note it `say`."
             raise Diagnostic(step.span, "no step cites this assumption", remedy)
         return Verdict.ASSUMPTION, ""

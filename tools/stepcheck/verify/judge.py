@@ -15,6 +15,7 @@ from stepcheck.language.reader.reader import CONDITION_SIGNS
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
 from stepcheck.verify.checks.constants import check_constant
+from stepcheck.verify.checks.differences import check_difference
 from stepcheck.verify.checks.limits import check_limit
 from stepcheck.verify.checks.python import PythonChecks
 from stepcheck.verify.checks.relations import check_relation, require_symmetric
@@ -38,16 +39,21 @@ class Premise:
         if claim.relation.sign not in CONDITION_SIGNS or claim.varying or claim.limit:
             message = "only an equation or an inequality can serve as a hypothesis"
             raise Diagnostic(self.step.span, message, "Write the constant or the limit out.")
+        if claim.in_general:
+            message = "what holds only in general cannot serve as a hypothesis"
+            raise Diagnostic(self.step.span, message, "Remove `in general`.")
         stationary = dependences.stationary_variables(self.document, self.step)
         return replace(assertable(claim, self.step), stationary_in=stationary)
 
 
 @remembered
-def check(situation: Situation) -> Coverage:
+def check(situation: Situation) -> Coverage | str:
     """How the claim was checked. Raises `Refuted`, `Undecided` or `Unevaluable`."""
     claim = situation.claim
     with np.errstate(all="ignore"):
         dependences.require_no_frozen_symbol(situation, check_relation)
+        if claim.in_general:
+            return check_difference(situation, check)
         if claim.limit:
             return check_limit(situation)
         if claim.varying or claim.relation.sign == r"\propto":

@@ -209,8 +209,26 @@ class Pattern:
                     return False
                 found.arguments.append((parameter, argument))
                 found.distance += 0 if parameter == argument else 2 if related else 3
+            elif self._is_square(parameter):
+                if not self._square(parameter, argument, here, found):
+                    return False
             elif not self._literal(parameter, argument, here, found):
                 return False
+        return True
+
+    def _is_square(self, argument: Tokens) -> bool:
+        return str(argument[-1]) == "^{2}" and self.is_parameter(argument[:-1])
+
+    def _square(self, wanted: Tokens, given: Tokens, here: Vocabulary, found: Match) -> bool:
+        """A parameter such as `s^2` gives `s` the root of its argument."""
+        is_own = wanted == given
+        if has_relation(given) or PRIME in (token.text for token in found.exponent):
+            return False
+        if self.name.is_density and here.is_plain(given):
+            return False
+        root = Token("root", r"\sqrt", (given,), given[0].start, given[-1].end)
+        found.arguments.append((wanted[:-1], wanted[:-1] if is_own else (root,)))
+        found.distance += 0 if is_own else 4
         return True
 
     def _script(self, wanted: Tokens, given: Tokens, here: Vocabulary, found: Match) -> bool:

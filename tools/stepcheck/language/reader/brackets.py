@@ -12,6 +12,7 @@ from stepcheck.ir.nodes import (
     Apply,
     Cases,
     Expr,
+    Ref,
     Relation,
 )
 from stepcheck.ir.shapes import ONE
@@ -69,6 +70,8 @@ def _enclosed(reader: Reader, opener: str, inside: Expr) -> Expr:
     """Bars, a norm, a floor or a ceiling."""
     if opener == r"\lvert" and reader.peek().kind == "sub" and reader.peek(-2).text == "|":
         opener = r"\lVert"  # two pairs of single bars
+    if opener == r"\lvert" and isinstance(inside, Ref) and inside.symbol.kind == "partition":
+        return build.squared_norm(inside)  # a class is held as ones and zeros
     if opener == r"\lvert":
         return build.bars(inside)
     if opener in (r"\lfloor", r"\lceil"):

@@ -54,6 +54,8 @@ def _at_function_or_definition(reader: Reader) -> bool:
 
 def _of(reader: Reader, body: Expr, subscripts: list[Tokens]) -> Expr:
     declared = next((build.ref(b.meaning.value) for _, b in reader.scope.candidates(NABLA)), None)
+    if not (declared or all(subscripts)):
+        _refuse_squared_parameter(body)
     if isinstance(body, Ref) and not any(subscripts):
         parameters = list(map(build.ref, body.symbol.parameters))
         if declared and declared in parameters:
@@ -64,6 +66,13 @@ def _of(reader: Reader, body: Expr, subscripts: list[Tokens]) -> Expr:
         reader.read(sub) if sub else declared or _only_parameter(body) for sub in subscripts
     ]
     return differentiated(body, variables)
+
+
+def _refuse_squared_parameter(body: Expr) -> None:
+    for call in outer_names(body):
+        function = call.symbol if isinstance(call, Ref) else None
+        if function and any(f"{own}^2" in function.name for own in function.parameters):
+            raise Misfit(rf"a bare \nabla of {function} is ambiguous: name its variable")
 
 
 def _at_argument(call: Ref, place: int, order: int) -> Expr:

@@ -188,12 +188,15 @@ def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) ->
             if member.symbol.kind != "real":
                 raise reader.error(sign, f"{member.symbol} is not declared to take all real values")
             return []
-        case [Token("bracket", "(" | "[" as opener, [ends])] if len(listed(ends)) == 2:
+        case [Token("bracket", "(" | "[" | "[)" | "(]" as brackets, [ends])] if (
+            len(listed(ends)) == 2
+        ):
             low, high = (reader.read(end, sign) for end in listed(ends))
-            order = replace(sign, text="<" if opener == "(" else r"\le")
-            pairs = [(low, member)] * (low != build.negate(build.INFINITY))
-            pairs += [(member, high)] * (high != build.INFINITY)
-            return [reader.relation(order, *pair) for pair in pairs]
+            return [
+                reader.relation(replace(sign, text="<" if end in "()" else r"\le"), *pair)
+                for end, pair in ((brackets[0], (low, member)), (brackets[-1], (member, high)))
+                if pair not in ((build.negate(build.INFINITY), member), (member, build.INFINITY))
+            ]
     indicator = reader.read(collection, sign)
     if not (isinstance(indicator, Ref) and indicator.symbol.kind == "partition"):
         raise reader.error(sign, "only a class of a `partition` can be tested for a member")

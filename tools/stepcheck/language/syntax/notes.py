@@ -17,6 +17,7 @@ GRAMMAR = {
     "tested": (r"(.*(?:[=<>≤≥≠]|\\(?:[lgn]eq?|in|succ|prec)).*)", "tested D = 1"),
     "const": (r"in\s+(.+)", r"const in \mathbf{w}"),
     "as": (r"(.+(?:->|\\to|→).+)", "as x -> 0, error O(x^2)"),
+    "in": ("general", "in general"),
     "goal": ("", "goal"),
     "proves": (rf"(#?{LABEL}(?:\s*,\s*#?{LABEL})*)", "proves 4.159"),
     "by": (r"([A-Za-z_]\w*)", "by function_name"),
@@ -25,7 +26,7 @@ GRAMMAR = {
 }
 ROLES = ("def", "assume", "goal", "say", "skip", "by")
 # Ordinary comments start with these words too: "by symmetry of the kernel", "as before".
-_ALSO_PROSE = ("by", "as", "tested")
+_ALSO_PROSE = ("by", "as", "in", "tested")
 _MISSPELT = {"assumption": "assume", "definition": "def", "define": "def", "defn": "def"} | {
     "said": "say",
     "skipped": "skip",

@@ -8,6 +8,7 @@ from stepcheck.language.syntax.notes import ROLES, Note
 from stepcheck.language.syntax.tokens import (
     Token,
     Tokens,
+    deep,
     sides_of,
     signs_of,
     spelled,
@@ -58,6 +59,11 @@ class Step:
         return f"{self.left.text} {self.sign.text} {self.right.text}".strip()
 
     @property
+    def sides(self) -> tuple[Side, ...]:
+        """Its own, and those that an arrow gives it."""
+        return tuple(side for step in (self, *self.given) for side in (step.left, step.right))
+
+    @property
     def extent(self) -> tuple[int, int]:
         """Where it starts and ends in its own formula."""
         sides = (side for side in (self.left, self.right) if side.source is self.right.source)
@@ -76,6 +82,14 @@ class Step:
         return noted[0] if noted else "def" if self.sign.text in DEFINING_SIGNS else "claim"
 
     @property
+    def gives_a_number(self) -> bool:
+        """As `\\beta_0 = 1/4` does."""
+        name, value = self.left.tokens, self.right.tokens
+        is_name = bool(name) and name[0].kind == "letter" and all(map(_is_script, name[1:]))
+        is_number = all(token.kind != "letter" or token.text == r"\pi" for token in deep(value))
+        return self.sign.text == "=" and is_name and is_number
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return (*self.tags, *self.named("#"))
 
@@ -91,6 +105,12 @@ class Step:
         while earlier := steps[-1].previous:
             steps.append(earlier)
         return steps
+
+
+def _is_script(token: Token) -> bool:
+    """A subscript, or a superscript that is no power."""
+    is_power = any(part.kind == "number" for part in token.inner)
+    return token.kind == "sub" or (token.kind == "sup" and not is_power)
 
 
 def chained(tokens: Tokens, source: Excerpt, formula: int, last: Step | None = None) -> list[Step]:

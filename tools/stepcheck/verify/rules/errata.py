@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from stepcheck.language.claims import assertable, read_claim
+from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader.reader import ShapeError
 from stepcheck.language.syntax.steps import Step
 from stepcheck.manuscript import Erratum
@@ -36,7 +37,8 @@ def refute(judge: Judge, erratum: Erratum) -> str:
         )
     for wrong in steps:
         try:
-            if _is_refuted(judge, wrong, [wrong] if wrong.notes else _derivation(judge, right)):
+            derivation = [wrong] if wrong.notes else _derivation(judge, right)
+            if _is_refuted(judge, wrong, derivation, document.scope_of(right)):
                 return "refuted by a counter-example"
         except ShapeError as clash:
             return f"refuted: {clash.message}"
@@ -47,9 +49,9 @@ def refute(judge: Judge, erratum: Erratum) -> str:
     )
 
 
-def _is_refuted(judge: Judge, wrong: Step, derivation: list[Step]) -> bool:
+def _is_refuted(judge: Judge, wrong: Step, derivation: list[Step], scope: Scope) -> bool:
     document = judge.document
-    claim = read_claim(wrong, document.scope)
+    claim = read_claim(wrong, scope)
     for step in derivation:
         for name in step.noted("by"):
             try:

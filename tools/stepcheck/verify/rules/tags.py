@@ -39,7 +39,7 @@ def _agree(judge: Judge, step: Step, first: Step) -> bool:
             return True
         try:
             pair = read_claim(
-                Step(step.sign, ours, theirs, step.formula, None), judge.document.scope
+                Step(step.sign, ours, theirs, step.formula, None), judge.document.scope_of(step)
             )
         except Diagnostic:
             return False

@@ -1,0 +1,33 @@
+"""Files that may hold formulas, in formats that are not read."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from stepcheck.manuscript.book import find_root, is_under
+from stepcheck.manuscript.delimiters import FORMULA
+from stepcheck.manuscript.limits import read_text
+from stepcheck.source import Diagnostic, Span
+
+_NOTES = (".markdown", ".mdx", ".qmd", ".rmd", ".ipynb")
+# These are as often a program's output as an author's text.
+_OUTPUTS = (".tex", ".rst")
+
+
+def unread_files(folder: Path) -> Iterator[tuple[Diagnostic, bool]]:
+    """Each, and whether it is an error. A book says for itself what its pages are."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if is_under(folder, Path(parent, name, "_")))
+        for path in (Path(parent, name) for name in sorted(names)):
+            if path.suffix.lower() in (*_NOTES, *_OUTPUTS) and _may_hold_formulas(path):
+                message = f"the formulas of a `{path.suffix}` file are not checked"
+                problem = Diagnostic(Span(path), message, "Convert it to `.md`, or move it.")
+                yield problem, path.suffix.lower() in _NOTES and not find_root(path)
+
+
+def _may_hold_formulas(path: Path) -> bool:
+    try:
+        text = read_text(path)
+    except Diagnostic:
+        return True
+    return bool(FORMULA.search(text)) or "math::" in text or "{math}" in text
