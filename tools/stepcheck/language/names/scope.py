@@ -96,6 +96,32 @@ class Distribution:
     under: Tokens
 
 
+@dataclass
+class _Shelf:
+    """The bindings of one letter by their subscripts, so that a use need not try them all."""
+
+    bindings: list[Binding]
+    # How many indices were declared, since a new one may make a fixed subscript a slot.
+    indices: int
+    # Places in `bindings`. Those under None have an index in their subscript.
+    places: dict[str | None, list[int]] = field(default_factory=lambda: defaultdict(list))
+    count: int = 0
+
+    def matching(self, use: Name, index_letters: set[str]) -> list[Binding]:
+        for at in range(self.count, len(self.bindings)):
+            sub = self.bindings[at].pattern.name.sub
+            is_open = any(token.parts or token.text in index_letters for token in sub)
+            self.places[None if is_open else _label(sub)].append(at)
+        self.count = len(self.bindings)
+        return [
+            self.bindings[at] for at in sorted(self.places[None] + self.places[_label(use.sub)])
+        ]
+
+
+def _label(sub: Tokens) -> str:
+    return "".join(token.text for token in sub if token.kind == "letter" or token.text.isdigit())
+
+
 @dataclass(eq=False)
 class Scope:
     macros: Macros
@@ -105,6 +131,7 @@ class Scope:
     distributions: list[Distribution] = field(default_factory=list)
     # The range of each index, as it was typed.
     ranges: dict[Name, Tokens] = field(default_factory=dict)
+    _shelves: dict[str, _Shelf] = field(default_factory=dict)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -125,7 +152,7 @@ class Scope:
         name = Name.of(tokens)
         if name is None or name.bracket:
             return None
-        for binding in self.bindings.get(name.head.text, ()):
+        for binding in self._namesakes(name):
             if binding.pattern.name == name and binding.kind not in ("part", "function"):
                 return binding if binding.kind == "index" or not binding.own_match.indices else None
         return None
@@ -139,7 +166,7 @@ class Scope:
     def twin(self, binding: Binding) -> Binding | None:
         """The binding that already has this name, whatever letters its indices have."""
         name = binding.pattern.name
-        for other in self.bindings.get(name.head.text, ()):
+        for other in self._namesakes(name):
             match = other.pattern.match(name, self.vocabulary)
             if not match or match.exponent or match.takes_bracket != bool(name.bracket):
                 continue
@@ -169,6 +196,20 @@ class Scope:
                 "A name has one meaning in a file. Choose another, or make this a claim with `=`.",
             )
         self.bindings[name.head.text].append(binding)
+
+    def _namesakes(self, use: Name) -> list[Binding]:
+        """Its own bindings with this first letter, less those with another fixed subscript."""
+        bindings = self.bindings.get(use.head.text, [])
+        shelf = self._shelves.get(use.head.text)
+        if not (shelf and shelf.bindings is bindings and shelf.indices == len(self.ranges)):
+            shelf = self._shelves[use.head.text] = _Shelf(bindings, len(self.ranges))
+        return shelf.matching(use, {index.head.text for index in self.ranges})
+
+    def candidates_for(self, use: Name) -> Iterator[tuple[int, Binding]]:
+        """Those of `candidates` that this use may mean."""
+        yield from ((0, binding) for binding in self._namesakes(use))
+        shared = self.notation._namesakes(use) if self.notation else ()
+        yield from ((1, binding) for binding in shared if binding.kind == "defined")
 
     def candidates(self, letter: str) -> Iterator[tuple[int, Binding]]:
         """Bindings that start with this letter, each with its layer: 1 is the book's notation."""

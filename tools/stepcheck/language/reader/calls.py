@@ -34,7 +34,7 @@ class Candidate:
 
 def candidates(reader: Reader, use: Name) -> list[Candidate]:
     found = []
-    for layer, binding in reader.scope.candidates(use.head.text):
+    for layer, binding in reader.scope.candidates_for(use):
         pattern = binding.pattern
         if match := pattern.match(use, reader.scope.vocabulary):
             if match.takes_bracket:
