@@ -1,8 +1,10 @@
-"""Real Chromium, on sites opened from files. Run these with `pytest tests/browser`."""
+"""Real Chromium and Firefox, on sites opened from files. Run these with `pytest tests/browser`."""
 
 import shutil
+import socket
 
 import pytest
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import sync_playwright
 
 from stepcheck.cli import main
@@ -78,11 +80,30 @@ def browser():
 
 @pytest.fixture
 def reader(browser):
-    with browser.new_context(offline=True) as context:
+    with browser.new_context(offline=True, has_touch=True) as context:
         context.set_default_timeout(20_000)
         reader = Reader(context.new_page())
         yield reader
         assert reader.complaints == []
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """Playwright cannot drive a stock Firefox, so this is Mozilla's own client."""
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs Firefox")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    client = Marionette(
+        bin=program,
+        port=port,
+        headless=True,
+        gecko_log="-",
+        workspace=str(tmp_path_factory.mktemp("firefox")),
+    )
+    client.start_session()
+    yield client
+    client.instance.close(clean=True)
 
 
 @pytest.fixture(scope="session")

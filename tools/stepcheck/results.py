@@ -30,6 +30,21 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
+class Account:
+    """What the check of a step covered. Its strings are LaTeX."""
+
+    # What it was checked under: the steps taken as given, and the declarations that bear on it.
+    hypotheses: tuple[str, ...] = ()
+    ranges: tuple[str, ...] = ()
+    points: int = 0
+    # Each size, with the least and the greatest value tried.
+    sizes: tuple[tuple[str, int, int], ...] = ()
+    # The powers of ten of the least and the greatest magnitude tried.
+    scales: tuple[int, int] | None = None
+    searched: bool = False
+
+
+@dataclass(frozen=True)
 class Outcome:
     """The verdict on one step, on one erratum, or on input that could not be read."""
 
@@ -55,6 +70,8 @@ class Outcome:
     tested: tuple[str, ...] = ()
     # The conditions printed after it, as LaTeX.
     conditions: tuple[str, ...] = ()
+    # For a step that passed its check, even if it rests on one that is skipped.
+    account: Account | None = None
 
     @staticmethod
     def of(problem: Diagnostic, formula: int | None = None, tex: str = "") -> "Outcome":

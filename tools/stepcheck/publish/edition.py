@@ -146,6 +146,7 @@ def _content(
         corrections=tuple(_corrections(source, whys, words)),
         failures=(*unplaced, *map(Outcome.of, problems)),
         indexed={tag: maths.targets[tag] for tag in tags},
+        read=maths.read,
     )
 
 

@@ -8,7 +8,7 @@ from itertools import count
 
 from stepcheck.manuscript.model import Formula
 from stepcheck.publish.model import Equation, Line, Remark, Target
-from stepcheck.publish.wording import reworded, rows_closed
+from stepcheck.publish.wording import reworded, rows_closed, translated
 from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.tex import Macros, parse
@@ -122,7 +122,9 @@ class EquationBuilder:
             if step.tested and step.verdict.verified:
                 yield Remark(self.words["tested"], self.maths(", ".join(step.tested), step.span))
             if step.verdict == Verdict.SKIPPED:
-                yield Remark(self.words["skip_reason"].format(reason=step.detail))
+                own = translated(step.detail, self.wording)
+                reason = self.words["rests_on_skip"] if step.account else own
+                yield Remark(self.words["skip_reason"].format(reason=reason))
             elif step.verdict.failed:
                 yield Remark(step.detail.partition("\n")[0])
 

@@ -158,6 +158,8 @@ class Content:
     failures: tuple[Outcome, ...]
     # The tags for which the index of equations leads here.
     indexed: Mapping[str, Target]
+    # Reads LaTeX that the checker wrote, and puts its words into this language.
+    read: Callable[[str], Items]
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import pickle
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TypedDict
@@ -59,6 +59,7 @@ class PageMaths:
     targets: Mapping[str, Target]
     tags: frozenset[str]
     problems: tuple[Diagnostic, ...]
+    read: Callable[[str], Items]
 
 
 class Summary(TypedDict):
@@ -136,10 +137,10 @@ class SourcePage:
         wrong = tuple(
             builder.bare(e.wrong, display=True) if e.wrong else None for e in exercise.errata
         )
-        start = Span(exercise.path)
-        conditions = tuple(builder.maths(latex, start) for latex in self.report.conditions)
+        read = partial(builder.maths, span=Span(exercise.path))
+        conditions = tuple(map(read, self.report.conditions))
         tags, problems = frozenset(builder.tags), tuple(builder.problems)
-        return PageMaths((body, *reasons), wrong, conditions, builder.targets, tags, problems)
+        return PageMaths((body, *reasons), wrong, conditions, builder.targets, tags, problems, read)
 
     @property
     def problems(self) -> list[Diagnostic]:

@@ -20,6 +20,7 @@ from stepcheck.source import Diagnostic, Span
 from stepcheck.verify.checks.proofs import proves
 from stepcheck.verify.checks.python import Rejected
 from stepcheck.verify.comparison import Refuted, Undecided
+from stepcheck.verify.explain.account import account_of
 from stepcheck.verify.explain.failures import explain_failure
 from stepcheck.verify.judge import Judge, Premise, check
 from stepcheck.verify.memory import remembered
@@ -27,6 +28,7 @@ from stepcheck.verify.rules.errata import refute
 from stepcheck.verify.rules.goals import goal_of, require_delivered
 from stepcheck.verify.rules.narrowing import narrowings_of
 from stepcheck.verify.rules.tags import require_consistent
+from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.ordinary import require_satisfiable
 from stepcheck.verify.surroundings import Surroundings
 
@@ -48,6 +50,7 @@ class Examination:
         self.document, self.library, self.prove = document, library, prove
         self.judge = Judge(document, seed, library.settings.python)
         self._outcomes: dict[Step, Outcome] = {}
+        self._coverages: dict[Step, Coverage] = {}
         self._errata: dict[Span, Outcome] = {}
 
     def report(self) -> Report:
@@ -119,6 +122,9 @@ class Examination:
                 outcome = replace(
                     outcome, qualifiers=qualifiers(step, self.document.scope_of(step))
                 )
+            if step.role in ("claim", "by") and not outcome.verdict.failed:
+                account = account_of(self.judge, step, self._coverages.get(step))
+                outcome = replace(outcome, account=account)
             self._outcomes[step] = replace(
                 outcome,
                 tex=step.tex,
@@ -182,7 +188,7 @@ class Examination:
     def _numerically(self, step: Step) -> Finding:
         situation = self.judge.situation_of(step)
         try:
-            how = str(check(situation))
+            how = str(self._coverages.setdefault(step, check(situation)))
         except Refuted as found:
             if self.prove and not isinstance(found, Undecided) and proves(situation.claim):
                 message = "SymPy proves this step, but the numbers refute it: stepcheck is at fault"

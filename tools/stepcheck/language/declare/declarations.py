@@ -37,6 +37,9 @@ class Declarations:
     restrictions: list[Lazy[tuple[Relation, ...]]] = field(default_factory=list)
     tested: list[Lazy[Narrowing]] = field(default_factory=list)
     printed: dict[Binding | Span, str] = field(default_factory=dict)
+    # What the printed `~` lines and `where` clauses are about, by the same places.
+    variables: dict[Span, Lazy[tuple[Symbol, ...]]] = field(default_factory=dict)
+    restricting: dict[Span, Lazy[tuple[Relation, ...]]] = field(default_factory=dict)
     # Each named part, with its whole.
     wholes: dict[Binding, Binding] = field(default_factory=dict)
     # The printed definitions of each name: several, if each has a range of its own.
@@ -59,6 +62,7 @@ class Declarations:
             self.scope.distributions.append(distribution)
             self.meanings.append(distribution.law)
             self.printed[line.names.span()] = distributions.printed(distribution, line, self.scope)
+            self.variables[line.names.span()] = distribution.variables
             return
         if line.names.text == NABLA:
             self._gradient(line)
@@ -79,6 +83,7 @@ class Declarations:
             self.restrictions.append(Lazy(read, source.span(), "this condition"))
             self.clauses.update(dict.fromkeys(bindings, (self.restrictions[-1], bindings)))
             self.printed[source.span()] = spelled(tokens)
+            self.restricting[source.span()] = self.restrictions[-1]
         for _, source in line.clause("tested"):
             narrowing = partial(read_narrowing, source, self.scope)
             self.tested.append(Lazy(narrowing, source.span(), "this condition"))

@@ -22,7 +22,7 @@ from stepcheck.publish.site.markup import (
 class Article(Prose):
     def __init__(self, edition: Edition, pages: Mapping[str, Page], page: Page) -> None:
         self.edition, self.words, self.pages, self.page = edition, edition.words, pages, page
-        self.formulas = Formulas(self.words, [page, *self.printed(page.uses)], self.link)
+        self.formulas = Formulas(self.words, page, self.link)
         self._start_notes(scope="")
 
     def _start_notes(self, scope: str) -> None:

@@ -1,12 +1,13 @@
 """Formulas, their marks and what each mark opens."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 
-from stepcheck.publish.model import MARKS, Equation, Line, Mark, Page, Remark, Target
+from stepcheck.publish.model import Equation, Line, Mark, Page, Remark, Target
+from stepcheck.publish.site.accounts import Accounts
 from stepcheck.publish.site.markup import Html, icon, join, tag
 from stepcheck.publish.site.mathml import mathml
 from stepcheck.publish.spacing import nucleus
-from stepcheck.results import Outcome, Verdict
 from stepcheck.tex import latex
 from stepcheck.tex.tree import Atom, Group, Items, Kind
 
@@ -74,18 +75,10 @@ class Formulas:
     """Prints the formulas of one page."""
 
     def __init__(
-        self, words: Mapping[str, str], pages: list[Page], link: Callable[[Target, str], Html]
+        self, words: Mapping[str, str], page: Page, link: Callable[[Target, str], Html]
     ) -> None:
-        """A step's hypotheses are looked for in `pages`, in order."""
         self.words, self.link = words, link
-        self.labelled = {
-            label: (step, equation)
-            for page in reversed(pages)
-            for equation in page.content.body.equations
-            for line in equation.lines
-            for step in line.steps
-            for label in step.labels
-        }
+        self.accounts = Accounts(words, cache(lambda latex: maths(page.content.read(latex))))
         self.anchors: set[str] = set()
 
     def inline(self, equation: Equation) -> Html:
@@ -131,38 +124,16 @@ class Formulas:
     def mark(self, line: Line) -> Html:
         if line.mark is None:
             return Html()
-        steps = [self.story(step) for step in line.steps if step.verdict in MARKS]
-        remarks = tuple(remark for remark in line.remarks if remark.maths)
+        # A failure is told in full already.
+        remarks = [
+            r for r in line.remarks if r.maths or (line.mark is Mark.UNCHECKED and not r.erratum)
+        ]
         button = tag(
             f"button.mark.{line.mark}",
             icon(line.mark),
             aria_label=self.words[line.mark],
             aria_expanded="false",
         )
-        return join([button, tag("template", *steps, tag("p", self.remarks(remarks)))])
-
-    def story(self, step: Outcome) -> Html:
-        words, mark = self.words, MARKS[step.verdict]
-        parts = [tag("p.verdict", tag(f"span.{mark}", icon(mark)), words[mark])]
-        if step.detail:
-            parts.append(tag("pre" if mark is Mark.FAILED else "p.detail", step.detail))
-        if step.verdict.verified:
-            parts.append(
-                tag("p", words["by_sympy" if step.verdict is Verdict.PROVED else "not_proved"])
-            )
-        if step.proves:
-            parts.append(tag("p", words["delivers"].format(label=f"({step.proves})")))
-        if step.cites:
-            parts += [tag("p.label", words["given"]), *dict.fromkeys(self.hypotheses(step))]
-        return tag("section", *parts)
-
-    def hypotheses(self, step: Outcome) -> Iterator[Html]:
-        """The steps that this one cites, and then those that they bring with them."""
-        labels = list(step.cites)
-        for label in labels:
-            if label in self.labelled:
-                cited, equation = self.labelled[label]
-                labels += [further for further in cited.cites if further not in labels]
-                yield preview(equation)
-            else:
-                yield tag("p", f"({label})")
+        return join(
+            [button, tag("template", self.accounts.of(line), tag("p", self.remarks(remarks)))]
+        )

@@ -28,11 +28,7 @@
     close();
     owner = element;
     note.replaceChildren(element.nextElementSibling.content.cloneNode(true));
-    if (element.matches(".mark")) {
-      element.setAttribute("aria-expanded", "true");
-      const conditions = document.querySelector("article .conditions");
-      if (conditions) note.appendChild(document.createElement("dl")).append(conditions.cloneNode(true));
-    }
+    if (element.matches(".mark")) element.setAttribute("aria-expanded", "true");
     note.showPopover();
     place();
   };

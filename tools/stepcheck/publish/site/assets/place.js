@@ -9,7 +9,7 @@
 
   const openFolds = () => folds.flatMap((fold, n) => (fold.open ? [n] : []));
   const unfold = (open) => open.forEach((n) => folds[n]?.setAttribute("open", ""));
-  const save = (url) => history.replaceState({ open: openFolds() }, "", url);
+  const save = (url) => history.replaceState({ open: openFolds(), y: scrollY }, "", url);
 
   const reveal = () => {
     const target = document.getElementById(location.hash.slice(1));
@@ -33,14 +33,17 @@
   };
   arrive();
 
-  // Only a new entry of the history has no state.
+  // Only a new entry of the history has no state. Back to an old one must not go to its anchor.
   addEventListener("hashchange", () => {
-    if (!history.state) reveal();
+    if (history.state) scrollTo(0, history.state.y);
+    else reveal();
     save();
   });
+  addEventListener("scrollend", () => save());
   for (const fold of folds) fold.addEventListener("toggle", () => save());
   // A link to the address that is already shown changes no hash.
   addEventListener("click", ({ target }) => {
+    save();
     if (location.hash && target.closest("a")?.href === location.href) reveal();
   });
 

@@ -47,7 +47,9 @@
   // Beside a number, "Eq." or 演習問題 or a bracket says which kind of thing is wanted.
   const parse = (typed, kinds) => {
     const query = plain(typed).toLowerCase().trim();
-    const words = query.match(/(?:[a-z]\.)?\d+(?:\.\d+)*[a-z]?|[a-z][a-z']*|[^\s\da-z().,:#-]+/g) ?? [];
+    const pieces = query.match(/(?:[a-z]\.)?\d+(?:\.\d+)*[a-z]?|[a-z][a-z']*|[^\s\da-z().,:#-]+/g) ?? [];
+    // In 式1.2の正誤, the particle only joins the number to the word.
+    const words = pieces.map((piece, n) => (/\d$/.test(pieces[n - 1]) ? piece.replace(/^の(?=.)/, "") : piece));
     const names = /\d/.test(query) ? words.filter((word) => Object.hasOwn(kinds, word)) : [];
     const wanted = names.map((name) => kinds[name]);
     const bracketed = /\(\s*(?:[a-z]\.)?\d/.test(query) ? "equation" : undefined;
