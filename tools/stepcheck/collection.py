@@ -8,13 +8,15 @@ from typing import Any
 
 import pytest
 
-from stepcheck.manuscript import find_root, is_source, is_under
+from stepcheck.manuscript import Settings, is_book, is_source, is_under
 from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe, distinct
 from stepcheck.workspace import Workspace
 
 _WORKSPACE = pytest.StashKey[Workspace]()
+# For each folder, whether the arguments take it in.
+_REACHED = pytest.StashKey[dict[Path, bool]]()
 
 
 def collector_for(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -25,16 +27,19 @@ def collector_for(path: Path, parent: pytest.Collector) -> pytest.Collector | No
         )
         config.stash[_WORKSPACE] = Workspace(seed, prove, cached=not no_cache)
     # The same files as `stepcheck check` takes, given the same arguments.
-    named = next(filter(session.isinitpath, (path, *path.parents)), None)
-    if not (named and config.stash[_WORKSPACE].library(path).root and is_under(named, path)):
+    workspace, reached = config.stash[_WORKSPACE], config.stash.setdefault(_REACHED, {})
+    if path.parent not in reached:
+        named = next(filter(session.isinitpath, path.parents), None)
+        reached[path.parent] = bool(named and is_under(named, path))
+    if not ((reached[path.parent] or session.isinitpath(path)) and workspace.library(path).root):
         return None
     if path.name == "book.toml":
-        is_ours = find_root(path) == path.parent
+        is_ours = is_book(path.parent)
         return SettingsFile.from_parent(parent, path=path) if is_ours else None
     try:
-        wanted = is_source(path)
+        wanted = is_source(path, workspace.library(path).settings)
     except Diagnostic:
-        wanted = True  # its items report what is wrong with book.toml
+        wanted = is_source(path, Settings(""))  # its items report what is wrong with book.toml
     return MarkdownFile.from_parent(parent, path=path) if wanted else None
 
 

@@ -59,7 +59,7 @@ class _Table:
             return "Span"
         if kind is Excerpt:
             return "Excerpt", value.text
-        if not kind.__module__.startswith(f"{__package__}.") and not is_dataclass(kind):
+        if not is_dataclass(kind):
             raise Opaque(kind.__qualname__)
         if kind.__eq__ is not object.__eq__:
             return self.contents_of(value)
@@ -68,8 +68,6 @@ class _Table:
 
     def contents_of(self, record: object) -> tuple[object, ...]:
         kind: type = type(record)
-        if not is_dataclass(kind):
-            return kind.__qualname__, self.number_of(dict(sorted(vars(record).items())))
         parts = (_forced(record, *field) for field in _fields(kind))
         return kind.__module__, kind.__qualname__, *map(self.number_of, parts)
 

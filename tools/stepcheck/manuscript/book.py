@@ -26,9 +26,11 @@ def find_root(path: Path) -> Path | None:
     return next((f for f in (path, *path.parents) if f.resolve() == root), root)
 
 
-def is_source(path: Path) -> bool:
+def is_source(path: Path, settings: Settings | None = None) -> bool:
     """Whether a file is a page to check: Markdown, and neither a README nor a translation."""
-    return _is_page(path.name, lambda: _languages(find_root(path)))
+    return _is_page(
+        path.name, lambda: settings.editions if settings else _languages(find_root(path))
+    )
 
 
 def _is_page(name: str, languages: Callable[[], Container[str]]) -> bool:
@@ -50,7 +52,7 @@ def sources(folder: Path, settings: Settings | None = None) -> list[Path]:
 
 
 def is_under(folder: Path, path: Path) -> bool:
-    """Whether `sources(folder)` looks where a file is. A file is under itself."""
+    """Whether `sources(folder)` looks where a file is."""
     between = [inner for inner in reversed(path.parents) if folder in inner.parents]
     in_book = bool(between and find_root(folder))
     for inner in between:

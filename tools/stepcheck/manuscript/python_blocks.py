@@ -36,7 +36,9 @@ _PURE_MODULES = frozenset(
         "typing",
     ]
 )
-_READS_OUTSIDE = re.compile(r"open|load|read|file|txt|regex|memmap|Source|^(io|eval|exec|__.*)$")
+_READS_OUTSIDE = re.compile(
+    r"^(open|load|read|__)|(file|txt|regex|memmap|Source)$|^(io|eval|exec)$"
+)
 
 
 def run_blocks(blocks: Iterable[Excerpt], module: str) -> dict[str, Any]:
@@ -72,5 +74,6 @@ def are_self_contained(blocks: Iterable[Excerpt]) -> bool:
                 modules.append(node.module or "")
             case ast.Name(name) | ast.Attribute(_, name) | ast.alias(name):
                 names.append(name)
+    names += (part for module in modules for part in module.split("."))
     is_pure = all(module.partition(".")[0] in _PURE_MODULES for module in modules)
     return is_pure and not any(map(_READS_OUTSIDE.search, names))
