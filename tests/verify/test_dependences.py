@@ -15,6 +15,7 @@ NAMES = r"""
     [
         r"$v = u^3 % assume; #h$ $\frac{\partial}{\partial u} (u v) = v % from h$",
         r"$u = v^3 % assume; #h$ $\frac{dv}{du} = 0 % from h$",
+        r"$u = v^3 % assume; #h$ $\frac{d}{du} (u v) = v % from h$",
         r"$u^2 + v^2 = 1 % assume; #h$ $\frac{d}{du} (u v) = v % from h$",
         r"$v = 2 u % assume; #h$ $w = v^3 % assume; #g$ $\frac{d}{du} (u w) = w % from h, g$",
         r"$\frac{dv}{du} = 0 % when v = u^2$",

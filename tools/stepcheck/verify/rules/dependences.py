@@ -49,6 +49,8 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
         others = [equation for equation in equations if equation.relation != claim.relation]
         for binder, variable in _binders(claim):
             for first in others:
+                if _picks_point(first, binder, variable, claim):
+                    continue
                 frozen = _frozen(binder, variable, first, others)
                 if frozen and not _stays_true(first, variable, situation, check):
                     raise _refusal(binder, variable, min(frozen, key=str))
@@ -56,8 +58,7 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
 
 def stationary_variables(document: Document, step: Step) -> frozenset[Symbol]:
     """The variables of the derivatives in a chain that ends in zero."""
-    relation = document.claim(step).relation
-    if not any(side == build.ZERO or isinstance(side, Filled) for side in relation.children):
+    if not _has_zero(document.claim(step).relation):
         return frozenset()
     chain = []
     for other in step.chain():
@@ -81,6 +82,25 @@ def _binders(claim: Claim) -> Iterator[tuple[Binder, Target]]:
             yield from ((node, build.ref(s)) for s in sorted(node.bound | node.unreached, key=str))
         elif isinstance(node, Derivative | Ranging) and varied(node.target).symbol.kind != "index":
             yield node, node.target
+
+
+def _picks_point(equation: Claim, binder: Binder, variable: Target, claim: Claim) -> bool:
+    """Whether the equation says where a derivative is taken, and not how others move."""
+    symbol = varied(variable).symbol
+    if not isinstance(binder, Derivative) or symbol not in binder.body.free:
+        return False
+    if symbol in equation.stationary_in:
+        return True
+    if symbol not in _solved_for(equation) or _ties_members(equation.relation, variable):
+        return False
+    # `x = g(y)` may be a change of variable, unless the claim is a test for an optimum.
+    slopes = (node for node in walk(claim.relation) if isinstance(node, Derivative))
+    is_test = _has_zero(claim.relation) or any(isinstance(s.body, Derivative) for s in slopes)
+    return is_test or all(map(is_target, equation.relation.children))
+
+
+def _has_zero(relation: Relation) -> bool:
+    return any(side == build.ZERO or isinstance(side, Filled) for side in relation.children)
 
 
 def _frozen(
@@ -108,14 +128,12 @@ def _given(equation: Claim, binder: Binder, variable: Target) -> set[Symbol]:
     if symbol not in binder.body.free and not isinstance(binder, Average):
         return others  # nothing else could have been meant to move
     solved = _solved_for(equation)
-    is_derivative = isinstance(binder, Derivative)
-    if is_derivative and (symbol in solved or symbol in equation.stationary_in):
-        return set()  # the equation picks the point at which the derivative is taken
     if solved and symbol not in solved:
         return solved
     # A partial derivative under a constraint holds the other symbols fixed by its very sign.
     is_partial = isinstance(binder, Derivative) and not binder.is_total
-    return set() if is_partial or symbol in (*equation.unknowns, *solved) else others
+    is_point = symbol in equation.unknowns or (symbol in solved and len(others) > 1)
+    return set() if is_partial or is_point else others
 
 
 def _unknowns(equation: Claim) -> set[Symbol]:
