@@ -245,7 +245,7 @@ class _Trial:
         try:
             space = Space(situation.symbols, sizes)
             if (
-                situation.has_equations
+                situation.conditions
                 and space.columns(situation.premises.symbols.__contains__).sum() > SOLVED_WIDTH
             ):
                 return None
