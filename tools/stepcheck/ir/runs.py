@@ -110,7 +110,8 @@ def eliminated(
     staying = {run.symbol for run in kept if run.is_whole}
     over = tuple(run for run in over if run.symbol not in staying)
     if not kept and isinstance(body, Elimination) and not body.kept and body.operation == operation:
-        body, over = body.body, over + body.over
+        over += body.over
+        body = body.body
     runs: dict[Symbol, list[Run]] = {run.symbol: [] for run in over}
     for run in over + kept:
         runs.get(run.symbol, []).append(run)

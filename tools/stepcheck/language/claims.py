@@ -17,6 +17,7 @@ from stepcheck.ir.nodes import (
     varied,
     walk,
 )
+from stepcheck.language import independence
 from stepcheck.language.declare.definitions import read_side, settled
 from stepcheck.language.everywhere import at_every_value
 from stepcheck.language.names.scope import Scope
@@ -26,6 +27,7 @@ from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader
 from stepcheck.language.rounding import last_digit, within_half
 from stepcheck.language.syntax.check_block import stripped
+from stepcheck.language.syntax.independence import DEPENDENCE_SIGNS, PERPENDICULARS
 from stepcheck.language.syntax.steps import DEFINING_SIGNS, Step
 from stepcheck.language.syntax.tokens import Tokens, fragment, listed, spelled, split
 from stepcheck.source import Diagnostic, Excerpt
@@ -76,7 +78,9 @@ def printed(side: Expr, name: str) -> list[Ref]:
     return [n for n in nodes if isinstance(n, Ref) and n.symbol.hidden and n.symbol.name == name]
 
 
-def read_claim(step: Step, scope: Scope) -> Claim:
+def _stated(step: Step, scope: Scope) -> tuple[Relation, Limit | None]:
+    if step.sign.text in PERPENDICULARS:
+        return independence.factorisation(step, scope), None
     if sign_of(step) not in JUDGED_SIGNS:
         message = f"a relation with `{step.sign}` cannot be checked"
         raise Diagnostic(
@@ -101,6 +105,11 @@ def read_claim(step: Step, scope: Scope) -> Claim:
     reader = Reader(scope, step.right.source)
     relation = _either_sign(reader.relation(sign, *sides))
     settled(relation, step.span)
+    return relation, limit
+
+
+def read_claim(step: Step, scope: Scope) -> Claim:
+    relation, limit = _stated(step, scope)
     cases = [Reader(scope, case.source).relations(case.tokens) for case in step.cases]
     cases += [Reader(scope, s).relations(fragment(s, scope.macros)) for s in step.noted("when")]
     cases += map(partial(_given, scope), step.given)
@@ -108,8 +117,10 @@ def read_claim(step: Step, scope: Scope) -> Claim:
     relations = (relation, *(case for found in cases for case in found if settled(case, step.span)))
     everywhere, unknowns = _assumed_for(step)
     for symbol in _symbols(everywhere, scope):
-        with reader.located(step.sign):
+        with Reader(scope, step.right.source).located(step.sign):
             relations = at_every_value(relations, symbol, step.span)
+    if step.sign.text in PERPENDICULARS:
+        relations = independence.asserted(relations, step, scope)
     return Claim(
         relations[0],
         relations[1:],
@@ -117,7 +128,7 @@ def read_claim(step: Step, scope: Scope) -> Claim:
         limit,
         _symbols(unknowns, scope),
         tuple(read_narrowing(source, scope) for source in step.noted("tested")),
-        in_general=bool(step.noted("in")),
+        in_general=bool(step.noted("in")) or step.sign.text in DEPENDENCE_SIGNS,
     )
 
 
@@ -148,7 +159,10 @@ def _given(scope: Scope, step: Step) -> tuple[Relation, ...]:
     if claim.relation.sign not in CONDITION_SIGNS or not is_plain:
         message = "only an equation or an inequality can be given by an arrow"
         raise Diagnostic(step.span, message, "Write the constant or the limit out.")
-    return (claim.relation, *claim.cases)
+    relations = (claim.relation, *claim.cases)
+    if step.sign.text in PERPENDICULARS:
+        return independence.imposed(relations, step, scope)
+    return relations
 
 
 def qualifiers(step: Step, scope: Scope) -> tuple[tuple[str, str], ...]:

@@ -24,6 +24,7 @@ from stepcheck.ir.nodes import (
     Ref,
     Symbol,
 )
+from stepcheck.ir.runs import Elimination, Run
 from stepcheck.ir.show import shown
 from stepcheck.language.reader.builtins import CONST, ORDER
 
@@ -144,6 +145,12 @@ class Normaliser:
                 whole = self.form(base)
                 name = min((_name(whole), *places), (_name(_transposed(whole)), *places[::-1]))
                 return _scalar("binary" * _is_binary(base) + str(name))
+            case Run(symbol, bounds):
+                places = [[_name(self.form(end)) for end in ends or ()] for ends in bounds]
+                return _scalar(f"run of {symbol.span} {symbol}{places}")
+            case Elimination(body, operation, over, kept):
+                runs = [sorted(_name(self.form(run)) for run in each) for each in (over, kept)]
+                return _array(f"{operation}{runs}({_name(self.form(body))})", node)
             case Reduce(body, Ref(index)) if index.kind == "index":
                 inner = Normaliser({**self.indices, index: f"bound{len(self.indices)}"})
                 parts = [*map(self.form, node.outside), *map(inner.form, node.conditions)]

@@ -10,6 +10,11 @@ from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader.choices import INDICATORS
 from stepcheck.language.reader.complex_numbers import STARS
 from stepcheck.language.reader.reader import TRANSPOSES
+from stepcheck.language.syntax.independence import (
+    DEPENDENCE_SIGNS,
+    INDEPENDENCE_SIGNS,
+    PERPENDICULARS,
+)
 from stepcheck.language.syntax.tokens import Token, Tokens, spelled, word
 
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"} | {
@@ -18,6 +23,7 @@ REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"} | {
     r"\prec": r"\succ",
     r"\preceq": r"\succeq",
 }
+REVERSED |= zip(PERPENDICULARS, DEPENDENCE_SIGNS + INDEPENDENCE_SIGNS, strict=True)
 _NEGATED = REVERSED | {"=": r"\ne", r"\ne": "="}
 _PAIRS = [(r"\min", r"\max")] + [
     (word(a), word(b)) for a, b in (("min", "max"), ("argmin", "argmax"), ("Re", "Im"))
@@ -225,6 +231,19 @@ def _dropped_conjugates(place: _Place) -> Iterator[Change]:
             yield "dropped conjugate", at, at + 1, (replace(token, text=under[1]),)
 
 
+def _conditionals(place: _Place) -> Iterator[Change]:
+    """`p(b \\mid a)` for `p(a \\mid b)`, which a joint distribution gives a meaning."""
+    for at, token in enumerate(place.tokens if place.scope.distributions else ()):
+        use = Name.at(place.tokens, at)[0]
+        if token.kind == "letter" and use.is_density and use.bracket and not use.sup:
+            inside = use.bracket.inner
+            bars = [k for k, each in enumerate(inside) if each.text in ("|", r"\mid")]
+            if len(bars) == 1:
+                swapped = (*inside[bars[0] + 1 :], inside[bars[0]], *inside[: bars[0]])
+                new = (token, replace(use.bracket, parts=(swapped,)))
+                yield "reversed conditional", at, at + 2, new
+
+
 RULES: tuple[Callable[[_Place], Iterator[Change]], ...] = (
     _signs,
     _numbers,
@@ -234,6 +253,7 @@ RULES: tuple[Callable[[_Place], Iterator[Change]], ...] = (
     _dropped_terms,
     _products,
     _dropped_operators,
+    _conditionals,
     _opposites,
     _dropped_conjugates,
 )

@@ -140,24 +140,6 @@ def average(reader: Reader, body: Expr, given: list[Tokens], near: Token) -> Exp
     return _at_events(joint.conditioned(joint.total(runs, body), runs), [], events, (), named)
 
 
-def independence(reader: Reader, left: Tokens, right: Tokens, sign: Token) -> tuple[Expr, Expr]:
-    """p(A, B, C) p(C) and p(A, C) p(B, C), which are equal even where p(C) is zero."""
-    first, second, given = (
-        variables.read(reader, side, sign) for side in (listed(left), *sides_of_bar(right))
-    )
-    with reader.located(sign):
-        joint = joint_of(reader, {run.symbol for run in first + second + given})
-        if not (joint and joint.admits(given)) or any(
-            run.symbol not in joint.variables for run in first + second
-        ):
-            remedy = "Give them one in a `check` block, as in `a, b, c ~ p(a, b, c)`."
-            raise reader.error(sign, "these variables have no joint distribution", remedy)
-        return (
-            build.multiply(joint.total(first + second + given), joint.total(given)),
-            build.multiply(joint.total(first + given), joint.total(second + given)),
-        )
-
-
 Event = tuple[Target, Expr]
 
 

@@ -7,12 +7,12 @@ from stepcheck.tex.table import INDEPENDENT, NEGATED
 
 INDEPENDENCE_SIGNS = (INDEPENDENT, r"\perp")
 DEPENDENCE_SIGNS = tuple(NEGATED + sign for sign in INDEPENDENCE_SIGNS)
-SIGNS = INDEPENDENCE_SIGNS + DEPENDENCE_SIGNS
+PERPENDICULARS = INDEPENDENCE_SIGNS + DEPENDENCE_SIGNS
 
 
 def with_lists_grouped(tokens: Tokens, source: Excerpt) -> Tokens:
     """A formula in which each side of an independence that has commas is one set."""
-    for at in reversed([at for at, token in enumerate(tokens) if token.text in SIGNS]):
+    for at in reversed([at for at, token in enumerate(tokens) if token.text in PERPENDICULARS]):
         after, before = _side(tokens[at + 1 :], source), _side(tokens[:at][::-1], source)[::-1]
         rest = tokens[at + 1 + len(after) :]
         tokens = (*tokens[: at - len(before)], *_as_set(before), tokens[at], *_as_set(after), *rest)
