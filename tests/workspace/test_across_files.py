@@ -67,7 +67,7 @@ def test_a_book_may_require_that_definitions_are_used(book):
 
 @pytest.mark.parametrize(("note", "key"), [("say", "max_says"), ("skip: hard", "max_skips")])
 def test_a_book_fails_above_its_ceilings(book, note, key):
-    files = {"one": X + f"$x = 1 % {note}$ $x = 2 % {note}$"}
+    files = {"one": X + f"$x > 1 % {note}$ $x > 2 % {note}$"}
     assert book(files, f"{key} = 2")[0] == 0
     assert book(files, f"{key} = 1")[0] == 2
 

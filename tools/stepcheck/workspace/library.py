@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -37,7 +38,7 @@ class Library:
     ) -> None:
         self.root, self.cache, self._settings = root, store, settings
         self._folder = root or folder
-        self.resolved = cache(Path.resolve)
+        self.resolved: Callable[[Path], Path] = cache(Path.resolve)
         self._texts: dict[str, str | Diagnostic] = {}
         self._documents: dict[str, Document] = {}
         self._reading: list[Path] = []

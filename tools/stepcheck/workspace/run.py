@@ -63,7 +63,7 @@ class Workspace:
         known = {path: report for path, page in pages.items() if (report := page.cached_report())}
         fresh = self.map(_report, {p: pages[p].expected_seconds for p in pages if p not in known})
         for path in pages:
-            yield known.pop(path, None) or next(fresh)
+            yield known.pop(path) if path in known else next(fresh)
         next(fresh, None)  # lets the pool end
 
     def map(
