@@ -24,6 +24,10 @@ _STRAY = (
     "stands beside a relation but is in no step",
     "Give each claim its own relation and put words outside, or note it `say`.",
 )
+_AMBIGUOUS = (
+    "could be another condition or another claim",
+    r"Put `\text{ and }` before a condition, or `\quad` before a claim.",
+)
 _MISPLACED = (
     "is a condition, but follows no claim in its row",
     r"Put it after the claim, as in `... \quad \text{for } x > 0`, or note it `say`.",
@@ -140,17 +144,20 @@ class Cutter:
             return True
         if not context.has_claim:
             return False
+        has_own = any(other.words in CONDITION_WORDS for other in self.pieces[at + 1 : at + 2])
         if context.in_worded_conditions and not piece.is_set_off:
-            is_range = self.ranges.of_index(piece.tokens) or self.ranges.of_symbol(piece.tokens)
-            following = self.pieces[at + 1 : at + 2]
-            return is_range or not any(other.words in CONDITION_WORDS for other in following)
+            if self.ranges.of_index(piece.tokens) or self.ranges.of_symbol(piece.tokens):
+                return True
+            if not (has_own or context.words):
+                self._object(piece, *_AMBIGUOUS)
+            return not has_own
         may_follow = context.in_conditions or context.words in ("", "where", "with")
         if not may_follow or self._is_noted_apart(at):
             return False
         if self.ranges.of_index(piece.tokens):
             return True
         is_open = context.in_conditions or not context.concludes
-        return is_open and self.ranges.of_symbol(piece.tokens)
+        return is_open and not has_own and self.ranges.of_symbol(piece.tokens)
 
     def _is_noted_apart(self, at: int) -> bool:
         """Whether the claim has its note already, so that a note after this piece is its own."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stepcheck.language.syntax.tokens import Token, Tokens, has_relation, split, unmarked
+from stepcheck.language.syntax.tokens import Token, Tokens, has_relation, listed, split, unmarked
 
 FORWARD, BACKWARD, BOTH_WAYS = ARROWS = (r"\Rightarrow", r"\Leftarrow", r"\iff")
 _PUNCTUATION = (",", ";", ".")
@@ -15,7 +15,7 @@ class Piece:
     tokens: Tokens
     first_row: int
     last_row: int
-    # Whether a `\quad`, a column or a row sets it off from the maths before it.
+    # Whether a `\quad`, a column, a row or a stop sets it off from the maths before it.
     is_set_off: bool
 
     @property
@@ -41,7 +41,8 @@ def pieces_of(tokens: Tokens) -> Iterator[Piece]:
     for at, token in enumerate((*tokens, Token("end", "."))):
         is_mark = token.kind in _MARKS
         if piece and (_breaks(piece, tokens[at:], follows) if is_mark else _separates(token)):
-            yield Piece(_unwrapped(tuple(piece)), first_row, last_row, set_off)
+            for at_comma, part in enumerate(filter(None, listed(_unwrapped(tuple(piece))))):
+                yield Piece(part, first_row, last_row, set_off and not at_comma)
             piece, set_off, follows = [], False, True
         if token.kind == "row":
             row, follows = row + 1, False
@@ -54,6 +55,8 @@ def pieces_of(tokens: Tokens) -> Iterator[Piece]:
             yield Piece((replace(token, kind="text", text="for all"),), row, row, set_off)
         elif token.text not in _PUNCTUATION:
             yield Piece((token,), row, row, set_off)
+        elif token.text != ",":
+            set_off = True
 
 
 def _separates(token: Token) -> bool:

@@ -34,7 +34,8 @@ def splits(
 
 def _runs_into_prose(formula: Formula, layout: Layout) -> bool:
     before, after = formula.before[-_NEAR:], formula.after[:_NEAR]
-    if _SIGN_BEFORE.search(before) or _SIGN_AFTER.match(after):
+    is_only_sign = re.fullmatch(_SIGN, formula.after.strip())
+    if is_only_sign or _SIGN_BEFORE.search(before) or _SIGN_AFTER.match(after):
         return True
     if _TERM_BEFORE.search(before) or _TERM_AFTER.match(after):
         return _has_sign(_tokens(layout))
