@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
-from itertools import combinations
+from itertools import accumulate, combinations
+from operator import sub
 from typing import Any
 
 from stepcheck.catalogue import resolve
@@ -77,8 +78,10 @@ def _differences(f: Any, *operands: Any) -> Iterable[Any]:
     return (a - b for a, b in combinations(operands, 2))
 
 
-def _gaps(f: Any, vector: Any) -> Iterable[Any]:
-    return _differences(f, *resolve(".evaluate.matrices:entries_of")(vector))
+def _leads(extreme: str, f: Any, vector: Any) -> Iterable[Any]:
+    """How far each entry is from the extreme of those before it."""
+    entries = resolve(".evaluate.matrices:entries_of")(vector)
+    return map(sub, entries[1:], accumulate(entries, getattr(f, extreme)))
 
 
 def _whole_numbers(f: Any, x: Any) -> Iterable[Any]:
@@ -270,8 +273,8 @@ _PIECEWISE = {
     "ceiling": Function(code="operations:ceiling", piecewise=True, jumps=_whole_numbers),
     "Max": Function(code="operations:maximum", piecewise=True, kinks=_differences, commutes=True),
     "Min": Function(code="operations:minimum", piecewise=True, kinks=_differences, commutes=True),
-    "argmax": Function(code="matrices:argmax", piecewise=True, jumps=_gaps),
-    "argmin": Function(code="matrices:argmin", piecewise=True, jumps=_gaps),
+    "argmax": Function(code="matrices:argmax", piecewise=True, jumps=partial(_leads, "Max")),
+    "argmin": Function(code="matrices:argmin", piecewise=True, jumps=partial(_leads, "Min")),
     "KroneckerDelta": Function(code="operations:delta", commutes=True),
 }
 

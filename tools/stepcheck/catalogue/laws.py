@@ -73,6 +73,10 @@ def named_law(name: LawName) -> NamedLaw | None:
                 _gamma,
                 Moments(f"{rules}:gamma", levels=3),
             )
+        case LawName.EXPONENTIAL:
+            return NamedLaw(
+                Domain(Kind.POSITIVE), lambda x: [SCALAR], lambda x, rate: _gamma(x, UNIT, rate)
+            )
         case LawName.BETA:
             return NamedLaw(
                 Domain(Kind.INTERVAL, ZERO, UNIT),

@@ -26,6 +26,8 @@ class Type:
     condition: str = ""
     # Those that it takes of `of` and the clauses with nothing after them.
     clauses: tuple[str, ...] = ()
+    # The map from raw numbers to its values: a `Chart` of `verify.sampling.domains`.
+    chart: str = ""
     # What an integral with no limits covers: a function of `evaluate.quadrature.regions`.
     region: str = ""
     # What normal forms and proofs may assume. A definite matrix of side 1 is positive.
@@ -43,15 +45,19 @@ def type_of(kind: Kind) -> Type:
         case Kind.INDEX:
             return Type(Layout.OTHER, ("(N)", "(0..M)"))
         case Kind.INTEGER:
-            return Type(scalar, ("(0..6)",), r"# \in \{#1, \ldots, #2\}")
+            return Type(scalar, ("(0..6)",), r"# \in \{#1, \ldots, #2\}", chart="INTEGER")
         case Kind.BINARY:
-            return Type(scalar, condition=r"# \in \{0, 1\}", zero_or_one=True)
+            return Type(scalar, condition=r"# \in \{0, 1\}", zero_or_one=True, chart="INTEGER")
         case Kind.REAL:
-            return Type(scalar, region="whole_line")
+            return Type(scalar, region="whole_line", chart="REAL")
         case Kind.POSITIVE:
-            return Type(scalar, condition="# > 0", region="half_line", positive=True)
+            return Type(
+                scalar, condition="# > 0", region="half_line", positive=True, chart="POSITIVE"
+            )
         case Kind.INTERVAL:
-            return Type(scalar, ("(0, 1)",), r"# \in (#1, #2)", region="between_limits")
+            return Type(
+                scalar, ("(0, 1)",), r"# \in (#1, #2)", region="between_limits", chart="INTERVAL"
+            )
         case Kind.COMPLEX:
             return Type(scalar, condition=r"# \text{ complex}")
         case Kind.IMAGINARY:
@@ -67,6 +73,7 @@ def type_of(kind: Kind) -> Type:
                 r"# \text{ symmetric}",
                 region="symmetric_matrices",
                 symmetric=True,
+                chart="SYMMETRIC",
             )
         case Kind.SPD:
             return Type(
@@ -76,17 +83,38 @@ def type_of(kind: Kind) -> Type:
                 region="definite_matrices",
                 symmetric=True,
                 positive=True,
+                chart="DEFINITE",
+            )
+        case Kind.PSD:
+            return Type(
+                square,
+                ("(D)",),
+                r"# \succeq 0",
+                region="definite_matrices",
+                symmetric=True,
+                chart="SEMIDEFINITE",
             )
         case Kind.ORTHOGONAL:
-            return Type(square, ("(D)",), r"# \text{ orthogonal}")
+            return Type(square, ("(D)",), r"# \text{ orthogonal}", chart="ORTHOGONAL")
         case Kind.SIMPLEX:
-            return Type(array, ("(K)", "(N, K)"), r"# \text{ on the simplex}", region="simplex")
+            return Type(
+                array,
+                ("(K)", "(N, K)"),
+                r"# \text{ on the simplex}",
+                region="simplex",
+                chart="SIMPLEX",
+            )
         case Kind.ONEHOT:
             return Type(
-                array, ("(K)", "(N, K)"), r"# \text{ 1-of-}#0", ("nonempty",), zero_or_one=True
+                array,
+                ("(K)", "(N, K)"),
+                r"# \text{ 1-of-}#0",
+                ("nonempty",),
+                zero_or_one=True,
+                chart="ONEHOT",
             )
         case Kind.PARTITION:
-            return Type(array, ("(N)",), r"# \text{ a partition}", ("nonempty",))
+            return Type(array, ("(N)",), r"# \text{ a partition}", ("nonempty",), chart="ONEHOT")
         case Kind.FUNCTION:
             return Type(
                 Layout.OTHER,

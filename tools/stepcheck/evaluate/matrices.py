@@ -2,13 +2,14 @@
 
 from functools import partial
 from itertools import combinations
+from math import prod
 from operator import itemgetter
 
 import numpy as np
 from flint import arb, arb_mat, ctx
 
 from stepcheck.evaluate.duals import Dual, Value, bilinear, jointly_linear, linear, plain
-from stepcheck.evaluate.environment import Unevaluable
+from stepcheck.evaluate.environment import TooLarge, Unevaluable
 from stepcheck.evaluate.numbers import (
     NAN,
     Array,
@@ -21,12 +22,16 @@ from stepcheck.evaluate.numbers import (
 from stepcheck.evaluate.operations import identity_like, inverse, transpose
 
 MAX_SWEEPS = 30
+# These cost far more than the size of their operands suggests.
+MAX_ROOT_SIDE, MAX_KRONECKER_ENTRIES = 8, 4096
 # In floats, an asymmetry or a negative eigenvalue of this relative size is put down to rounding.
 ROUNDING = 1e-12
 
 
 def kronecker(left: Value, right: Value) -> Value:
     def product(a: Array, b: Array) -> Array:
+        if prod(a.shape[-2:] + b.shape[-2:]) > MAX_KRONECKER_ENTRIES:
+            raise TooLarge
         blocks: Array = a[..., :, None, :, None] * b[..., None, :, None, :]
         return blocks.reshape(*blocks.shape[:-4], a.shape[-2] * b.shape[-2], -1)
 
@@ -54,17 +59,21 @@ def imaginary(_: Value) -> Value:
 
 def _first_extreme(side: int, vector: Value) -> Array:
     """The place, counted from 1, of the first entry that no other one passes on this side."""
-    entries = plain(vector)
-    length = entries.shape[-2]
-    # An entry is not compared with itself, which in balls would count as a doubtful tie.
-    i, j = np.triu_indices(length, 1)
-    order = np.zeros((*entries.shape[:-1], length))
-    if length > 1:
-        order[..., i, j] = sign_of_difference(entries[..., i, :], entries[..., j, :])[..., 0]
-    is_extreme = (order - transpose(order) != -side).all(axis=-1, keepdims=True)
-    places = is_extreme.argmax(axis=-2, keepdims=True) + 1.0
-    known = is_finite(entries).all(axis=-2, keepdims=True)
-    return lift(np.where(known, places, np.nan), is_exact(entries))
+    best = plain(vector)
+    places = np.broadcast_to(np.arange(1.0, best.shape[-2] + 1)[:, None], best.shape)
+    while (length := best.shape[-2]) > 1:
+        # Neighbours meet in pairs, the earlier wins a tie, and an odd one out passes on.
+        earlier, later, odd = (
+            (..., rows, slice(None))
+            for rows in (slice(0, length - 1, 2), slice(1, None, 2), slice(length // 2 * 2, None))
+        )
+        is_better = sign_of_difference(best[later], best[earlier]) == side
+        best, places = (
+            concatenated(-2, np.where(is_better, each[later], each[earlier]), each[odd])
+            for each in (best, places)
+        )
+    known = is_finite(plain(vector)).all(axis=-2, keepdims=True)
+    return lift(np.where(known, places, np.nan), is_exact(best))
 
 
 argmax, argmin = partial(_first_extreme, 1), partial(_first_extreme, -1)
@@ -72,6 +81,8 @@ argmax, argmin = partial(_first_extreme, 1), partial(_first_extreme, -1)
 
 def root(matrix: Value) -> Value:
     """The semidefinite square root, which only a symmetric semidefinite matrix has."""
+    if plain(matrix).shape[-1] > MAX_ROOT_SIDE:
+        raise TooLarge
     if isinstance(matrix, Dual):
         # X² = A gives X dX + dX X = dA, which is linear in dX.
         x, identity = root(matrix.primal), identity_like(matrix)
@@ -134,11 +145,13 @@ def _eigenvectors(matrix: arb_mat) -> arb_mat:
         pairs = [(i, j) for i, j in combinations(range(side), 2) if abs(rest[i, j]) > negligible]
         if not pairs:
             break
-        for i, j in pairs:
-            gap = (rest[j, j] - rest[i, i]).mid()
-            angle = (arb.pi() / 4 if gap == 0 else (2 * rest[i, j] / gap).atan() / 2).mid()
+        # Pairs with the same remainder share no index, and so turn together.
+        for remainder in sorted({(i + j) % side for i, j in pairs}):
             turn = arb_mat(identity)
-            turn[i, i] = turn[j, j] = angle.cos()
-            turn[i, j], turn[j, i] = angle.sin(), -angle.sin()
+            for i, j in (pair for pair in pairs if sum(pair) % side == remainder):
+                gap = (rest[j, j] - rest[i, i]).mid()
+                angle = (arb.pi() / 4 if gap == 0 else (2 * rest[i, j] / gap).atan() / 2).mid()
+                sine, cosine = angle.sin_cos()
+                turn[i, i], turn[i, j], turn[j, i], turn[j, j] = cosine, sine, -sine, cosine
             rest, vectors = (turn.transpose() * rest * turn).mid(), (vectors * turn).mid()
     return vectors

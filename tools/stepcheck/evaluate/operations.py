@@ -73,7 +73,6 @@ OPERATIONS = {name: _operation(function) for name, function in FUNCTIONS.items()
 vars(_ALL).update(OPERATIONS)
 exp, log, sqrt = OPERATIONS["exp"], OPERATIONS["log"], OPERATIONS["sqrt"]
 sinh, cosh = OPERATIONS["sinh"], OPERATIONS["cosh"]
-PIECEWISE = frozenset(name for name, function in FUNCTIONS.items() if function.piecewise)
 
 
 def breaks(name: str, operands: list[Value]) -> list[tuple[str, Value]]:

@@ -19,6 +19,7 @@ class Kind(StrEnum):
     MATRIX = auto()
     SYMMETRIC = auto()
     SPD = auto()
+    PSD = auto()
     ORTHOGONAL = auto()
     SIMPLEX = auto()
     ONEHOT = auto()
@@ -34,6 +35,7 @@ class Kind(StrEnum):
 class LawName(StrEnum):
     NORMAL = auto()
     GAMMA = auto()
+    EXPONENTIAL = auto()
     BETA = auto()
     BERNOULLI = auto()
     CATEGORICAL = auto()

@@ -11,9 +11,10 @@ from math import prod
 import numpy as np
 from numpy.random import default_rng  # now, so that no fork has to import it
 
+from stepcheck.catalogue.functions import FUNCTIONS
+from stepcheck.catalogue.types import type_of
 from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.arrays import over
-from stepcheck.evaluate.operations import PIECEWISE
 from stepcheck.ir import build
 from stepcheck.ir.nodes import (
     DISCRETE_KINDS,
@@ -287,7 +288,7 @@ def _integrated(node: Expr) -> Dim:
         return Dim.of(0)
     rows, columns = node.target.shape
     kind = varied(node.target).symbol.kind
-    own = rows * (rows + ONE) if kind in ("spd", "symmetric") else Dim.of(2) * rows * columns
+    own = rows * (rows + ONE) if type_of(kind).symmetric else Dim.of(2) * rows * columns
     return own - Dim.of(2 * (kind == "simplex" and rows != ONE)) + _integrated(node.body)
 
 
@@ -341,7 +342,7 @@ def _is_piecewise(node: Expr) -> bool:
             return not (is_drawn or is_norm or _is_positive(base))
         case Apply(operation):
             return (
-                operation in PIECEWISE
+                FUNCTIONS[operation].piecewise
                 or operation == "KroneckerDelta"
                 and any(s.kind != "index" and s.domain for s in node.free)
             )

@@ -111,7 +111,9 @@ class Declarations:
                 raise Diagnostic(span, f"`{spelled(tokens)}` is not a name", remedy)
             yield name, span
 
-    def _add(self, name: Name, span: Span, kind: str, make: Callable[[Binding], Symbol]) -> Binding:
+    def _add(
+        self, name: Name, span: Span, kind: Kind, make: Callable[[Binding], Symbol]
+    ) -> Binding:
         pattern = Pattern(name, self.scope.vocabulary, kind in ("function", "density"))
         binding: Binding = Binding(
             pattern, span, kind, Lazy(lambda: make(binding), span, str(name))
@@ -273,7 +275,7 @@ class Declarations:
                 raise Diagnostic(span, f"{name} needs the parameters of {array}")
             return Symbol(str(name), span, view.shape, None, view, slots, array.parameters)
 
-        part = self._add(name, span, "function" if whole.kind == "function" else "part", make)
+        part = self._add(name, span, "function" if whole.kind == "function" else Kind.PART, make)
         part.axes = keyword
         self.wholes[part] = whole
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from stepcheck.ir import build
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Expr, Filled, Recursion, Ref, Relation, Symbol, walk
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.declare.declarations import Declarations, axes_of, parameters_of, slots_of
@@ -113,7 +114,7 @@ def define(step: Step, declarations: Declarations) -> Binding:
         return Definition(binding, scope, declarations.defining, body_of).symbol(model)
 
     pattern = Pattern(name, scope.vocabulary, is_function=True)
-    binding = Binding(pattern, span, "defined", Lazy(make, span, str(name)))
+    binding = Binding(pattern, span, Kind.DEFINED, Lazy(make, span, str(name)))
     twin = scope.twin(binding)
     if twin in declarations.defining and twin.pattern.name == name:
         cases = declarations.defining[twin]
@@ -126,7 +127,7 @@ def define(step: Step, declarations: Declarations) -> Binding:
     if not (twin and whole and has_parts and whole.kind in ("vector", "matrix")):
         scope.add(binding)
         return binding
-    whole.kind = "defined"
+    whole.kind = Kind.DEFINED
     whole.meaning = Lazy(_array(whole.meaning, twin, binding, scope), span, str(whole.pattern.name))
     declarations.printed.pop(whole, None)
     return whole

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import WHOLE_KINDS, Law, Symbol
 from stepcheck.language.names.patterns import Match, Name, Pattern, Vocabulary
 from stepcheck.language.syntax.tokens import Token, Tokens
@@ -72,8 +73,7 @@ class Binding:
 
     pattern: Pattern
     span: Span
-    # The declared type, "defined", or "part" for the entries, rows or columns of an array.
-    kind: str
+    kind: Kind
     meaning: Lazy[Symbol]
     # For a part: "parts", "rows" or "columns".
     axes: str = ""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stepcheck.ir.nodes import Expr, Relation
 from stepcheck.language.claims import Claim, assertable
+from stepcheck.language.reader.complex_numbers import comparable
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
 from stepcheck.verify.judge import Judge, Premise, check
@@ -31,13 +32,19 @@ def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
     like = replace(inheriting(wanted, [document.claim(last)]), limit=None)
     left, right = wanted.relation.children
     ends = document.claim(last).relation.right
-    starts = [other for one, other in ((right, left), (left, right)) if judge.same(one, ends, like)]
+    starts = [
+        other
+        for one, other in ((right, left), (left, right))
+        if judge.same(*comparable(one, ends), like)
+    ]
     for step in last.chain() if starts else ():
         if step.role in ("say", "goal"):
             break
         chain.append(step)
         members: list[Expr] = list(document.claim(step).relation.children[:1])
-        if any(judge.same(start, member, like) for start in starts for member in members):
+        if any(
+            judge.same(*comparable(start, member), like) for start in starts for member in members
+        ):
             return chain
     raise Diagnostic(
         last.span,

@@ -5,17 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stepcheck.catalogue import resolve
+from stepcheck.catalogue.types import type_of
 from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.duals import Value, plain
 from stepcheck.evaluate.numbers import Array, inverse, lift
 from stepcheck.evaluate.operations import exp, transpose
 from stepcheck.ir import build
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Symbol
 
 # Each is the logarithm of the factor that one unit of a raw number brings. Standard normal raw
 # numbers then give moderate values, which for an interval are nearly uniform.
 POSITIVE_RATE, INTERVAL_RATE, SIMPLEX_RATE, VARIANCE_RATE = 0.55, 1.7, 0.7, 0.5
 CORRELATION = 0.35
+# Standard normal raw numbers give each rank about equally often.
+RANK_RATE = 0.8
 LARGEST_INTEGER = 2**40
 
 
@@ -75,10 +80,30 @@ def _symmetric(raw: Array, symbol: Symbol, env: Environment) -> Value:
     return _triangle(raw, 0) + transpose(_triangle(raw, -1))
 
 
-def _spd(raw: Array, symbol: Symbol, env: Environment) -> Value:
+def _cholesky_factor(raw: Array) -> Value:
     """The diagonal raw numbers give the scales, and those below it the correlations."""
     scales = exp(raw.diagonal(0, -2, -1)[..., None] * (VARIANCE_RATE / 2))
-    factor = scales * (_triangle(raw, -1) * CORRELATION + np.eye(raw.shape[-1], dtype=int))
+    return scales * (_triangle(raw, -1) * CORRELATION + np.eye(raw.shape[-1], dtype=int))
+
+
+def _spd(raw: Array, symbol: Symbol, env: Environment) -> Value:
+    factor = _cholesky_factor(raw)
+    return factor @ transpose(factor)
+
+
+def _psd(raw: Array, symbol: Symbol, env: Environment) -> Value:
+    """A Cholesky factor that keeps only some columns. The top right raw number settles which.
+
+    Its size gives the rank. If it is positive the first columns stay, which is the general case.
+    """
+    floats, side = lift(raw, exact=False), raw.shape[-1]
+    corner = floats[..., :1, -1:]
+    rank = np.floor(np.tanh(abs(corner) * RANK_RATE) * (side + 1))
+    shuffled = floats.diagonal(0, -2, -1)[..., None, :].argsort(-1)
+    kept = np.where(corner > 0, np.arange(side), shuffled) < rank
+    if side == 1:  # the same number gives the scale, which must not skip those round 1
+        raw = raw - np.sign(corner) * np.arctanh(1 / 2) / RANK_RATE
+    factor = _cholesky_factor(raw) * kept.astype(int)
     return factor @ transpose(factor)
 
 
@@ -92,7 +117,7 @@ def _orthogonal(raw: Array, symbol: Symbol, env: Environment) -> Value:
 
 
 def _class_axis(symbol: Symbol) -> int:
-    return 0 if symbol.kind == "partition" else -2 if symbol.shape.columns.constant == 1 else -1
+    return 0 if symbol.kind == Kind.PARTITION else -2 if symbol.shape.columns.constant == 1 else -1
 
 
 def _simplex(raw: Array, symbol: Symbol, env: Environment) -> Value:
@@ -112,22 +137,20 @@ def _onehot(raw: Array, symbol: Symbol, env: Environment) -> Value:
     return np.moveaxis(table, (0, -1), (points, _class_axis(symbol)))
 
 
-_CHARTS = {
-    "real": Chart(lambda raw, symbol, env: raw, is_linear=True),
-    "positive": Chart(_positive, rate=POSITIVE_RATE),
-    "interval": Chart(_between, rate=INTERVAL_RATE, is_bounded=True),
-    "integer": Chart(_integer, is_bounded=True),
-    "binary": Chart(_integer, is_bounded=True),
-    "symmetric": Chart(_symmetric, is_linear=True),
-    "spd": Chart(_spd, rate=VARIANCE_RATE, diagonal=True),
-    "orthogonal": Chart(_orthogonal, is_bounded=True),
-    "simplex": Chart(_simplex, rate=SIMPLEX_RATE, is_bounded=True),
-    "onehot": Chart(_onehot, is_bounded=True),
-    "partition": Chart(_onehot, is_bounded=True),
-}
+# The records of `catalogue.types` name these.
+REAL = Chart(lambda raw, symbol, env: raw, is_linear=True)
+POSITIVE = Chart(_positive, rate=POSITIVE_RATE)
+INTERVAL = Chart(_between, rate=INTERVAL_RATE, is_bounded=True)
+INTEGER = Chart(_integer, is_bounded=True)
+SYMMETRIC = Chart(_symmetric, is_linear=True)
+DEFINITE = Chart(_spd, rate=VARIANCE_RATE, diagonal=True)
+SEMIDEFINITE = Chart(_psd, rate=VARIANCE_RATE, diagonal=True)
+ORTHOGONAL = Chart(_orthogonal, is_bounded=True)
+SIMPLEX = Chart(_simplex, rate=SIMPLEX_RATE, is_bounded=True)
+ONEHOT = Chart(_onehot, is_bounded=True)
 # By whether the lower and the upper limit are infinite.
 _ENDLESS_INTERVALS = {
-    (True, True): _CHARTS["real"],
+    (True, True): REAL,
     (True, False): Chart(_below, rate=POSITIVE_RATE),
     (False, True): Chart(_above, rate=POSITIVE_RATE),
 }
@@ -135,8 +158,8 @@ _ENDLESS_INTERVALS = {
 
 def chart_of(symbol: Symbol) -> Chart:
     assert symbol.domain
-    chart = _CHARTS[symbol.kind]
-    if symbol.kind != "interval":
+    chart: Chart = resolve(f"{__name__}:{type_of(symbol.kind).chart}")
+    if symbol.kind != Kind.INTERVAL:
         return chart
     ends = (symbol.domain.low == build.negate(build.INFINITY), symbol.domain.high == build.INFINITY)
     return _ENDLESS_INTERVALS.get(ends, chart)
