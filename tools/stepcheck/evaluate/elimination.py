@@ -15,7 +15,13 @@ from operator import and_, itemgetter, or_
 import numpy as np
 
 from stepcheck.evaluate.duals import Value, linear, plain, where
-from stepcheck.evaluate.environment import Environment, Unevaluable
+from stepcheck.evaluate.environment import (
+    FLOATS_PER_BALL,
+    MAX_CELLS,
+    Environment,
+    TooLarge,
+    Unevaluable,
+)
 from stepcheck.evaluate.interpreter import all_hold, evaluate, rule, undefined, whole
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, lift
@@ -217,7 +223,8 @@ class _Eliminator:
             linear(partial(_aligned, t.variables, variables), t.value) for t in (first, second)
         ]
         cells = np.broadcast(*map(plain, values)).size
-        self.env.opened(max(1, cells // (self.env.points * int(np.prod(self.env.axes)))))
+        if cells > MAX_CELLS * (1 if self.env.exact else FLOATS_PER_BALL):
+            raise TooLarge
         self.env.charge(cells)
         return _Table(variables, OPERATIONS[join](*values))
 

@@ -188,7 +188,10 @@ class Examination:
     def _numerically(self, step: Step) -> Finding:
         situation = self.judge.situation_of(step)
         try:
-            how = str(self._coverages.setdefault(step, check(situation)))
+            coverage = check(situation)
+            if isinstance(coverage, Coverage):
+                self._coverages[step] = coverage
+            how = str(coverage)
         except Refuted as found:
             if self.prove and not isinstance(found, Undecided) and proves(situation.claim):
                 message = "SymPy proves this step, but the numbers refute it: stepcheck is at fault"
