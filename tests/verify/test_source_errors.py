@@ -9,10 +9,10 @@ import pytest
 from stepcheck.cli import main
 
 FOLDER = Path(__file__).parent / "source_errors"
-PAIRS = sorted({path.name.split(".")[0] for path in FOLDER.glob("S*.md")})
+PAIRS = sorted({path.name.split(".")[0] for path in FOLDER.glob("*.md")})
 
 # A clash of shapes, an unknown symbol or a divergent integral leaves no value to compare.
-REFUSED = {"S01", "S15", "S16", "S17"}
+REFUSED = {"constraint-transposed", "transpose-dropped", "look-alike-symbol", "wrong-differential"}
 
 
 def check(path, capsys):
