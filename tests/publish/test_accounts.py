@@ -25,7 +25,7 @@ $$(a - c)^3 > 0$$
 
 $$u = 2u - u % by secret_function$$
 
-$$u \le 7 % skip: hard; #unknown$$
+$$u \le 7 % #unknown; skip: hard$$
 
 $$u < 8 % from unknown$$
 

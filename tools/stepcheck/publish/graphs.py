@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch, Patch, Rectangle
@@ -189,8 +188,8 @@ class Graph:
         self._include(_box(middle, 0).padded(LABEL_GAP))
         return middle, 1j * along / abs(along)
 
-    def _text(self, centre: complex, words: str, **style: Any) -> Text:
-        return self.axes.text(*_pair(centre), words, **{"ha": "center", "va": "center"} | style)
+    def _text(self, centre: complex, words: str, va: str = "center") -> Text:
+        return self.axes.text(centre.real, centre.imag, words, ha="center", va=va)
 
     def _size(self, text: Text) -> complex:
         return complex(*text.get_window_extent().size) / self._figure.dpi / INCHES_PER_UNIT

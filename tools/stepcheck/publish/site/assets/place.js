@@ -1,5 +1,4 @@
 // The reader's place: it survives Back, a reload and a change of language.
-// The browser restores the scrolling by itself, provided that the same folds are open.
 "use strict";
 {
   const all = (selector) => [...document.querySelectorAll(selector)];
@@ -17,17 +16,28 @@
     target?.scrollIntoView();
   };
 
+  // Pictures and the font move the text as they load, unless the reader has taken over by then.
+  const settle = (scroll) => {
+    let moved = false;
+    for (const type of ["wheel", "pointerdown", "keydown"]) {
+      addEventListener(type, () => { moved = true; }, { once: true, passive: true });
+    }
+    scroll();
+    addEventListener("load", () => document.fonts.ready.then(() => moved || scroll()));
+  };
+
   const arrive = () => {
     const carried = new URLSearchParams(location.search);
-    if (history.state) unfold(history.state.open);
-    else if (carried.has("open")) {
+    if (history.state) {
+      const { open, y } = history.state;
+      unfold(open);
+      settle(() => scrollTo(0, y));
+    } else if (carried.has("open")) {
       unfold(carried.get("open").split("-"));
-      const land = () => {
+      settle(() => {
         const box = landmarks[carried.get("landmark")]?.getBoundingClientRect();
         if (box) scrollBy(0, box.top - carried.get("top"));
-      };
-      land();
-      addEventListener("load", () => document.fonts.ready.then(land));
+      });
     } else reveal();
     save(location.pathname + location.hash);
   };
