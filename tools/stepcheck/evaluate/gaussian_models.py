@@ -7,7 +7,7 @@ from operator import itemgetter, or_
 import numpy as np
 
 from stepcheck.evaluate.duals import Dual, Value, fresh_tag, linear, plain, split, where
-from stepcheck.evaluate.environment import Environment, Members, Unevaluable
+from stepcheck.evaluate.environment import FLOATS_PER_BALL, Environment, Members, Unevaluable
 from stepcheck.evaluate.gaussians import (
     applies,
     as_columns,
@@ -25,6 +25,9 @@ from stepcheck.ir import build
 from stepcheck.ir.gaussian_models import GaussianModel, LogMarginal, Posterior, Selection
 from stepcheck.ir.nodes import Expr, Law, Ref, Symbol
 from stepcheck.plan.gaussians import polynomial
+
+# The fixed cost of one pass over a member, in balls.
+MEMBER_WORK = 600
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ def _members(model: GaussianModel, env: Environment) -> list[_Member]:
         for place in places:
             members.append(_Member(variable, place, range(start, start + length)))
             start += length
+    env.charge(MEMBER_WORK * len(members) * (1 if env.exact else FLOATS_PER_BALL))
     return members
 
 
@@ -114,6 +118,7 @@ def _joint(model: GaussianModel, env: Environment) -> Value:
         _require_linear(law, model, env)
     laws, members = dict(zip(model.variables, model.laws, strict=True)), _members(model, env)
     length, tag = members[-1].rows.stop, fresh_tag()
+    env.charge(env.points * length**3)
     inner = env.opened(length)
     origin = Dual(tag, env.lift(np.zeros((length, 1), dtype=int)), directions(inner))
     moving, means, roots = _at(members, origin, inner), [], []
@@ -129,7 +134,6 @@ def _joint(model: GaussianModel, env: Environment) -> Value:
         return joint
     weights = as_columns(inner, slopes)
     _require_no_circle(plain(weights))
-    env.charge(plain(weights).size * length // 4)
     identity = env.lift(np.eye(length, dtype=int))
     return matmul(OPERATIONS["inverse"](identity - weights), joint)
 
@@ -166,7 +170,7 @@ def _observed(
     mean, root = _mean_and_root(_rows(rows, evaluate(model, env)))
     zero = env.lift(np.zeros((1, 1), dtype=int))
     root = where(selected, root, zero)
-    env.charge(plain(root).size * len(rows) // 4)
+    env.charge(2 * plain(root).size * len(rows))
     padding = env.lift(np.where(selected, 0, np.eye(len(rows), dtype=int)))
     return _Observation(
         where(selected, stacked(values) - mean, zero),
@@ -228,6 +232,7 @@ def _posterior(node: Posterior, env: Environment) -> Value:
     mean, root = _mean_and_root(_rows(rows, evaluate(node.model, env)))
     if seen := _observed(node.given, node.model, env):
         # A draw from the prior, moved by the gain times its miss, is a draw from the posterior.
+        env.charge(2 * plain(seen.root).size * len(rows))
         shared = matmul(root, transpose(seen.root))
         gain = matmul(shared, OPERATIONS["inverse"](seen.covariance))
         mean, root = mean + matmul(gain, seen.residual), root - matmul(gain, seen.root)

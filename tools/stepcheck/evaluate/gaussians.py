@@ -83,7 +83,7 @@ def expected(function: Function, degree: int, mean: Value, root: Value, env: Env
         raise TooLarge
     nodes, weights = standard
     inner = env.opened(len(weights))
-    inner.charge(plain(root).size * len(weights) // 4)
+    inner.charge(plain(root).size * len(weights))
     offsets = linear(partial(_along_newest, inner.ndim), matmul(root, nodes.T))
     values = observed(partial(function, mean + offsets, inner), inner)[0]
     return linear(partial(_weighted, weights.reshape(-1, *(1,) * (inner.ndim - 1))), values)

@@ -11,22 +11,32 @@ from stepcheck.plan.sharing import form_of
 
 Node = TypeVar("Node", bound=Expr)
 
-# These take time in proportion to the cells of their matrix, times its side.
-_CUBIC = frozenset({"inverse", "determinant", "matrix_power", "log_normal"})
+_ARITHMETIC = frozenset({"add", "negate", "multiply", "divide"})
+# A sine or a logarithm takes about as long as this many sums.
+FUNCTION_COST = 6
 # Larger results are not kept, as a grid of them would fill the memory.
 MAX_KEPT_CELLS = 100_000
 
 
 def cells(operation: str, operands: Sequence[Value], result: Value) -> int:
     """The count is in sums or products of two numbers, and includes the derivatives."""
-    size = max(part.size for value in (result, *operands) for part in parts(value))
-    if operation == "matmul":
-        products = max(part.size for part in parts(result)) * plain(operands[0]).shape[-1]
-        return max(size, products // 2)
-    if operation in _CUBIC:
-        matrix = plain(operands[-1 if operation == "log_normal" else 0])
-        return size + matrix.size * matrix.shape[-1]
-    return size
+    size = sum(part.size for part in parts(result))
+    if operation in _ARITHMETIC:
+        return size * max(len(operands) - 1, 1)
+    first = plain(operands[0])
+    match operation:
+        case "transpose":
+            return 0
+        case "matmul":
+            return size * first.shape[-1]
+        case "squared_norm" | "trace":
+            return 2 * size * first.shape[-2]
+        case "inverse" | "determinant" | "matrix_power":
+            return size + first.size * first.shape[-1]
+        case "log_normal":
+            side = first.shape[-2]
+            return size * side * (side + 1) + 2 * plain(operands[1]).size * (side + FUNCTION_COST)
+    return FUNCTION_COST * size
 
 
 def shared(compute: Callable[[Node, Environment], Value], node: Node, env: Environment) -> Value:

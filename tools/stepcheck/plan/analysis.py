@@ -5,16 +5,30 @@ from __future__ import annotations
 from stepcheck.ir.build import multiply, ref
 from stepcheck.ir.gaussian_models import Posterior
 from stepcheck.ir.kinds import LawName
-from stepcheck.ir.nodes import Average, Expr, Integral, Law
+from stepcheck.ir.nodes import (
+    Average,
+    Derivative,
+    Expr,
+    Integral,
+    Law,
+    Substitute,
+    Symbol,
+    varied,
+    walk,
+)
 from stepcheck.plan.gaussians import closed_form, polynomial
 from stepcheck.plan.linearity import needed, outermost
 
 
 def needs_quadrature(node: Expr) -> bool:
-    """Whether an integral or average may be summed in floats, to a tolerance.
+    """Whether a node is, or makes, an integral or average that may be summed in floats.
 
     If not, it is exact in balls at any scale and any precision. What its body holds is not counted.
     """
+    if isinstance(node, Substitute | Derivative):
+        # A closed form rests on the definitions that it opens.
+        symbol = varied(node.target).symbol
+        return bool(symbol.body) and any(_opens(part, symbol) for part in walk(node.body))
     if isinstance(node, Integral):
         return closed_form(node, frozenset()) is None
     if isinstance(node, Posterior) or not isinstance(node, Average):
@@ -23,6 +37,15 @@ def needs_quadrature(node: Expr) -> bool:
         return False
     law, rest = outermost(node)
     return not _is_exact(law, rest) or (rest is not node.body and needs_quadrature(rest))
+
+
+def _opens(node: Expr, symbol: Symbol) -> bool:
+    if isinstance(node, Integral):
+        planned = closed_form(node, frozenset())
+        return planned is not None and symbol in planned.opened
+    if not isinstance(node, Average) or symbol not in node.free:
+        return False
+    return bool(symbol.parameters) or not node.bound.isdisjoint(ref(symbol).free)
 
 
 def _is_exact(law: Law, body: Expr) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stepcheck.ir import build
-from stepcheck.ir.nodes import Apply, Expr, Number, Reduce, Ref, Substitute
+from stepcheck.ir.nodes import Apply, Constant, Count, Expr, Number, Reduce, Ref, Substitute
 from stepcheck.plan.memo import once
 
 
@@ -16,9 +16,20 @@ def simplified(node: Apply) -> Expr | None:
             return replace(gamma, operation="loggamma")
         case "power", (Apply("sqrt", (Apply("squared_norm") as squares,)), Number(n)) if n % 2 == 0:
             return squares if n == 2 else build.power(squares, Number(n / 2))
+        case "log_normal", (residual, Apply("inverse", (precision,))):
+            return _log_normal_by_precision(residual, precision)
         case "multiply", (Apply("sqrt", (Apply("squared_norm") as squares,)) as norm, other):
             return squares if norm == other else None
     return None
+
+
+def _log_normal_by_precision(residual: Expr, precision: Expr) -> Expr:
+    """It saves inverting the matrix twice."""
+    distance = build.multiply(build.transpose(residual), build.multiply(precision, residual))
+    volume = build.scalar("log", build.of_matrix("determinant", precision))
+    circle = build.scalar("log", build.multiply(build.number(2), Constant("pi")))
+    constant = build.subtract(build.multiply(Count(residual.shape.rows), circle), volume)
+    return build.divide(build.add(distance, constant), build.number(-2))
 
 
 @once

@@ -51,7 +51,7 @@ class Declarations:
 
     def enter(self, line: Line) -> None:
         allowed = {
-            "~": {"under"},
+            "~": {"under", "where"},
             ":": {"of", "parts", "rows", "columns", *FLAGS, "where", "tested"},
         }
         for keyword, argument in line.clauses:
