@@ -172,6 +172,10 @@ def qualifiers(step: Step, scope: Scope) -> tuple[tuple[str, str], ...]:
         for source in step.noted(keyword):
             pieces = (spelled(fragment(piece, scope.macros)) for piece in _limit_pieces(source))
             found.append((label, r", \text{ error } ".join(pieces)))
+    for source in _assumed_for(step)[0]:
+        found.append(("for all", spelled(fragment(source, scope.macros))))
+    if step.noted("in"):
+        found.append(("in general", ""))
     return tuple(found)
 
 

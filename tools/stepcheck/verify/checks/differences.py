@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from stepcheck.verify.checks.python import Rejected
 from stepcheck.verify.comparison import Refuted, Undecided
+from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.situation import Situation
 
 
-def check_difference(situation: Situation, check: Callable[[Situation], object]) -> str:
+def check_difference(situation: Situation, check: Callable[[Situation], object]) -> Coverage:
     """`check` decides an equation."""
     claim = situation.claim
     equation = replace(claim, relation=replace(claim.relation, sign="="), in_general=False)
@@ -17,5 +18,5 @@ def check_difference(situation: Situation, check: Callable[[Situation], object])
     except Undecided:
         raise
     except Refuted:
-        return "by a point at which the two sides differ"
+        return Coverage(judged=1, differs=True)
     raise Rejected(f"the two sides never differ: they are equal {how}")

@@ -22,6 +22,8 @@ class Coverage:
     searched: bool = False
     # For a limit, the name of its variable.
     nearing: str = ""
+    # Whether one counter-example to an equation was all that was asked for.
+    differs: bool = False
 
     def include(self, sample: Sample, judged: bool) -> None:
         if not len(sample):
@@ -46,6 +48,8 @@ class Coverage:
             self.scales = min(low, int(powers.min())), max(high, int(powers.max()))
 
     def __str__(self) -> str:
+        if self.differs:
+            return "by a point at which the two sides differ"
         parts = [f"at {self.judged + self.screened} points"]
         ranges = (
             f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
