@@ -53,6 +53,7 @@ def test_a_truth_passes_and_its_near_miss_is_false(check, declarations, text, tr
         (r"$c \equiv 2 k$, $\nabla_x c x = 0$", "add brackets"),
         (r"$z \equiv x + y$, $\frac{\partial (x y)}{\partial z} = 0$", "would stay fixed"),
         (r"$z \equiv x y$, $dz \, dx = dx \, dz$", "product of differentials"),
+        (r"$G \equiv \frac{\partial}{\partial x}$", "applied to nothing"),
         (r"$[x y]_0^1 = y$", "do not fit"),
         (r"$[\operatorname{sign}(x)]_{x = -1}^\infty = 0$", "may jump"),
     ],

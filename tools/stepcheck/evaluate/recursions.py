@@ -80,7 +80,7 @@ def _ancestors(wanted: set[Member], tasks: dict[Member, Task]) -> list[Member]:
 def _chosen(positions: Array, *arrays: Array) -> Array:
     ndim = max(array.ndim for array in (positions, *arrays))
     stacked = np.stack(np.broadcast_arrays(*(_padded(array, ndim) for array in arrays)))
-    return np.take_along_axis(stacked, _padded(positions, ndim + 1), axis=0)[0]
+    return np.asarray(np.take_along_axis(stacked, _padded(positions, ndim + 1), axis=0)[0])
 
 
 def _padded(array: Array, ndim: int) -> Array:
@@ -116,8 +116,8 @@ def _joint_values(states: tuple[Ref, ...], env: Environment) -> list[tuple[Array
 
 def _table(member: Member, task: Task, env: Environment) -> Table:
     body = _body(member.symbol)
-    key, inputs = _inputs(body, env)
-    key = (member, env.exact and ctx.prec, env.meter.rough, *key)
+    identities, inputs = _inputs(body, env)
+    key = (member, env.exact and ctx.prec, env.meter.rough, *identities)
     if key not in env.meter.results:
         outer = _needed.set(task.needs)
         try:

@@ -130,7 +130,7 @@ def _enclosed(equation: _Equation, guess: Array) -> Array:
         x = middle(x - equation.step(x))
     flattening = middle(inverse(equation.jacobian(x)))
     step = flattening @ plain(equation.residual(x))
-    rounding = arb(2) ** -ctx.prec
+    rounding = np.array(arb(2) ** -ctx.prec)
     radius = (4 * abs(step) + rounding * (abs(x) + rounding)).sum(-2, keepdims=True)
     box = with_radius(x, each(arb.abs_upper)(radius))
     identity = lift(np.eye(x.shape[-2], dtype=int), exact=True)

@@ -26,7 +26,7 @@ def define_implicitly(
 ) -> Binding:
     scope = declarations.scope
     binding = scope.plain(fragment(unknown, scope.macros))
-    if not binding or binding.kind == "defined" or binding.meaning not in declarations.meanings:
+    if not binding or binding.kind == Kind.DEFINED or binding.meaning not in declarations.meanings:
         message = f"`{unknown.text}` is not a scalar or vector that this file declares"
         raise Diagnostic(unknown.span(), message, "Declare it, to give the range of the solution.")
     declared = binding.meaning
@@ -49,5 +49,5 @@ def define_implicitly(
         body = Solution(Knot(), model.domain, shape=model.shape)
         return circles.tied(binding, replace(model, span=step.span), body, residual, scope)
 
-    binding.kind, binding.meaning = "defined", Lazy(make, step.span, unknown.text)
+    binding.kind, binding.meaning = Kind.DEFINED, Lazy(make, step.span, unknown.text)
     return binding

@@ -59,6 +59,9 @@ def fraction(reader: Reader) -> Expr | None:
         variables += [reader.read(piece[:-1] if repeated else piece, token)] * count
     if len(variables) != order:
         raise Misfit(f"this derivative is of order {order} above and {len(variables)} below")
+    if not body and reader.peek().kind == "end":
+        remedy = "An operator cannot be named: write out what it is applied to."
+        raise reader.error(token, "this derivative is applied to nothing", remedy)
     value = reader.read(tuple(body)) if body else reader.signed(reader.term)
     return differentiated(value, variables, _KINDS.get(d.text, TOTAL))
 
