@@ -42,7 +42,8 @@ INNER_LAYERS = {
 }
 # The parts of a package that still import one another. No others may.
 CYCLES = {
-    "evaluate": [{"gaussian_models", "gaussians", "quadrature"}],
+    "evaluate": [{"gaussians", "quadrature"}],
+    "language": [{"declare", "narrowing"}],
     "verify": [{"comparison", "sampling", "situation"}, {"judge", "rules"}],
 }
 

@@ -87,7 +87,8 @@ def test_prose_rechecks_nothing_and_a_formula_only_what_depends_on_it(book, work
     assert work(book) == 1
     change(book / "a.md", "\\equiv 2x", "\\equiv x \\cdot 2")
     assert work(book) == 2
-    assert work("--no-cache", book) >= work("--seed", "1", book) == everything > 2
+    assert work("--no-cache", book) == everything > 2
+    assert work("--seed", "1", book) == everything - 1  # the Python check takes no seed
 
 
 def test_runs_with_and_without_proofs_share_the_numerical_verdict(book, work):
