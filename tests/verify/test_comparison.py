@@ -58,6 +58,7 @@ def outcome(tmp_path):
 LAPLACE = r"\int_0^\infty e^{-(a+4)t} \,\mathrm{d}t = \frac{1}{a+4}"
 GEOMETRIC = r"\sum_{k=0}^\infty a^k = \frac{1}{1 - a}"
 EXPONENTIAL = r"\sum_{k=0}^\infty \frac{a^k}{k!} = e^a"
+SPIKE = r"\exp\{(a - 1) \ln t - t - \ln \Gamma(a)\}"
 GAMMA = r"\int_0^\infty t^{a-1} e^{-t} \,\mathrm{d}t = \Gamma(a)"
 
 
@@ -95,7 +96,10 @@ GAMMA = r"\int_0^\infty t^{a-1} e^{-t} \,\mathrm{d}t = \Gamma(a)"
         (r"\sum_{k=0}^\infty (2^{-k} + e^{-(k - a)^2 / a}) < 3", 3000, "lost"),
         (GAMMA, -1e-4, "undefined"),
         (GAMMA, 1e-4, "lost"),
-        (GAMMA, 1e4, "lost"),
+        (GAMMA, 1e4, "holds"),
+        (rf"\int_0^\infty \{{ e^{{-t}} + {SPIKE} \}} \,\mathrm{{d}}t = 2", 1e6, "holds"),
+        (rf"\int_0^\infty \{{ e^{{-t}} + {SPIKE} \}} \,\mathrm{{d}}t = 1", 1e6, "false"),
+        (r"\int_0^1 \{1 + (27 x^2 (1 - x) / 4)^a\} \,\mathrm{d}x = 1", 1e8, "false"),
         (r"\int_0^2 \frac{\mathrm{d}x}{(x - a)^2} > 0", 0.7, "undefined"),
         (r"\int_0^2 \sqrt{x - a} \,\mathrm{d}x > 0", 0.7, "undefined"),
         (r"\int_0^a e^{-t} \,\mathrm{d}t < 1", 100, "lost"),

@@ -37,6 +37,8 @@ _RULES: dict[type[Expr], Callable[[Any, Environment], Value]] = {}
 # These modules are slow to import, and many files need none of them.
 _RARER_RULES = ("elimination", "quadrature.expectations", "quadrature.integrals", "gaussian_models")
 
+# A higher power can make a peak so narrow that quadrature must look for it.
+HIGH_POWER = 50
 # For each relation, the signs of left minus right that satisfy it.
 ALLOWED_SIGNS = {
     "=": (0,),
@@ -105,6 +107,7 @@ def compared(relation: Relation, env: Environment) -> tuple[Array, Array]:
     # A symmetric matrix is (semi)definite exactly when the elementary symmetric polynomials of
     # its eigenvalues are positive (or zero), and Faddeev-LeVerrier finds those without a root.
     matrix = (left - right + transpose(left - right)) / 2
+    env.charge(matrix.size * matrix.shape[-1] ** 2)
     identity = env.lift(np.eye(matrix.shape[-1], dtype=int))
     polynomials, adjugate = [], identity
     for degree in range(1, matrix.shape[-1] + 1):
@@ -180,6 +183,8 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
             env.notice("sum", result)
         case "exp":
             env.notice("exponent", operands[0])
+        case "power" if (abs(to_floats(plain(operands[1]))) > HIGH_POWER).any():
+            env.notice("power", operands[1] * OPERATIONS["log"](OPERATIONS["Abs"](operands[0])))
         case "sin" | "cos" if seen := env.meter.landmarks:
             # Nothing happens where a phase is zero.
             seen[:] = [(kind, value) for kind, value in seen if value is not operands[0]]

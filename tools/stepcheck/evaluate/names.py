@@ -18,7 +18,7 @@ from stepcheck.evaluate.duals import (
     where,
     zeros_like,
 )
-from stepcheck.evaluate.environment import Edit, Environment, Members
+from stepcheck.evaluate.environment import Edit, Environment, Members, Unevaluable
 from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
 from stepcheck.evaluate.joints import by_quotients
 from stepcheck.evaluate.numbers import Array, concatenated, is_finite, trimmed
@@ -33,7 +33,9 @@ from stepcheck.ir.nodes import (
     Target,
     varied,
 )
+from stepcheck.plan.calls import calls_made_by
 
+MAX_CALLS = 5000
 # A functional derivative pushes the function with a bump this narrow, and errs by its 6th power.
 BUMP_WIDTH_INVERSE = 2**10
 BUMP_REACH = 9  # widths, beyond which it is negligible
@@ -71,6 +73,11 @@ def _defined(
     node: Ref, indices: tuple[Array, ...], arguments: tuple[Value, ...], env: Environment
 ) -> Value:
     assert node.symbol.body, f"{node.symbol} has no value"
+    if arguments and calls_made_by(node.symbol) > MAX_CALLS:
+        raise Unevaluable(
+            f"one call of {node.symbol} makes more than {MAX_CALLS} calls of other functions\n"
+            "Shorten the chain of definitions, or give a closed form."
+        )
     key = (node.symbol, *map(id, indices + arguments))
     if key not in env.cache:
         value = evaluate(node.symbol.body, called(node, indices, arguments, env))

@@ -23,6 +23,7 @@ from stepcheck.evaluate.quadrature.estimates import (
 )
 from stepcheck.evaluate.quadrature.knots import MAX_CROSSINGS, Knots, crossings, floats, rows_joined
 from stepcheck.evaluate.quadrature.landmarks import SHARP, Integrand, Probe, watching
+from stepcheck.evaluate.quadrature.peaks import has_steep_factor, peaks, rounding_at_peaks
 
 # Nodes lie at exp(sinh t) from a knot, for |t| up to this: nearly the whole range of the floats.
 REACH = 7.0
@@ -125,6 +126,13 @@ def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment
         line = replace(line, knots=line.knots.including(found))
         if len(found) in (0, MAX_CROSSINGS):
             break
+    rounding = np.zeros(())
+    if has_steep_factor(seen):
+        grid = floats(line.nodes(_steps(1 / 8, line.everywhere(3.5)))[0])
+        found = list(map(env.lift, peaks(integrand, grid, env.in_floats())))
+        line = replace(line, knots=line.knots.including(found))
+        if found and not env.exact:
+            rounding = np.where(np.isnan(found[0]), 0, rounding_at_peaks(seen))
     step, ends = 1 / 32, line.everywhere(REACH)
     if env.exact or seen.is_costly:
         with watching(env, None, rough=True):
@@ -140,4 +148,4 @@ def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment
         if seen.cells * _steps(step, ends).size > MAX_TERMS:
             break
         estimate, ends = line.estimate(step, ends)
-    return estimate
+    return replace(estimate, error=estimate.error + rounding * np.nan_to_num(estimate.mass))
