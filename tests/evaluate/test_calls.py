@@ -2,7 +2,9 @@
 
 
 def doubling(count):
-    lines = [rf"$f_{{{n + 1}}}(x) \equiv f_{{{n}}}(x + 1) + f_{{{n}}}(x - 1)$" for n in range(count)]
+    lines = [
+        rf"$f_{{{n + 1}}}(x) \equiv f_{{{n}}}(x + 1) + f_{{{n}}}(x - 1)$" for n in range(count)
+    ]
     return "\n\n".join([r"$f_0(x) \equiv x$", *lines, f"$f_{{{count}}}(x) = 2^{{{count}}} x$"])
 
 
