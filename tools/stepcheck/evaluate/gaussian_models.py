@@ -100,7 +100,7 @@ def _require_linear(law: Law, model: GaussianModel, env: Environment) -> None:
 
 def _require_no_circle(weights: Array) -> None:
     sizes = abs(lift(weights, exact=False))
-    links = (sizes > 0).reshape(-1, *sizes.shape[-2:]).any(axis=0)
+    links = np.asarray((sizes > 0).reshape(-1, *sizes.shape[-2:]).any(axis=0))
     for _ in range(len(links).bit_length()):
         links = links @ links
     if links.any():

@@ -24,18 +24,19 @@ def cells(operation: str, operands: Sequence[Value], result: Value) -> int:
     if operation in _ARITHMETIC:
         return size * max(len(operands) - 1, 1)
     first = plain(operands[0])
+    rows: int = first.shape[-2]
+    columns: int = first.shape[-1]
     match operation:
         case "transpose":
             return 0
         case "matmul":
-            return size * first.shape[-1]
+            return size * columns
         case "squared_norm" | "trace":
-            return 2 * size * first.shape[-2]
+            return 2 * size * rows
         case "inverse" | "determinant" | "matrix_power":
-            return size + first.size * first.shape[-1]
+            return size + first.size * columns
         case "log_normal":
-            side = first.shape[-2]
-            return size * side * (side + 1) + 2 * plain(operands[1]).size * (side + FUNCTION_COST)
+            return size * rows * (rows + 1) + 2 * plain(operands[1]).size * (rows + FUNCTION_COST)
     return FUNCTION_COST * size
 
 

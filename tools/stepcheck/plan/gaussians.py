@@ -184,11 +184,8 @@ class _Expansion:
     def integrand(self, node: Expr) -> tuple[tuple[Target, ...], list[_Term]]:
         inner, targets = self, list[Target]()
         while isinstance(node, Integral) and _is_over_all_space(node):
-            inner, node, targets = (
-                inner.assigned(node.target, 1),
-                node.body,
-                [*targets, node.target],
-            )
+            targets.append(node.target)
+            inner, node = inner.assigned(node.target, 1), node.body
         _require(targets)
         terms = inner.terms(node)
         _require(all(term.exponent_degree == 2 for term in terms))
