@@ -125,7 +125,7 @@ def type_of(kind: Kind) -> Type:
             return Type(Layout.OTHER, condition=r"# \text{ a valid kernel}")
         case Kind.DENSITY:
             return Type(Layout.OTHER, condition=r"# \text{ a distribution}")
-        case Kind.DEFINED | Kind.PART:
+        case Kind.DEFINED | Kind.PART | Kind.GRADIENT:
             return Type(Layout.OTHER, forms=())
     assert_never(kind)
 

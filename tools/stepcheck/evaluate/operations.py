@@ -88,7 +88,7 @@ def _polygamma_of_ball(order: arb, x: arb) -> arb:
     return arb(count + 1).zeta(x) * math.factorial(count) * (1 if count % 2 else -1)
 
 
-_polygamma = _operation(
+_polygamma: Operation = _operation(
     Function(
         ball=_polygamma_of_ball,
         floats="scipy.special:polygamma",

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 
 
 class Kind(StrEnum):
-    """What a name stands for: a type as it is declared, or one of the last two."""
+    """What a name stands for: a type as it is declared, or one of the last three."""
 
     SIZE = auto()
     INDEX = auto()
@@ -30,6 +30,8 @@ class Kind(StrEnum):
     # A name with a formula, and the entries, rows or columns of an array.
     DEFINED = auto()
     PART = auto()
+    # The variable of a bare `\nabla`.
+    GRADIENT = auto()
 
 
 class LawName(StrEnum):

@@ -101,7 +101,7 @@ class Declarations:
                 raise Diagnostic(inside.span(), "a gradient is taken by one whole name")
             return value.symbol
 
-        self._add(Name(fragment(line.names, self.scope.macros)[0]), span, word, variable)
+        self._add(Name(fragment(line.names, self.scope.macros)[0]), span, Kind.GRADIENT, variable)
 
     def _names(self, source: Excerpt) -> Iterator[tuple[Name, Span]]:
         for tokens in listed(fragment(source, self.scope.macros)):
@@ -275,7 +275,9 @@ class Declarations:
                 raise Diagnostic(span, f"{name} needs the parameters of {array}")
             return Symbol(str(name), span, view.shape, None, view, slots, array.parameters)
 
-        part = self._add(name, span, "function" if whole.kind == "function" else Kind.PART, make)
+        part = self._add(
+            name, span, Kind.FUNCTION if whole.kind == Kind.FUNCTION else Kind.PART, make
+        )
         part.axes = keyword
         self.wholes[part] = whole
 

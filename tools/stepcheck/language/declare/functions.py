@@ -57,13 +57,13 @@ def arbitrary_function(
     if domain.kind == Kind.SIMPLEX and shape.columns == ONE:
         weights = _entries(hidden, POSITIVE, shape)
         return divide(weights, multiply(transpose(Filled("ones", shape=shape)), weights))
-    if domain.kind not in (Kind.SYMMETRIC, "psd", Kind.SPD):
+    if domain.kind not in (Kind.SYMMETRIC, Kind.PSD, Kind.SPD):
         raise Misfit(f"an arbitrary function cannot take {domain.kind} values")
     factor = _entries(hidden, REAL, shape)
     if domain.kind == Kind.SYMMETRIC:
         return add(factor, transpose(factor))
     gram = multiply(factor, transpose(factor))
-    if domain.kind == "psd":
+    if domain.kind == Kind.PSD:
         return gram
     return add(gram, diagonal(_entries(hidden.part("ridge"), POSITIVE, Shape(shape.rows, ONE))))
 

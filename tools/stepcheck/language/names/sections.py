@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Symbol
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.names.scope import Binding, Lazy, Scope
@@ -121,7 +122,7 @@ class Sections:
             remedy = "Give it a meaning here too, or rename one."
             raise Diagnostic(section.start, f"{message} hold only in their own", remedy)
 
-        stand_in = Binding(pattern, section.start, "defined", Lazy(refuse, section.start, ""))
+        stand_in = Binding(pattern, section.start, Kind.DEFINED, Lazy(refuse, section.start, ""))
         self.own.add(stand_in)
         return stand_in
 

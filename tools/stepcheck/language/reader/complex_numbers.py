@@ -190,10 +190,12 @@ def _named(node: Ref) -> Parts:
         return Parts(node)
     if symbol not in _PARTS_OF_NAMES:
         _PARTS_OF_NAMES[symbol] = [
-            part and replace(symbol, name=f"{name}({symbol})", body=part)
+            replace(symbol, name=f"{name}({symbol})", body=part) if part else None
             for name, part in zip(("Re", "Im"), _parts(symbol.body), strict=True)
         ]
-    return Parts(*(part and replace(node, symbol=part) for part in _PARTS_OF_NAMES[symbol]))
+    return Parts(
+        *(replace(node, symbol=part) if part else None for part in _PARTS_OF_NAMES[symbol])
+    )
 
 
 def _applied(node: Apply, operands: list[Parts]) -> Parts:
