@@ -15,6 +15,7 @@ import numpy as np
 from flint import arb, ctx, fmpz_poly
 
 from stepcheck.evaluate.duals import Value, jointly_linear, linear, plain, where
+from stepcheck.evaluate.environment import TooLarge
 from stepcheck.evaluate.numbers import Array, concatenated, determinant, inverse, is_exact, lift
 from stepcheck.evaluate.operations import digamma, log, polygamma, sqrt, transpose
 from stepcheck.evaluate.quadrature.knots import floats
@@ -217,6 +218,8 @@ class _Span:
     nodes: Callable[[Array], Array]
 
 
+# Fitting a rule takes time as the cube of this.
+MAX_FITTED_MOMENTS = 300
 _WISHART = _Span(_wishart_features, _wishart_moments, _matrices)
 _DIRICHLET = _Span(_dirichlet_features, _dirichlet_moments, _shares)
 
@@ -225,6 +228,8 @@ _DIRICHLET = _Span(_dirichlet_features, _dirichlet_moments, _shares)
 def _support(span: _Span, size: int, level: int, variant: int, bits: int) -> tuple[Array, Array]:
     """An anchor and fixed nodes, and the map from the moments to the least weights that fit."""
     count = len(span.features(span.nodes(np.ones((size, size))), level))
+    if count > MAX_FITTED_MOMENTS:
+        raise TooLarge
     count += 2 if level == 1 else count
     rng = np.random.default_rng(variant)
     # Each entry is spread evenly over its range, in an order of its own.
