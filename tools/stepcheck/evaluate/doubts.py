@@ -35,7 +35,10 @@ class Doubts:
     extreme: Array
     # The largest integral of an absolute value: the scale of the quadrature's error.
     mass: Array
+    # In floats, where an operation on ordinary numbers had no value, as ln(-1) has none.
+    invalid: Array
     closely: bool
+    in_floats: bool
     # For each time that a derivative was taken on a joint, the points at which it was.
     joints: list[Array] = field(default_factory=list)
 
@@ -59,10 +62,18 @@ _current: ContextVar[Doubts | None] = ContextVar("doubts", default=None)
 
 
 @contextmanager
-def doubting(points: int, closely: bool = True) -> Iterator[Doubts]:
+def doubting(points: int, closely: bool = True, in_floats: bool = False) -> Iterator[Doubts]:
     """Collects the doubts of what is evaluated inside. `closely` looks at every operation."""
     zeros = np.zeros(points)
-    doubts = Doubts(zeros - 1, zeros.astype(bool), zeros.copy(), zeros.copy(), closely)
+    doubts = Doubts(
+        zeros - 1,
+        zeros.astype(bool),
+        zeros.copy(),
+        zeros.copy(),
+        zeros.astype(bool),
+        closely,
+        in_floats,
+    )
     token = _current.set(doubts)
     try:
         yield doubts
@@ -119,6 +130,18 @@ def _all_bits(balls: Array) -> Array:
 
 def _finite(balls: Array) -> Array:
     return _mapped(lambda ball: ball.is_finite(), balls).astype(bool)
+
+
+def record_float_operation(inputs: Iterable[Array], result: Array) -> None:
+    """Tells overflow from a value that does not exist."""
+    doubts = _current.get()
+    if not (doubts and doubts.in_floats) or np.isfinite(result).all():
+        return
+    doubts.raise_to(doubts.lost, np.isinf(result))
+    invalid = np.isnan(result).any((-2, -1), keepdims=True)
+    for operand in inputs:
+        invalid = invalid & (np.isfinite(operand) & (operand != 0)).all((-2, -1), keepdims=True)
+    doubts.raise_to(doubts.invalid, invalid)
 
 
 def record_operation(

@@ -12,6 +12,7 @@ from functools import lru_cache
 from math import prod
 
 import numpy as np
+from flint import ctx
 
 from stepcheck.evaluate.duals import Value, linear, plain
 from stepcheck.evaluate.numbers import Array, lift
@@ -20,6 +21,8 @@ from stepcheck.ir.shapes import Dim, Shape
 
 # A ball costs about a hundred times as much as a float.
 FLOATS_PER_BALL = 100
+# Each so many bits of precision make a ball cost as much again.
+BITS_PER_WORK = 500
 MAX_CELLS = 200_000
 MAX_WORK = 20_000_000
 
@@ -165,7 +168,8 @@ class Environment:
 
     def charge(self, cells: int) -> None:
         # Each operation has a fixed cost too, which bounds a long chain of small ones.
-        self.meter.work += 50 + (cells if self.exact else cells / FLOATS_PER_BALL)
+        weight = 1 + ctx.prec // BITS_PER_WORK if self.exact else 1 / FLOATS_PER_BALL
+        self.meter.work += 50 + cells * weight
         if self.meter.work > self.meter.limit:
             raise TooLarge
 

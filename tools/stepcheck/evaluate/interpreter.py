@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb
 
 from stepcheck.evaluate import numbers
-from stepcheck.evaluate.doubts import record_operation
+from stepcheck.evaluate.doubts import record_float_operation, record_operation
 from stepcheck.evaluate.duals import Value, bilinear, plain, top_tag, where
 from stepcheck.evaluate.environment import Environment, Unevaluable, to_floats
 from stepcheck.evaluate.joints import notice_joint
@@ -236,6 +236,8 @@ def _apply(node: Apply, env: Environment) -> Value:
         record_operation(
             node.operation, OPERATIONS[node.operation], map(plain, operands), plain(result)
         )
+    else:
+        record_float_operation(map(plain, operands), plain(result))
     if env.meter.landmarks is not None:
         _notice(node.operation, operands, result, env)
     if node.operation == "log" and not env.exact:

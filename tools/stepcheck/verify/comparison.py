@@ -16,7 +16,7 @@ from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
 
 PRECISIONS = (400, 1600)
-# Tried where every point is lost to saturation.
+# Tried where every ordinary point is lost to saturation.
 LAST_RESORT = 12_800
 RELATIVE_RADIUS = arb(2) ** -40
 # Solutions of hypotheses are known to about 1e-40, whatever the precision.
@@ -167,7 +167,8 @@ def compare(
         return _without_coarse_ties(result, sides) if strict else result
     if tied or (result.undecided | ties).any():
         result = _at_precision(situation, sample, sides, strict, PRECISIONS[-1])[0]
-        if result.lost.any() and (result.lost == result.included).all() and not sample.is_solved:
+        all_lost = result.lost.any() and (result.lost == result.included).all()
+        if all_lost and not (sample.is_solved or sample.space.is_limited):
             result = _at_precision(situation, sample, sides, strict, LAST_RESORT)[0]
     return result
 

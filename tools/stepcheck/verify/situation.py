@@ -77,6 +77,8 @@ class Situation:
     # the same hypotheses can share them.
     file_seed: int = 0
     step_seed: int = 0
+    # Whether ordinary points are enough, as they are for recognising a formula.
+    is_glance: bool = False
 
     def rng(self, *stream: int) -> np.random.Generator:
         return default_rng([self.file_seed, self.step_seed, *stream])
@@ -156,6 +158,19 @@ class Situation:
         return any(c.relation.sign == "=" and is_continuous(c.relation) for c in self.conditions)
 
     @property
+    def is_strict(self) -> bool:
+        return self.claim.relation.sign in ("<", ">", r"\succ", r"\ne")
+
+    @property
+    def is_ordering(self) -> bool:
+        return not self.claim.limit and self.claim.relation.sign not in ("=", r"\propto")
+
+    @property
+    def has_thresholds(self) -> bool:
+        """An identity of smooth functions cannot hold on one stretch and fail on the next."""
+        return self.is_ordering or self.is_piecewise or bool(self.claim.limit)
+
+    @property
     def limiting(self) -> Symbol | None:
         """The variable of the limit, if this is one."""
         return varied(self.claim.limit.variable).symbol if self.claim.limit else None
@@ -190,7 +205,9 @@ class Situation:
         ]
         alike = [(a, b) for a, b in combinations(scalars, 2) if a.shape == b.shape]
         pairs += [(a, b) for a, b in alike if a.symbol.kind != b.symbol.kind][:MOST_PAIRS]
-        for constant in list(self.constants)[:MOST_CONSTANTS]:
+        # Elsewhere it is enough to draw points beside the constants.
+        can_jump = self.is_piecewise or self.is_strict or self.claim.limit
+        for constant in list(self.constants)[: MOST_CONSTANTS if can_jump else 0]:
             pairs += [(name, constant) for name in scalars]
             pairs += [(n, build.negate(constant)) for n in scalars if n.symbol.kind != "positive"]
         known = {*self.symbols, *self.size_choices.sizes}

@@ -17,7 +17,7 @@ from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.ordinary import at_usual_sizes
 from stepcheck.verify.sampling.slack import relation_slack
 from stepcheck.verify.sampling.space import Sample
-from stepcheck.verify.sampling.trial import STRICT_SIGNS, try_everywhere
+from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, is_continuous
 
 
@@ -26,7 +26,7 @@ def check_relation(situation: Situation) -> Coverage:
     comparisons: list[Comparison] = []
 
     def check(sample: Sample) -> None:
-        comparisons.append(compare(situation, sample, strict=sign in STRICT_SIGNS))
+        comparisons.append(compare(situation, sample, strict=situation.is_strict))
         require(comparisons[-1], sign)
 
     coverage = try_everywhere(situation, check, partial(relation_slack, situation))

@@ -25,6 +25,10 @@ class Coverage:
     # Whether one counter-example to an equation was all that was asked for.
     differs: bool = False
 
+    @property
+    def points(self) -> int:
+        return self.judged + self.screened
+
     def include(self, sample: Sample, judged: bool) -> None:
         if not len(sample):
             return
@@ -50,7 +54,7 @@ class Coverage:
     def __str__(self) -> str:
         if self.differs:
             return "by a point at which the two sides differ"
-        parts = [f"at {self.judged + self.screened} points"]
+        parts = [f"at {self.points} points"]
         ranges = (
             f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
             for name, (low, high) in self.sizes.items()

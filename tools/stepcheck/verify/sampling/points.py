@@ -24,10 +24,12 @@ SPREADS = (1, 0.3, 0.02)
 # How many wide starts the solver gets: this many numbers in all, within these limits.
 WIDE_NUMBERS, WIDE_STARTS = 640, (8, 160)
 ROUGH_WIDE_STARTS = 4
+# The most work spent on solving for points that are only screened.
+SCREENED_SOLVING = 150_000
 # Ordinary solutions more remote than this serve only when there are no others.
 NEARBY = 5.0
 # A landmark is visited exactly, and from this near on either side.
-OFFSETS, LANDMARK_VISITS, LANDMARK_ITERATIONS = (0, 1e-5, -1e-5), 48, 30
+OFFSETS, LANDMARK_VISITS = (0, 1e-5, -1e-5), 32
 
 FrozenSizes = tuple[tuple[Symbol, int], ...]
 
@@ -131,7 +133,8 @@ def _ordinary_solutions(
     if met.sum() >= wanted and not constraints.equations:
         found = Candidates(constraints, raw, np.tile(space.continuous, (count, 1)))[: met.sum()]
     else:
-        found = _solved(constraints, repaired(constraints, raw, rng), attempt, wanted, rng)
+        with space.limited(np.inf if certify else SCREENED_SOLVING):
+            found = _solved(constraints, repaired(constraints, raw, rng), attempt, wanted, rng)
     samples = [sample for sample, _ in certified(found[:wanted])] if certify else []
     if certify and sum(map(len, samples)) < min(len(found), wanted) / 2:
         samples += [sample for sample, _ in certified(found[wanted:])]
@@ -211,7 +214,7 @@ def at_landmarks(situation: Situation, found: Candidates, rng: Generator) -> Can
     pinned, levels = np.tile(places, len(OFFSETS)), np.repeat(OFFSETS, len(places))
     raw = np.resize(found.raw, (len(pinned), space.width))
     starts = Starts(raw, np.tile(space.continuous, (len(raw), 1)), pinned, levels)
-    raw, met = solve(constraints, starts, margin=0, iterations=LANDMARK_ITERATIONS)
+    raw, met = solve(constraints, starts, margin=0)
     return Candidates(constraints, raw, starts.movable)[met]
 
 

@@ -7,21 +7,53 @@ from stepcheck.evaluate.numbers import Array
 from stepcheck.ir import build
 from stepcheck.ir.nodes import Apply, Expr, Relation
 from stepcheck.language.claims import Claim
+from stepcheck.verify.sampling import points
 from stepcheck.verify.sampling.constraints import DEFINITE_SIGNS, satisfied
 from stepcheck.verify.sampling.refinement import Candidates
+from stepcheck.verify.sampling.screening import Screen
 from stepcheck.verify.sampling.slack import ROUNDING, Slack, surveyed
 from stepcheck.verify.sampling.space import Sample
 
-ROUNDS = 28
+ROUNDS = 24
 # A round evaluates about this many points, for as many walkers as that allows.
-BATCH, WALKERS = 400, (3, 32)
+BATCH, WALKERS = 240, (3, 24)
 FIRST_STEP, GROWTH, SHRINKAGE, LONGEST_STEP = 0.2, 1.6, 0.45, 12
 PROBE = 1e-3
 # A walker this far past the boundary needs to go no further.
 CLEAR = -1e-3
+# The work allowed for the walks at one choice of sizes, and the most numbers that they may move.
+SEARCHING, WALKED_WIDTH = 50_000, 300
+ROUGH_WALKERS, OPPOSED_STARTS = 4, 12
+# Floats cannot tell a smaller gap from a tie, or from saturation.
+RESOLVED, BESIDE_TIE = 1e-13, 1e-3
 
 
-def descended(slack: Slack, starts: Candidates, work: float) -> Candidates:
+def search(screen: Screen, found: Candidates, slack: Array, work: float, solving: bool) -> None:
+    """From screened points and their slack. With `solving`, also for edges and ties."""
+    situation, space = screen.situation, found.constraints.space
+    starts = found[_lowest_first(slack, space.remoteness(found.raw[: slack.shape[1]]))]
+    if not (screen.slack and len(starts) and space.continuous.any()):
+        return
+    raw = starts.raw[:OPPOSED_STARTS]
+    affordable = not situation.is_rough or work * space.width < SEARCHING / ROUGH_WALKERS
+    if not situation.has_equations and space.width <= WALKED_WIDTH and affordable:
+        ends = _descended(screen.slack, starts[: ROUGH_WALKERS if situation.is_rough else None])
+        screen(ends, work)
+        screen.coverage.searched = True
+        raw = np.concatenate([ends.raw[: OPPOSED_STARTS // 2], raw])[:OPPOSED_STARTS]
+    if not solving or situation.is_rough:
+        return
+    # A walk stops at the edge of a condition, and never lands on a tie.
+    if situation.conditions and (fails := _opposite(situation.claim, "<")):
+        screen(points.meeting(situation, fails, space, raw), work)
+        screen.coverage.searched = True
+    if situation.is_strict and (ties := _opposite(situation.claim, "=")):
+        raw = raw + BESIDE_TIE * situation.rng(0).standard_normal(raw.shape) * space.continuous
+        raw = raw[surveyed(screen.slack, Sample(space, raw))[0] > RESOLVED]
+        screen.judge(points.meeting(situation, ties, space, raw), work, SEARCHING)
+
+
+def _descended(slack: Slack, starts: Candidates) -> Candidates:
     """The best point of each walk. Only the signs of slopes are used, so any scale will do."""
     space, conditions = starts.constraints.space, starts.constraints.conditions
     columns = np.flatnonzero(space.continuous)
@@ -29,7 +61,7 @@ def descended(slack: Slack, starts: Candidates, work: float) -> Candidates:
     raw, best, count = starts.raw.copy(), starts.raw.copy(), len(starts)
     # One walker in three lowers the slack itself, and the others its share of the terms.
     measures, walkers = np.resize([1, 1, 0], count), np.arange(count)
-    lowest, deadline = np.full(count, np.inf), space.spent + work
+    lowest, deadline = np.full(count, np.inf), space.spent + SEARCHING
     steps = FIRST_STEP * np.where(space.linear, np.clip(abs(raw), 0.1, None), 1)[:, columns]
     heading = np.zeros(steps.shape)
     for number in range(ROUNDS):
@@ -67,7 +99,7 @@ def _least(gap: Expr, claim: Claim) -> Expr:
     return gap
 
 
-def opposite(claim: Claim, sign: str) -> Claim | None:
+def _opposite(claim: Claim, sign: str) -> Claim | None:
     """That an ordering fails (`<`) or ties (`=`), for some value of its free indices."""
     relation = claim.relation
     gap = build.subtract(relation.left, relation.right)
@@ -84,7 +116,7 @@ def opposite(claim: Claim, sign: str) -> Claim | None:
     return Claim(Relation(sign, _least(gap, claim), build.ZERO))
 
 
-def lowest_first(slack: Array, remoteness: Array) -> Array:
+def _lowest_first(slack: Array, remoteness: Array) -> Array:
     """Where to start: by turns the points of least slack, and the most ordinary ones."""
     known = np.flatnonzero(np.isfinite(slack[1]))
     rankings = [known[np.argsort(key[known], kind="stable")] for key in (slack[1], remoteness)]

@@ -14,7 +14,7 @@ from stepcheck.verify.sampling.draws import ordinary
 
 MAX_ITERATIONS = 80
 # Once enough points are solved, the others get this much more of the evaluator's work.
-PATIENCE = 60_000
+PATIENCE = 25_000
 # A point is given up after this many steps in a row that fail to shrink its error by this factor.
 STALLS, PROGRESS = 7, 0.97
 # Steps that are cut short count as progress at first, for the solution may be far away.
@@ -99,7 +99,6 @@ def solve(
     starts: Starts,
     wanted: int = 0,
     margin: float = MARGIN,
-    iterations: int = MAX_ITERATIONS,
 ) -> tuple[Array, Array]:
     """The points after moving, and which of them seem to satisfy the conditions."""
     space, raw, everyone = constraints.space, starts.raw.copy(), np.arange(len(starts.raw))
@@ -115,7 +114,7 @@ def solve(
     damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
     movable = starts.movable & constraints.involved
     columns, deadline = np.flatnonzero(movable.any(0)), np.inf
-    for iteration in range(iterations):
+    for iteration in range(MAX_ITERATIONS):
         stuck = (stalls >= STALLS - 2) & (targets.levels != relaxed.levels).any(1)
         if stuck.any():
             targets.levels[stuck], stalls[stuck], damping[stuck] = relaxed.levels[stuck], 0, 0.1

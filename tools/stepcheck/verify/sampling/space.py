@@ -22,6 +22,8 @@ from stepcheck.verify.sampling.domains import chart_of
 
 Sizes = Mapping[Symbol, int]
 MAX_WIDTH = MAX_CELLS // 8
+# Turning a raw number into a value takes a few operations.
+CELLS_PER_NUMBER = 3
 
 
 class Space:
@@ -87,7 +89,7 @@ class Space:
         )
         values = {**self._constants, **given}
         env = Environment(exact, len(raw), values, meter=self._meter)
-        env.charge(raw.size)
+        env.charge(raw.size * CELLS_PER_NUMBER)
         for symbol, (columns, shape) in self.layout.items():
             # The points go after the indices of a family, and before the rows and columns.
             members = raw[:, columns].reshape(len(raw), prod(shape[:-2]), *shape[-2:])
@@ -101,6 +103,10 @@ class Space:
     def spent(self) -> float:
         """The evaluator's work at all the points of this space so far."""
         return self._spent + self._meter.work
+
+    @property
+    def is_limited(self) -> bool:
+        return self._deadline < np.inf
 
     def charge(self, work: float) -> None:
         self._spent += work

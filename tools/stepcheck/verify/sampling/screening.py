@@ -1,0 +1,113 @@
+"""Screens many points in floats, and has balls judge the suspects, each within a budget."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stepcheck.evaluate.doubts import doubting
+from stepcheck.evaluate.environment import TooLarge
+from stepcheck.evaluate.numbers import Array
+from stepcheck.verify.sampling.constraints import satisfied
+from stepcheck.verify.sampling.coverage import Coverage
+from stepcheck.verify.sampling.draws import jittered
+from stepcheck.verify.sampling.ordinary import Check, decided
+from stepcheck.verify.sampling.refinement import Candidates, certified
+from stepcheck.verify.sampling.slack import Slack, noise_of, surveyed, suspects
+from stepcheck.verify.sampling.space import Sample
+from stepcheck.verify.situation import Situation
+
+# Budgets, in the evaluator's work, of which a millisecond does about 2,000.
+SCREENING, JUDGING = 50_000, 12_000
+# A batch is cut off at this many times its budget.
+OVERRUN = 2
+# However costly a step is, this many points are screened and this many suspects judged.
+FEWEST_POINTS, FIRST_BATCH = 2, 8
+# Balls cost at least this many times as much as floats, unless quadrature does the work.
+BALL_COST = 30
+# A smooth identity that held at ordinary points can only fail on another piece of its domain.
+SMOOTH_SUSPECTS = 3
+
+
+@dataclass
+class Screen:
+    """In its methods, `work` is what judging one point takes."""
+
+    situation: Situation
+    check: Check
+    # With none, as many points are judged as the budget allows.
+    slack: Slack | None
+    coverage: Coverage = field(default_factory=Coverage)
+
+    def __call__(self, found: Candidates, work: float) -> Array:
+        """The slack of the first points, which are all of them if the budget allows."""
+        situation, space = self.situation, found.constraints.space
+        if not self.slack:
+            self.judge(found, work, SCREENING)
+            return np.zeros((2, 0))
+        slack = self._survey(self.slack, found, work if situation.is_rough else work / BALL_COST)
+        found = found[: slack.shape[1]]
+        is_smooth = not (situation.has_thresholds or situation.has_equations)
+        if not (situation.has_equations or situation.is_rough or situation.is_piecewise):
+            found = self._beside_poles(self.slack, found, slack, ignore_overflow=is_smooth)
+        noise = noise_of(situation)
+        rows = suspects(
+            slack, space.remoteness(found.raw), noise if situation.is_strict else -noise
+        )
+        cleared = np.setdiff1d(np.flatnonzero(np.isfinite(slack[1])), rows)
+        self.coverage.include(Sample(space, found.raw[cleared]), judged=False)
+        if situation.is_piecewise and not situation.is_rough:  # floats step over a switch
+            rows = np.concatenate([rows, cleared])
+        elif is_smooth and not situation.is_rough:
+            rows = rows[:SMOOTH_SUSPECTS]
+        self.judge(found[rows], work, JUDGING)
+        return slack
+
+    def _beside_poles(
+        self, measure: Slack, found: Candidates, slack: Array, ignore_overflow: bool
+    ) -> Candidates:
+        """A pole is no suspect, but the point beside it is as good as any. Updates `slack`."""
+        situation, space = self.situation, found.constraints.space
+        unknown = np.flatnonzero(np.isnan(slack[1]))
+        if not len(unknown):
+            return found
+        raw = found.raw.copy()
+        beside = jittered(space, raw[unknown], situation.rng(len(unknown)))
+        if situation.conditions:
+            allowed = satisfied(situation.conditions, space.at(beside, exact=False))
+            beside[~allowed] = raw[unknown[~allowed]]
+        raw[unknown] = beside
+        with doubting(len(unknown), in_floats=True) as doubts:
+            again = surveyed(measure, Sample(space, beside))
+        overflowed = np.isnan(again[1]) & doubts.lost & ~doubts.invalid
+        slack[:, unknown] = np.where(overflowed & ignore_overflow, np.inf, again)
+        return replace(found, raw=raw)
+
+    def _survey(self, slack: Slack, found: Candidates, work: float) -> Array:
+        space, parts, done = found.constraints.space, [np.zeros((2, 0))], 0
+        end = space.spent + SCREENING
+        while done < len(found) and space.spent < end:
+            count = max(FEWEST_POINTS, int((end - space.spent) / max(work, 1)))
+            if self.situation.is_rough:  # the hardest point sets the pace for its whole batch
+                count = min(count, max(FIRST_BATCH, done))
+            before, batch = space.spent, Sample(space, found.raw[done : done + count])
+            with space.limited(OVERRUN * max(SCREENING, FEWEST_POINTS * work)):
+                parts.append(surveyed(slack, batch))
+            done, work = done + len(batch), (space.spent - before) / len(batch)
+        return np.hstack(parts)
+
+    def judge(self, found: Candidates, work: float, budget: float) -> None:
+        space, done = found.constraints.space, 0
+        end = space.spent + budget
+        while done < len(found) and space.spent < end:
+            count = max(FEWEST_POINTS, int((end - space.spent) / max(work, 1)))
+            before, batch = space.spent, found[done : done + count]
+            with (
+                suppress(TooLarge),
+                space.limited(2 * OVERRUN * max(SCREENING, FEWEST_POINTS * work)),
+            ):
+                for sample, _ in certified(batch):
+                    if len(sample):
+                        held = decided(self.situation, self.check, sample)[0]
+                        self.coverage.include(held, judged=True)
+            done, work = done + len(batch), (space.spent - before) / len(batch)
