@@ -366,7 +366,7 @@ def test_figure_code_runs_only_if_the_book_allows_it(book, tmp_path):
     ("code", "message"),
     [
         ("def f(figure, value):\n    1 / 0", "1.1.md:5:1: error: figure `f` raised ZeroDivision"),
-        ("def f(figure, value):\n    )", "1.1.md:5:1: error: figure `f` raised SyntaxError"),
+        ("def f(figure, value):\n    )", "1.1.md:5:5: error: figure `f` raised SyntaxError"),
         ("def f(figure, value):\n    figure.suptitle('場')", "missing from font"),
         ("def g(figure, value):\n    pass", "1.1.md:1:1: error: nothing draws the figure `f`"),
     ],

@@ -118,7 +118,7 @@ def _node(node: Node, script: bool) -> Html:
         ):
             return tag(f"mrow.{command[1:]}", row(body))
         case Accent(command, body):
-            stretches = command == r"\widehat" or (command == r"\widetilde" and len(body) > 1)
+            stretches = command.startswith(r"\wide") and len(body) > 1
             sign = _operator(
                 ACCENTS[command] if stretches else _NARROW[ACCENTS[command]], stretches
             )
