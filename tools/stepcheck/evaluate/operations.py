@@ -214,9 +214,7 @@ def squared_norm(array: Value) -> Value:
 
 
 def log_normal(residual: Value, covariance: Value) -> Value:
-    distance = linear(
-        lambda terms: terms.sum(-2, keepdims=True), residual * matmul(inverse(covariance), residual)
-    )
+    distance = matmul(transpose(residual), matmul(inverse(covariance), residual))
     dimension = plain(residual).shape[-2]
     return (distance + log(determinant(covariance)) + dimension * log(2 * pi_like(residual))) / -2
 
