@@ -81,7 +81,7 @@ def _terms(node: Reduce, low: Array, offsets: Array, env: Environment) -> tuple[
 
 
 def _within(error: Array, size: Array) -> Array:
-    return np.asarray(error <= TOLERANCE * abs(size), dtype=bool) & is_finite(size)
+    return np.asarray((error <= TOLERANCE * abs(size)) & is_finite(size), dtype=bool)
 
 
 def _is_smooth(node: Reduce) -> bool:
@@ -164,8 +164,10 @@ class _Tail:
             for start, end, height in zip(self._rungs, ends, self._heights, strict=True)
             if start >= min(rung, self._rungs[-1])
         ]
-        largest = self._env.lift(np.where(self._regular, np.max(logs, axis=0), np.nan))
-        return MARGIN * np.asarray(each(arb.exp)(largest) if self._env.exact else np.exp(largest))
+        largest = self._env.lift(
+            np.where(self._regular, np.max(logs, axis=0) + log(MARGIN), np.nan)
+        )
+        return np.asarray(each(arb.exp)(largest) if self._env.exact else np.exp(largest))
 
     def beyond(self, rung: int, last_terms: Array) -> Array:
         """The error of stopping at 2^rung. The last terms count too, as runs may fall on zeros."""
@@ -173,4 +175,4 @@ class _Tail:
 
     def ends_by(self, rung: int, mass: Array) -> Array:
         bound = self._bound(rung)
-        return _within(bound, mass + self._bound(0) / MARGIN) & ~self.diverges
+        return np.asarray(_within(bound, mass + self._bound(0) / MARGIN) & ~self.diverges)
