@@ -47,7 +47,7 @@ class Premise:
 
 
 @remembered
-def check(situation: Situation) -> Coverage | str:
+def check(situation: Situation) -> Coverage:
     """How the claim was checked. Raises `Refuted`, `Undecided` or `Unevaluable`."""
     claim = situation.claim
     with np.errstate(all="ignore"):
