@@ -19,7 +19,6 @@ from stepcheck.ir import build
 from stepcheck.ir.nodes import (
     DISCRETE_KINDS,
     Apply,
-    Average,
     Cases,
     Constant,
     Count,
@@ -65,7 +64,7 @@ def over_indices(claim: Claim, env: Environment) -> Environment:
 def is_rough(node: Expr) -> bool:
     """Whether a node is computed to a tolerance, and not in ball arithmetic."""
     endless = isinstance(node, Reduce) and build.INFINITY in node.outside
-    return endless or (isinstance(node, Integral | Average) and needs_quadrature(node))
+    return endless or needs_quadrature(node)
 
 
 @dataclass(frozen=True)
