@@ -121,8 +121,8 @@ def _bits(ball: arb) -> float:
 
 def _all_bits(balls: Array) -> Array:
     """The same for an array. Floats serve where the sizes are within their range."""
-    sizes = np.frompyfunc(arb.abs_lower, 1, 1)(balls).astype(float)
-    bits = np.frexp(sizes)[1].astype(float)
+    sizes = _mapped(arb.abs_lower, balls)
+    bits: Array = np.frexp(sizes)[1].astype(float)
     beyond = ~((sizes > 0) & (sizes < np.inf))
     bits[beyond] = _mapped(_bits, balls[beyond])
     return bits
