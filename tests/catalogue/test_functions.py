@@ -35,6 +35,7 @@ PAIRS = {
     "argmax": (r"\operatorname{argmax}_m (m - 1/2)^2", "2", "3"),
     "a value left out": (r"\operatorname*{arg\,max}_{m \ne 2} m^2", "1", "2"),
     "argmax of negatives": (r"\arg\max_k (-a_k)", r"\arg\min_j a_j", r"\arg\max_j a_j"),
+    "integral of argmin": (r"\int_0^2 \arg\min_m (m^2 - m x) \, \mathrm{d}x", "1", "2"),
     "indicator": (r"I(s \ne t)", "(s - t)^2", "s t"),
     "indicator in brackets": (r"\mathbb{I}[x > 0] \, x", r"\max(x, 0)", "|x|"),
     "indicator of a set": (r"\mathbf{1}_{\{s < t\}}", "t (1 - s)", "s (1 - t)"),

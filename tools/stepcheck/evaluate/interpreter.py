@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import combinations
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +14,7 @@ from stepcheck.evaluate.duals import Value, bilinear, plain, top_tag, where
 from stepcheck.evaluate.environment import Environment, Unevaluable, to_floats
 from stepcheck.evaluate.joints import notice_joint
 from stepcheck.evaluate.numbers import Array, lift, sign_of_difference
-from stepcheck.evaluate.operations import OPERATIONS, breaks, fractional_power, pi_like, transpose
+from stepcheck.evaluate.operations import OPERATIONS, breaks, fractional_power, transpose
 from stepcheck.evaluate.work import cells, shared
 from stepcheck.ir.nodes import (
     Apply,
@@ -186,17 +185,10 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
         case "power" if (abs(to_floats(plain(operands[1]))) > HIGH_POWER).any():
             env.notice("power", operands[1] * OPERATIONS["log"](OPERATIONS["Abs"](operands[0])))
         case "sin" | "cos" if seen := env.meter.landmarks:
-            # Nothing happens where a phase is zero.
+            # A zero of the phase is no landmark of a sine or a cosine.
             seen[:] = [(kind, value) for kind, value in seen if value is not operands[0]]
-        case "Abs":
-            env.notice("kink", operands[0])
-        case "sign":
-            env.notice("jump", operands[0])
-        case "floor" | "ceiling":
-            env.notice("jump", OPERATIONS["sin"](pi_like(result) * operands[0]))
-        case "Max" | "Min":
-            for left, right in combinations(operands, 2):
-                env.notice("kink", left - right)
+    for kind, zero in breaks(operation, operands):
+        env.notice(kind, zero)
 
 
 def _notice_joints(operation: str, operands: list[Value]) -> None:
