@@ -145,7 +145,7 @@ class Judge:
         claim = Claim(Relation("=", a, b, shape=a.shape))
         if like:
             claim = replace(claim, varying=like.varying, cases=like.cases, tested=like.tested)
-        return _holds(self.situation(claim, (), "same"))
+        return _holds(replace(self.situation(claim, (), "same"), is_glance=True))
 
 
 @remembered
