@@ -136,7 +136,6 @@ _ARITHMETIC = {
         ball=lambda x: resolve(".evaluate.numbers:square_root")(x),
         floats="numpy:sqrt",
         slopes=(lambda f, x, y: 1 / (2 * y),),
-        piecewise=True,
         degree=Degree.ALGEBRAIC,
     ),
 }
@@ -297,7 +296,7 @@ _OF_ARRAYS = {
     ),
     "inverse": Function(code="operations:inverse", degree=Degree.ALGEBRAIC),
     "matrix_power": Function(code="operations:matrix_power", degree=Degree.RATIONAL),
-    "matrix_root": Function(code="matrices:root", piecewise=True),
+    "matrix_root": Function(code="matrices:root"),
     "hadamard": Function(code="operations:multiply", commutes=True, degree=Degree.POLYNOMIAL),
     "kronecker": Function(code="matrices:kronecker", degree=Degree.POLYNOMIAL),
     "vec": Function(code="matrices:vec", spellings=("vec",), make=build.vec, degree=Degree.LINEAR),

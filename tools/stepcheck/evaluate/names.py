@@ -44,8 +44,8 @@ BUMP_REACH = 9  # widths, beyond which it is negligible
 @rule(Ref)
 def _read(node: Ref, env: Environment) -> Value:
     symbol = node.symbol
-    indices = tuple(whole(index, env) for index in node.indices)
-    arguments = tuple(evaluate(argument, env) for argument in node.arguments)
+    indices = tuple([whole(index, env) for index in node.indices])
+    arguments = tuple([evaluate(argument, env) for argument in node.arguments])
     if symbol not in env.values:
         value = _defined(node, indices, arguments, env)
     elif isinstance(members := env.values[symbol], Members):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from stepcheck.evaluate.duals import Value, linear, parts, plain
+from stepcheck.evaluate.duals import Dual, Value, linear, parts, plain
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.numbers import trimmed
 from stepcheck.ir.nodes import Expr
@@ -20,7 +20,9 @@ MAX_KEPT_CELLS = 100_000
 
 def cells(operation: str, operands: Sequence[Value], result: Value) -> int:
     """The count is in sums or products of two numbers, and includes the derivatives."""
-    size = sum(part.size for part in parts(result))
+    size: int = (
+        sum(part.size for part in parts(result)) if isinstance(result, Dual) else result.size
+    )
     if operation in _ARITHMETIC:
         return size * max(len(operands) - 1, 1)
     first = plain(operands[0])
@@ -49,7 +51,7 @@ def shared(compute: Callable[[Node, Environment], Value], node: Node, env: Envir
     if known := env.cache.get(key):
         return known[0]
     value = compute(node, env)
-    if all(part.size <= MAX_KEPT_CELLS for part in parts(value)):
+    if max([part.size for part in parts(value)]) <= MAX_KEPT_CELLS:
         # The indices are kept alive, so that their ids stay theirs.
         env.cache[key] = linear(trimmed, value), indices
     return value

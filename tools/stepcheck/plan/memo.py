@@ -1,6 +1,6 @@
 """Keeps what was worked out about a node on the node, so that each is planned once."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -19,9 +19,10 @@ def once(
 
     @wraps(plan)
     def planned(node: Node, /, *options: Options.args, **named: Options.kwargs) -> Result:
-        results: dict[Hashable, Result] = node.__dict__.setdefault(name, {})
-        if options not in results:
-            results[options] = plan(node, *options, **named)
-        return results[options]
+        try:
+            result: Result = node.__dict__[name][options]
+        except KeyError:
+            result = node.__dict__.setdefault(name, {})[options] = plan(node, *options, **named)
+        return result
 
     return planned

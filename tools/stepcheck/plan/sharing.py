@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import fields
 from weakref import WeakValueDictionary
 
-from stepcheck.ir.nodes import Apply, Derivative, Expr, Reduce, Ref
+from stepcheck.ir.nodes import Apply, Derivative, Entry, Expr, Reduce, Ref
 from stepcheck.plan.memo import once
 from stepcheck.plan.simplify import simplified
 
@@ -38,5 +38,5 @@ def scheduled(node: Expr) -> tuple[Expr, bool]:
     if isinstance(node, Apply):
         better = simplified(node)
         return scheduled(better) if better else (node, node.operation not in _CHEAP)
-    is_call = isinstance(node, Ref) and bool(node.arguments)
-    return node, is_call or isinstance(node, Reduce | Derivative)
+    is_call_or_member = isinstance(node, Ref) and bool(node.children)
+    return node, is_call_or_member or isinstance(node, Reduce | Derivative | Entry)

@@ -17,12 +17,9 @@ from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.arrays import over
 from stepcheck.ir import build
 from stepcheck.ir.nodes import (
-    DISCRETE_KINDS,
     Apply,
     Cases,
     Constant,
-    Count,
-    Entry,
     Expr,
     Integral,
     Number,
@@ -144,13 +141,7 @@ class Situation:
 
     @cached_property
     def is_piecewise(self) -> bool:
-        nodes = list(walk(self.claim.relation))
-        # A name that is defined by its square is a root, and is nearly always squared again.
-        bodies = [n.symbol.body for n in nodes if isinstance(n, Ref)]
-        roots = {
-            id(body) for body in bodies if isinstance(body, Apply) and body.operation == "sqrt"
-        }
-        return any(_is_piecewise(node) for node in nodes if id(node) not in roots)
+        return any(map(_is_piecewise, walk(self.claim.relation)))
 
     @cached_property
     def has_equations(self) -> bool:
@@ -308,60 +299,24 @@ def _integrated(node: Expr) -> Dim:
     return own - Dim.of(2 * (kind == "simplex" and rows != ONE)) + _integrated(node.body)
 
 
-def _is_positive(node: Expr) -> bool:
-    """Whether its form alone shows that an expression is never negative."""
-    match node:
-        case Number(value):
-            return value >= 0
-        case Ref(symbol) if symbol.body:
-            return _is_positive(symbol.body) and all(map(_is_positive, node.arguments))
-        case Ref(symbol):
-            return symbol.kind in ("positive", "size")
-        case Apply("add" | "multiply" | "divide" | "sqrt", operands):
-            return all(map(_is_positive, operands))
-        case Apply("power", [base, _]):
-            return _is_positive(base)
-    return isinstance(node, Constant | Count) or getattr(node, "operation", "") == "exp"
-
-
-def _is_whole(node: Expr) -> bool:
-    if isinstance(node, Apply):
-        return node.operation in ("add", "negate", "multiply") and all(
-            map(_is_whole, node.operands)
-        )
-    if isinstance(node, Number):
-        return node.value.denominator == 1
-    name = node.base if isinstance(node, Entry) else node
-    return isinstance(name, Ref) and name.symbol.kind in DISCRETE_KINDS
-
-
 def _switches(node: Expr) -> list[tuple[Expr, Expr]]:
     """Pairs that are equal where a piecewise node changes its form."""
     match node:
         case Cases(branches):
             return [(test.left, test.right) for tests, _ in branches for test in tests]
-        case Apply(operation, [first, *others]) if _is_piecewise(node):
-            if others and operation != "power":
-                return list(combinations(node.operands, 2))
-            return [(first, build.ZERO)]
+        case Apply(_, [first, *others]) if _is_piecewise(node):
+            return list(combinations(node.operands, 2)) if others else [(first, build.ZERO)]
     return []
 
 
 def _is_piecewise(node: Expr) -> bool:
-    """A root of a square hides an absolute value."""
     match node:
-        case Apply("power", [_, exponent]) if _is_whole(exponent):
-            return False
-        case Apply("power" | "sqrt", [base, *_]):
-            is_drawn = isinstance(base, Ref) and base.symbol.body is None
-            is_norm = isinstance(base, Apply) and base.operation in ("squared_norm", "determinant")
-            return not (is_drawn or is_norm or _is_positive(base))
+        case Apply("KroneckerDelta"):
+            return any(symbol.domain and symbol.kind != "index" for symbol in node.free)
         case Apply(operation):
-            return (
-                FUNCTIONS[operation].piecewise
-                or operation == "KroneckerDelta"
-                and any(s.kind != "index" and s.domain for s in node.free)
-            )
+            return FUNCTIONS[operation].piecewise
         case Reduce(operation="Max" | "Min") | Cases():
             return True
+        case Reduce(conditions=conditions):
+            return any(map(is_continuous, conditions))
     return False

@@ -59,7 +59,7 @@ def moved(situation: Situation, sample: Sample) -> tuple[Sample, Sample]:
     for attempt in range(ATTEMPTS):
         raw, columns = _redrawn(situation, sample[lonely], attempt)
         movable = np.tile(columns & space.continuous, (len(raw), 1))
-        solved, met = solve(constraints, Starts(lift(raw, exact=False), movable))
+        solved, met = solve(constraints, Starts(lift(raw, exact=False), movable), len(raw))
         raw = np.where(movable, lift(solved, sample.is_solved), raw)
         paired = []
         for partners, rows in certified(Candidates(constraints, raw, movable)[met]):

@@ -12,7 +12,7 @@ from stepcheck.verify.sampling.search import search
 from stepcheck.verify.sampling.space import Sizes, Space
 
 # The work allowed at one choice of sizes, and after which no further kind of choice is begun.
-AT_ONE_SIZE, IN_ALL = 60_000, 200_000
+AT_ONE_SIZE, IN_ALL = 30_000, 90_000
 # The sizes after the usual ones, and those to which a step with a threshold goes on.
 LARGER, LARGEST = (6, 11, 20), (100, 1000, 20_000)
 # Until two sizes have been measured, work is taken to grow as this power of the size.
@@ -37,11 +37,12 @@ class Growth:
             return
         reached = self._climb(sizes, LARGER, searched=True)
         endless = situation.is_ordering or situation.is_piecewise
-        if endless or (sizes[1:] and reached < LARGER[-1]):
-            for size in sizes:
-                if self.spent < IN_ALL:
-                    self._climb([size], LARGER + LARGEST if endless else LARGER, searched=False)
-        self.spent = max(self.spent, IN_ALL - AT_ONE_SIZE) - AT_ONE_SIZE / 2
+        # The searches do not count against what follows.
+        self.spent = min(self.spent, IN_ALL - 2 * AT_ONE_SIZE)
+        for size in sizes if endless else ():
+            if self.spent < IN_ALL - AT_ONE_SIZE:
+                self._climb([size], LARGER + LARGEST, searched=False)
+        self.spent = IN_ALL - AT_ONE_SIZE
         for size, value in self._single_values(sizes, reached):
             if self.spent < IN_ALL:
                 self._visit([size], value, searched=False)
@@ -65,7 +66,7 @@ class Growth:
             measured = earlier and work
             power = max(1, log(work / earlier) / log(rung / reached)) if measured else GROWTH_POWER
             ahead = [r for r in rungs if r > rung and work * (r / rung) ** power <= AT_ONE_SIZE]
-            if rung == rungs[0] and work < AT_ONE_SIZE / 2:
+            if rung == rungs[0] and work < AT_ONE_SIZE / 3:
                 ahead = ahead or [rungs[1]]
             if not ahead:
                 return rung
@@ -94,7 +95,7 @@ class Growth:
             with space.limited(OVERRUN * AT_ONE_SIZE):
                 found = points.plain_candidates(situation, space, rng)
                 screen(
-                    found[: FEWEST_POINTS if situation.is_rough or not screen.slack else None],
+                    found[:FEWEST_POINTS],
                     JUDGING,
                 )
             work = space.spent

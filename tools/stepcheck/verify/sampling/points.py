@@ -17,15 +17,15 @@ from stepcheck.verify.sampling.solver import Starts, repaired, solve
 from stepcheck.verify.sampling.space import Sample, Space
 from stepcheck.verify.situation import Situation, symbols_of
 
-POINTS, POINTS_WITHOUT_SIZES, SOLVED_POINTS = 4, 16, 6
-STARTS, POOL = 16, 256
+POINTS, POINTS_WITHOUT_SIZES, SOLVED_POINTS = 4, 16, 5
+STARTS, POOL = 12, 128
 # Each later attempt draws nearer to the origin, where quadrature and the solver are surest.
 SPREADS = (1, 0.3, 0.02)
 # How many wide starts the solver gets: this many numbers in all, within these limits.
 WIDE_NUMBERS, WIDE_STARTS = 640, (8, 160)
 ROUGH_WIDE_STARTS = 4
 # The most work spent on solving for points that are only screened.
-SCREENED_SOLVING = 150_000
+SCREENED_SOLVING = 50_000
 # Ordinary solutions more remote than this serve only when there are no others.
 NEARBY = 5.0
 # A landmark is visited exactly, and from this near on either side.

@@ -17,8 +17,8 @@ from stepcheck.verify.sampling.slack import Slack, noise_of, surveyed, suspects
 from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation
 
-# Budgets, in the evaluator's work, of which a millisecond does about 2,000.
-SCREENING, JUDGING = 50_000, 12_000
+# Budgets, in the evaluator's work, of which a millisecond does about 1,000.
+SCREENING, JUDGING = 30_000, 8_000
 # A batch is cut off at this many times its budget.
 OVERRUN = 2
 # However costly a step is, this many points are screened and this many suspects judged.
@@ -26,7 +26,7 @@ FEWEST_POINTS, FIRST_BATCH = 2, 8
 # Balls cost at least this many times as much as floats, unless quadrature does the work.
 BALL_COST = 30
 # A smooth identity that held at ordinary points can only fail on another piece of its domain.
-SMOOTH_SUSPECTS = 3
+SMOOTH_SUSPECTS = 4
 
 
 @dataclass

@@ -22,7 +22,7 @@ PROBE = 1e-3
 # A walker this far past the boundary needs to go no further.
 CLEAR = -1e-3
 # The work allowed for the walks at one choice of sizes, and the most numbers that they may move.
-SEARCHING, WALKED_WIDTH = 50_000, 300
+SEARCHING, WALKED_WIDTH = 30_000, 300
 ROUGH_WALKERS, OPPOSED_STARTS = 4, 12
 # Floats cannot tell a smaller gap from a tie, or from saturation.
 RESOLVED, BESIDE_TIE = 1e-13, 1e-3

@@ -13,7 +13,7 @@ from stepcheck.verify.sampling.constraints import Constraints, Role, failures, s
 from stepcheck.verify.sampling.draws import ordinary
 
 MAX_ITERATIONS = 80
-# Once enough points are solved, the others get this much more of the evaluator's work.
+# The evaluator's work that the starts get, unless a number of solutions is wanted.
 PATIENCE = 25_000
 # A point is given up after this many steps in a row that fail to shrink its error by this factor.
 STALLS, PROGRESS = 7, 0.97
@@ -97,7 +97,7 @@ def _damped_step(slopes: Array, errors: Array, damping: Array) -> Array:
 def solve(
     constraints: Constraints,
     starts: Starts,
-    wanted: int = 0,
+    wanted: int | None = None,
     margin: float = MARGIN,
 ) -> tuple[Array, Array]:
     """The points after moving, and which of them seem to satisfy the conditions."""
@@ -113,7 +113,7 @@ def solve(
     errors, terms = targets.errors(gaps, everyone), np.zeros(gaps.shape)
     damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
     movable = starts.movable & constraints.involved
-    columns, deadline = np.flatnonzero(movable.any(0)), np.inf
+    columns, deadline = np.flatnonzero(movable.any(0)), space.spent + PATIENCE
     for iteration in range(MAX_ITERATIONS):
         stuck = (stalls >= STALLS - 2) & (targets.levels != relaxed.levels).any(1)
         if stuck.any():
@@ -122,9 +122,8 @@ def solve(
         done = (abs(errors) <= CONVERGED * terms + NEGLIGIBLE / 100).all(1)
         cost = np.linalg.norm(errors, axis=1)
         live = np.flatnonzero((cost < 1e100) & ~done & (stalls < STALLS) & movable.any(1))
-        if done.sum() >= wanted:
-            deadline = min(deadline, space.spent + PATIENCE)
-        if not (len(live) and len(columns)) or space.spent > deadline:
+        enough = space.spent > deadline if wanted is None else done.sum() >= wanted
+        if enough or not (len(live) and len(columns)):
             break
         slopes = jacobian(gaps_at, raw[live], columns, gaps[live])
         if not iteration:  # half of a symmetric matrix, say, moves nothing
