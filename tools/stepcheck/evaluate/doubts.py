@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# These near 1 or -1 with no tiny or huge number in sight.
-_LEVELLING = ("tanh", "coth", "erf")
+# These come to within 1 of a centre, with no tiny or huge number in sight.
+_LEVELLING = {"tanh": 0, "coth": 0, "erf": 0, "erfc": 1}
 # Past 2 to this power, an operand may make even a ball overflow.
 _OVERFLOW_BITS = 30
 # A quantity saturates a point if this power of it is beyond the precision.
@@ -153,7 +153,8 @@ def record_operation(
         return
     doubts.raise_to(doubts.extreme, abs(_all_bits(result)))
     if name in _LEVELLING:
-        gaps = _mapped(lambda y: np.inf if (gap := 1 - abs(y)).contains(0) else -_bits(gap), result)
+        rests = 1 - abs(result - _LEVELLING[name])
+        gaps = _mapped(lambda rest: np.inf if rest.contains(0) else -_bits(rest), rests)
         doubts.raise_to(doubts.extreme, np.where(_finite(result), gaps, 0))
     operands = list(inputs)
     failed = ~_finite(result).all((-2, -1), keepdims=True)

@@ -133,6 +133,9 @@ def _at_precision(
     signs, tied = lift(signs, exact=False), doubts.tie >= 0
     guessed = doubts.guessed(bits, zero_radius)
     unknown = guessed[:, None, None]
+    if sample.is_solved:  # the hypotheses themselves are not known to hold more closely
+        sizes = lift(each(arb.abs_upper)(left - right), exact=False)
+        unknown = unknown | ((abs(signs) == 1) & (sizes < 2.0**-SOLVED_BITS))
     if strict:
         blurred = doubts.saturated(bits) | (sample.is_solved & (doubts.extreme * 2 > SOLVED_BITS))
         inexact = ~each(arb.is_zero)(left - right).astype(bool)

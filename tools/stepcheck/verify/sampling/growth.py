@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from math import log
 
 from stepcheck.evaluate.environment import TooLarge
 from stepcheck.ir.nodes import Symbol
+from stepcheck.ir.shapes import Dim
 from stepcheck.verify.sampling import points
 from stepcheck.verify.sampling.screening import FEWEST_POINTS, JUDGING, OVERRUN, Screen
 from stepcheck.verify.sampling.search import search
@@ -20,6 +22,8 @@ GROWTH_POWER = 3
 # The most numbers in a point for which conditions are solved, and wide points drawn.
 SOLVED_WIDTH, WIDE_WIDTH = 100, 2000
 WIDE_POINTS = 24
+# A vector or matrix is never made longer: one operation on it could exceed any budget.
+LONGEST_SIDE = 48
 
 
 @dataclass
@@ -28,6 +32,12 @@ class Growth:
     base: Sizes
     visited: set[tuple[int, ...]]
     spent: float = 0
+
+    @cached_property
+    def _sides(self) -> list[Dim]:
+        arrays = (node for node in self.screen.situation.nodes if not node.shape.is_scalar)
+        sides = {side for array in arrays for side in array.shape}
+        return [side for side in sides if side.sizes and side.sizes.issubset(self.base)]
 
     def run(self) -> None:
         """All sizes together, then each alone, then single values at which a step may differ."""
@@ -81,6 +91,8 @@ class Growth:
         if (key := tuple(sizes.values())) in self.visited:
             return 0
         self.visited.add(key)
+        if any(side.value(sizes.__getitem__) > LONGEST_SIDE for side in self._sides):
+            return None
         try:
             space = Space(situation.symbols, sizes)
         except TooLarge:

@@ -82,7 +82,7 @@ def surveyed(slack: Slack, sample: Sample) -> Array:
     try:
         return slack(sample)
     except TooLarge:
-        if len(sample) < 4:
+        if len(sample) < 4 or sample.space.is_exhausted:
             return np.full((2, len(sample)), np.inf)
     half = len(sample) // 2
     return np.hstack([surveyed(slack, sample[:half]), surveyed(slack, sample[half:])])

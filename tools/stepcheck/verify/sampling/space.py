@@ -108,6 +108,10 @@ class Space:
     def is_limited(self) -> bool:
         return self._deadline < np.inf
 
+    @property
+    def is_exhausted(self) -> bool:
+        return self.spent >= self._deadline
+
     def charge(self, work: float) -> None:
         self._spent += work
 
