@@ -184,6 +184,10 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
             env.notice("exponent", operands[0])
         case "power" if (abs(to_floats(plain(operands[1]))) > HIGH_POWER).any():
             env.notice("power", operands[1] * OPERATIONS["log"](OPERATIONS["Abs"](operands[0])))
+        case "sqrt":
+            env.notice("radicand", operands[0])
+        case "power" if (to_floats(plain(operands[1])) % 1).any():
+            env.notice("radicand", operands[0])
         case "sin" | "cos" if seen := env.meter.landmarks:
             # A zero of the phase is no landmark of a sine or a cosine.
             seen[:] = [(kind, value) for kind, value in seen if value is not operands[0]]

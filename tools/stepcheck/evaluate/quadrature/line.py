@@ -133,6 +133,17 @@ def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment
         line = replace(line, knots=line.knots.including(found))
         if found and not env.exact:
             rounding = np.where(np.isnan(found[0]), 0, rounding_at_peaks(seen))
+    estimate = _refined(line, seen)
+    if seen.of("radicand") and not (estimate.is_final or seen.nested):
+        # A root has a kink where its operand only touches zero, as that of √(1 - cos² x) does.
+        grid = floats(line.nodes(_steps(1 / 8, line.everywhere(3.5)))[0])
+        if found := list(map(env.lift, peaks(integrand, grid, env.in_floats(), ("radicand",)))):
+            estimate = _refined(replace(line, knots=line.knots.including(found)), seen)
+    return replace(estimate, error=estimate.error + rounding * np.nan_to_num(estimate.mass))
+
+
+def _refined(line: _Line, seen: Probe) -> Estimate:
+    env = line.env
     step, ends = 1 / 32, line.everywhere(REACH)
     if env.exact or seen.is_costly:
         with watching(env, None, rough=True):
@@ -148,4 +159,4 @@ def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment
         if seen.cells * _steps(step, ends).size > MAX_TERMS:
             break
         estimate, ends = line.estimate(step, ends)
-    return replace(estimate, error=estimate.error + rounding * np.nan_to_num(estimate.mass))
+    return estimate

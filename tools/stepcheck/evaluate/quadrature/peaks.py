@@ -17,6 +17,7 @@ from stepcheck.evaluate.quadrature.landmarks import MILD_EXPONENT, Integrand, Pr
 NEIGHBOURS = 2
 # A few roundings of a float.
 EPSILON = 1e-15
+STEEP = ("exponent", "power")
 
 
 def has_steep_factor(seen: Probe) -> bool:
@@ -30,12 +31,14 @@ def has_steep_factor(seen: Probe) -> bool:
 
 def rounding_at_peaks(seen: Probe) -> Array:
     """As a share of the height. Large terms cancel there, and take the floats' digits with them."""
-    sizes = (np.nan_to_num(abs(plain(value)), posinf=0) for value in seen.of("exponent", "power"))
+    sizes = (np.nan_to_num(abs(plain(value)), posinf=0) for value in seen.of(*STEEP))
     return np.asarray(EPSILON * reduce(np.maximum, (size.max((0, 1)) for size in sizes)))
 
 
-def peaks(integrand: Integrand, grid: Array, env: Environment) -> list[Value]:
-    """Where an exponent, or the logarithm of a high power times a neighbour, is stationary."""
+def peaks(
+    integrand: Integrand, grid: Array, env: Environment, kinds: tuple[str, ...] = STEEP
+) -> list[Value]:
+    """Where such a landmark, or the logarithm of a high power times a neighbour, is stationary."""
 
     def noticing_slopes(x: Sequence[Value], inner: Environment) -> Value:
         tag = fresh_tag()
@@ -45,7 +48,7 @@ def peaks(integrand: Integrand, grid: Array, env: Environment) -> list[Value]:
         slopes = [
             (kind, plain(tangent))
             for kind, tangent in tangents
-            if kind in ("exponent", "power") and tangent is not None
+            if kind in kinds and tangent is not None
         ]
         for _, slope in slopes:
             inner.notice("peak", slope)

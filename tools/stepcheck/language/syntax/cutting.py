@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from stepcheck.language.syntax.implications import Arrow
 from stepcheck.language.syntax.notes import ROLES, Note
@@ -16,6 +16,7 @@ from stepcheck.language.syntax.tokens import (
     Tokens,
     has_relation,
     sides_of,
+    signs_of,
 )
 from stepcheck.source import Diagnostic, Excerpt
 
@@ -27,6 +28,11 @@ _STRAY = (
 _AMBIGUOUS = (
     "could be another condition or another claim",
     r"Put `\text{ and }` before a condition, or `\quad` before a claim.",
+)
+_UNLESS = "unless"
+_NO_EXCEPTION = (
+    'follows "unless", which takes one equation at the end of the row',
+    r"Say where the claim holds, as in `\text{for } x > 0`.",
 )
 _MISPLACED = (
     "is a condition, but follows no claim in its row",
@@ -103,6 +109,8 @@ class Cutter:
             self._read_arrow(piece)
         elif not has_relation(piece.tokens):
             self._read_name(piece)
+        elif context.words == _UNLESS:
+            self._read_exception(at)
         elif not self._is_condition(at):
             self._read_claim(at)
         elif context.has_claim:
@@ -119,7 +127,9 @@ class Cutter:
         if words in CONCLUDING_WORDS:
             self._context = _Context(words, concludes=True)
             self._start_clause()
-        elif not (words in (*CONDITION_WORDS, *LINKING_WORDS) or words.startswith(_REMARKS)):
+        elif not (
+            words in (*CONDITION_WORDS, *LINKING_WORDS, _UNLESS) or words.startswith(_REMARKS)
+        ):
             self._object(piece, *_STRAY)
         if words not in ("and", "with"):
             context.in_conditions = context.in_worded_conditions = False
@@ -174,6 +184,18 @@ class Cutter:
         others = [(*other, *piece.tokens[len(name) :]) for other in context.names if shares]
         context.in_worded_conditions |= context.words in CONDITION_WORDS or bool(others)
         self._restrict(piece, *others, piece.tokens)
+        self.conditions.append(piece)
+
+    def _read_exception(self, at: int) -> None:
+        """The opposite of one relation is a condition. That of several would need an "or"."""
+        piece = self.pieces[at]
+        signs = signs_of(piece.tokens)
+        is_last = all(other.first_row > piece.last_row for other in self.pieces[at + 1 :])
+        if is_last and [sign.text for sign in signs] == ["="]:
+            unequal = replace(signs[0], text=r"\ne")
+            self._restrict(piece, tuple(unequal if t is signs[0] else t for t in piece.tokens))
+        else:
+            self._object(piece, *_NO_EXCEPTION)
         self.conditions.append(piece)
 
     def _restrict(self, piece: Piece, *conditions: Tokens) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from stepcheck.language.syntax.tokens import Token, Tokens, has_relation, listed, split, unmarked
 
 FORWARD, BACKWARD, BOTH_WAYS = ARROWS = (r"\Rightarrow", r"\Leftarrow", r"\iff")
+_BOTH_WAYS_IN_WORDS = ("iff", "if and only if")
 _PUNCTUATION = (",", ";", ".")
 _MARKS = ("row", "cell", "space")
 
@@ -53,6 +54,8 @@ def pieces_of(tokens: Tokens) -> Iterator[Piece]:
             piece.append(token)
         elif token.text == r"\forall":
             yield Piece((replace(token, kind="text", text="for all"),), row, row, set_off)
+        elif token.kind == "text" and token.text.lower() in _BOTH_WAYS_IN_WORDS:
+            yield Piece((replace(token, kind="relation", text=BOTH_WAYS),), row, row, set_off)
         elif token.text not in _PUNCTUATION:
             yield Piece((token,), row, row, set_off)
         elif token.text != ",":

@@ -1,7 +1,9 @@
 """Ranges of bare symbols, which are the only conditions that need no word such as "for"."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import gcd
 
 from stepcheck.language.syntax.pieces import Piece
 from stepcheck.language.syntax.tokens import (
@@ -19,6 +21,8 @@ from stepcheck.language.syntax.tokens import (
 _ORDERINGS = ("<", ">", r"\le", r"\ge", r"\ne", r"\succ", r"\succeq")
 _CONSTANTS = (r"\pi", "e", r"\mathbf{0}", r"\boldsymbol{0}", r"\mathbb{R}")
 _MOST_NAMES, _MOST_VALUES = 4, 5
+# A listing from a formula to one of these, as `N, ..., 1` is, descends.
+_FIRST_VALUES = (0, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -82,11 +86,55 @@ class Ranges:
                 return None
         if not is_listed or len(values) < 2 or has_relation(values[0]):
             return None
+        origin, stride = _whole(values[0]), _stride(values)
+        values = self._ascending(values)
         below = replace(sign, text=r"\le")
         low = () if _is_dots(values[0]) else (*values[0], below)
         high = () if _is_dots(values[-1]) else (below, *values[-1])
         names = [some[:1] for some in stretches[: at + 1] if self.is_variable(some[:1])]
-        return Listing(length, tuple((*low, *name, *high) for name in names if low or high))
+        conditions = [(*low, *name, *high) for name in names if low or high]
+        if origin is not None and stride > 1:
+            conditions += (_in_steps(name, origin, stride, sign) for name in names)
+        return Listing(length, tuple(conditions))
+
+    def _ascending(self, values: list[Tokens]) -> list[Tokens]:
+        """A listing descends only where its values show that it does."""
+        numbers = [number for number in map(_whole, values) if number is not None]
+        if len(numbers) == len(values):
+            return sorted(values, key=lambda value: _whole(value) or 0)
+        first, second, last = ([token.text for token in values[at]] for at in (0, 1, -1))
+        if _whole(values[0]) is not None or first[0] in ("-", *DOTS):
+            descends = len(numbers) > 1 and numbers[1] < numbers[0]
+        else:
+            ends_at_index = self.indices.isdisjoint(first) and not self.indices.isdisjoint(last)
+            ends_low = _whole(values[-1]) in _FIRST_VALUES
+            descends = ends_low or ends_at_index or second == [*first, "-", "1"]
+        return values[::-1] if descends else values
+
+
+def _whole(value: Tokens) -> int | None:
+    text = "".join(token.text for token in value)
+    return int(text) if re.fullmatch("-?[0-9]{1,9}", text) else None
+
+
+def _stride(values: list[Tokens]) -> int:
+    """The longest step that meets all the listed numbers, if the first two values are numbers."""
+    first, second, *_ = numbers = list(map(_whole, values))
+    if first is None or second is None:
+        return 1
+    return gcd(*(number - first for number in numbers if number is not None))
+
+
+def _in_steps(name: Tokens, origin: int, stride: int, sign: Token) -> Tokens:
+    """n = r + s ⌊n / s⌋, which says that n leaves the same remainder as the first value."""
+
+    def token(kind: str, text: object, *parts: Tokens) -> Token:
+        return Token(kind, str(text), parts, sign.start, sign.end)
+
+    step = token("number", stride)
+    quotient = token("bracket", r"\lfloor", (token("fraction", r"\frac", name, (step,)),))
+    remainder = token("number", origin % stride)
+    return (*name, replace(sign, text="="), remainder, token("binary", "+"), step, quotient)
 
 
 def _is_letter(tokens: Tokens) -> bool:

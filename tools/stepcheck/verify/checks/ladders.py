@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, ctx
@@ -31,19 +32,32 @@ LONG, MIDDLE, SHORT = (10, 20, 40, 80, 160), (4, 8, 12, 16, 20), (2, 4, 6, 8, 10
 SHORTEST, SUMMED = (1, 2, 3, 4, 5), (4, 6, 8, 10, 12)
 # A ladder shorter than LONG refutes only if it reaches this power of the formula's other scales.
 PAST_SCALES = 2
+ODD_PERIODS = 9 * 5 * 7
 INFINITIES = {build.INFINITY: 1, build.negate(build.INFINITY): -1}
 
 
-def near(limit: Limit, env: Environment, direction: int, rung: int) -> Environment:
-    """A scalar moves by `direction`, and an array along its drawn value."""
+@dataclass(frozen=True)
+class Approach:
+    """The values through which a variable nears its limit."""
+
+    # From above or below. A whole number goes instead through even or through odd values.
+    direction: int
+    # Through multiples of all short periods, where a wave stays on one crest or zero.
+    is_in_step: bool = False
+
+
+def near(limit: Limit, env: Environment, approach: Approach, rung: int) -> Environment:
+    """A scalar moves as `approach` says, and an array along its drawn value."""
+    direction, is_whole = approach.direction, varied(limit.variable).symbol.kind in WHOLE_KINDS
     heading, far = env.lift(np.array([[1]])), np.full((1, 1), arb(2) ** rung)
-    if varied(limit.variable).symbol.kind not in WHOLE_KINDS:
+    if approach.is_in_step:
+        far = far * (ODD_PERIODS if is_whole else ODD_PERIODS * arb.pi())
+    elif not is_whole:
         # Irrational, and unlike from point to point, so that no oscillation keeps step with it.
         heading = sqrt(env.lift(1.1 + np.arange(env.points)[:, None, None] % 8 / 7))
     if not limit.variable.shape.is_scalar:
         heading = plain(evaluate(limit.variable, env))
     if limit.point in INFINITIES:
-        # A whole number goes through even and through odd values.
         value = heading * INFINITIES[limit.point] * (far + 1 if direction < 0 else far)
     else:
         value = plain(evaluate(limit.point, env)) + heading * direction / far
@@ -80,7 +94,7 @@ def follow(
     situation: Situation,
     sample: Sample,
     after: Sample | None,
-    direction: int,
+    approach: Approach,
     ladders: Sequence[Ladder],
 ) -> Comparison:
     """Raises `Refuted` if the error does not behave. Where it does, the sign is 0."""
@@ -90,8 +104,8 @@ def follow(
     other = other_place(situation, after, env) if after else None
 
     def errors_at(rung: int) -> list[Array]:
-        there = other and near(limit, other, direction, rung)
-        return _errors(situation, near(limit, env, direction, rung), there)
+        there = other and near(limit, other, approach, rung)
+        return _errors(situation, near(limit, env, approach, rung), there)
 
     included = all_hold(situation.filters, env)
     trends, missing = np.full((1, 1), float(Trend.BLURRED)), np.zeros((1, 1), dtype=bool)
@@ -126,7 +140,7 @@ def follow(
         if (wrong := comparison.violations("=")).any():
             if ladder == FARTHEST:  # whose values are beyond printing
                 with suppress(Unevaluable):
-                    follow(situation, sample, after, direction, ladders[1:2])
+                    follow(situation, sample, after, approach, ladders[1:2])
             raise Refuted(comparison, wrong, _reason(limit, ladder))
         if not (included & (trends == Trend.BLURRED) & ~missing).any():
             break

@@ -9,7 +9,7 @@ from stepcheck.evaluate import Unevaluable
 from stepcheck.evaluate.interpreter import all_hold, compared
 from stepcheck.evaluate.numbers import sign_of_difference
 from stepcheck.ir import build
-from stepcheck.ir.nodes import WHOLE_KINDS, Reduce, Relation, varied
+from stepcheck.ir.nodes import WHOLE_KINDS, Apply, Reduce, Relation, varied
 from stepcheck.language.claims import Limit
 from stepcheck.verify.checks.constants import moved
 from stepcheck.verify.checks.ladders import (
@@ -20,6 +20,7 @@ from stepcheck.verify.checks.ladders import (
     SHORT,
     SHORTEST,
     SUMMED,
+    Approach,
     follow,
     near,
 )
@@ -32,6 +33,8 @@ from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, over_indices, symbols_of
+
+WAVES = ("sin", "cos", "tan", "floor", "ceiling")
 
 
 def check_limit(situation: Situation) -> Coverage:
@@ -62,11 +65,18 @@ def check_limit(situation: Situation) -> Coverage:
         else [FARTHEST, LONG, MIDDLE, SHORT]
     )
 
+    has_waves = any(
+        isinstance(n, Apply) and n.operation in WAVES and symbol in n.free for n in situation.nodes
+    )
+
     def check(sample: Sample) -> None:
         with ctx.workprec(PRECISIONS[0 if situation.is_rough else -1]):
             before, after = moved(situation, sample) if situation.claim.varying else (sample, None)
-            directions = _directions(situation, limit, before)
-            found = [follow(situation, before, after, way, ladders) for way in directions]
+            directions = list(_directions(situation, limit, before))
+            found = [follow(situation, before, after, Approach(way), ladders) for way in directions]
+            # This can only refute, since a true limit may pass through 0/0 at each such value.
+            for way in directions if has_waves and LONG in ladders else ():
+                follow(situation, before, after, Approach(way, is_in_step=True), [LONG])
         for comparison in sorted(found, key=lambda each: not each.has_undefined):
             require(comparison, "=")
 
@@ -86,7 +96,7 @@ def _directions(situation: Situation, limit: Limit, sample: Sample) -> Iterator[
         bounds = [(">", low), ("<", high)]
         inside = tuple(Relation(sign, limit.variable, bound) for sign, bound in bounds if bound)
         orderings = [c for c in situation.conditions if not is_equation(c) and not c.indices]
-        places = {side: near(limit, env, side, MIDDLE[-1]) for side in (1, -1)}
+        places = {side: near(limit, env, Approach(side), MIDDLE[-1]) for side in (1, -1)}
         allowed = [
             side
             for side, place in places.items()

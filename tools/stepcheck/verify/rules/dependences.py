@@ -45,6 +45,11 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
     _require_no_frozen_source(situation.claim)
     for equation in equations:
         _require_untied_differentials(situation.claim, equation)
+        for kind, variable, fixed in _other_movers(situation.claim):
+            frozen = _solved_for(equation) & fixed
+            is_tied = frozen and varied(variable).symbol in equation.relation.free
+            if is_tied and not _stays_true(equation, variable, situation, check):
+                raise _refusal(kind, variable, min(frozen, key=str))
     for claim in (situation.claim, *situation.hypotheses) if equations else ():
         others = [equation for equation in equations if equation.relation != claim.relation]
         for binder, variable in _binders(claim):
@@ -53,7 +58,7 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
                     continue
                 frozen = _frozen(binder, variable, first, others)
                 if frozen and not _stays_true(first, variable, situation, check):
-                    raise _refusal(binder, variable, min(frozen, key=str))
+                    raise _refusal(_VERBS.get(type(binder), "sum"), variable, min(frozen, key=str))
 
 
 def stationary_variables(document: Document, step: Step) -> frozenset[Symbol]:
@@ -67,8 +72,8 @@ def stationary_variables(document: Document, step: Step) -> frozenset[Symbol]:
     return frozenset(varied(n.target).symbol for n in walk(*chain) if isinstance(n, Derivative))
 
 
-def _refusal(binder: Binder, variable: Target, frozen: Symbol) -> Unevaluable:
-    moving, kind = varied(variable).symbol, _VERBS.get(type(binder), "sum")
+def _refusal(kind: str, variable: Target, frozen: Symbol) -> Unevaluable:
+    moving = varied(variable).symbol
     return Unevaluable(
         f"an equation ties {frozen} to {moving}, but this {kind} would hold {frozen} fixed\n"
         f"Define it with \\equiv or `% def for {frozen}`, so that it moves with {moving}. "
@@ -82,6 +87,16 @@ def _binders(claim: Claim) -> Iterator[tuple[Binder, Target]]:
             yield from ((node, build.ref(s)) for s in sorted(node.bound | node.unreached, key=str))
         elif isinstance(node, Derivative | Ranging) and varied(node.target).symbol.kind != "index":
             yield node, node.target
+
+
+def _other_movers(claim: Claim) -> Iterator[tuple[str, Target, frozenset[Symbol]]]:
+    """What else moves a variable: its name, the variable, and the symbols that it holds fixed."""
+    for symbol in claim.varying:
+        if symbol.kind != "index":
+            yield "`const in`", build.ref(symbol), claim.relation.free.difference(claim.varying)
+    for node in walk(claim.relation):
+        if isinstance(node, Substitute) and varied(node.target).symbol.kind != "index":
+            yield "evaluation", node.target, node.body.free - node.bound - node.value.free
 
 
 def _picks_point(equation: Claim, binder: Binder, variable: Target, claim: Claim) -> bool:

@@ -77,12 +77,14 @@ class Growth:
             power = max(1, log(work / earlier) / log(rung / reached)) if measured else GROWTH_POWER
             ahead = [r for r in rungs if r > rung and work * (r / rung) ** power <= AT_ONE_SIZE]
             if rung == rungs[0] and work < AT_ONE_SIZE / 3:
-                ahead = ahead or [rungs[1]]
+                ahead = ahead or list(rungs[1:2])
             if not ahead:
                 return rung
             near = [r for r in ahead if r <= LARGER[-1]]
             reached, earlier, rung = rung, work, (near or ahead)[-1]
-        return reached
+        # A leap that went too far leaves the rungs before it to be tried.
+        skipped = tuple(r for r in rungs if max(reached, LARGER[-1]) < r < rung)
+        return max(reached, self._climb(chosen, skipped[:1], searched)) if skipped else reached
 
     def _visit(self, chosen: list[Symbol], value: int, searched: bool) -> float | None:
         """The work of trying the step at ordinary points there, or None if it cannot be tried."""

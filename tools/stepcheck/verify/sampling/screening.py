@@ -22,7 +22,7 @@ SCREENING, JUDGING = 30_000, 8_000
 # A batch is cut off at this many times its budget.
 OVERRUN = 2
 # However costly a step is, this many points are screened and this many suspects judged.
-FEWEST_POINTS, FIRST_BATCH = 2, 8
+FEWEST_POINTS = 2
 # Balls cost at least this many times as much as floats, unless quadrature does the work.
 BALL_COST = 30
 # A smooth identity that held at ordinary points can only fail on another piece of its domain.
@@ -60,8 +60,22 @@ class Screen:
             rows = np.concatenate([rows, cleared])
         elif is_smooth and not situation.is_rough:
             rows = rows[:SMOOTH_SUSPECTS]
-        self.judge(found[rows], work, JUDGING)
+        if situation.is_rough:
+            self._judge_apart(found, rows, slack, work)
+        else:
+            self.judge(found[rows], work, JUDGING)
         return slack
+
+    def _judge_apart(self, found: Candidates, rows: Array, slack: Array, work: float) -> None:
+        """One hard integral can use up a batch's budget, so the two likeliest suspects go alone."""
+        space, start = found.constraints.space, found.constraints.space.spent
+        # At the edge of convergence a point is hard, and far beyond it the divergence is plain.
+        unknown = rows[np.isnan(slack[1, rows])]
+        farthest = unknown[np.argsort(-space.remoteness(found.raw[unknown]))[:1]]
+        rows = np.array(list(dict.fromkeys([*rows[:1], *farthest, *rows])), dtype=int)
+        for row in rows[:FEWEST_POINTS]:
+            self.judge(found[row : row + 1], work, JUDGING)
+        self.judge(found[rows[FEWEST_POINTS:]], work, JUDGING - (space.spent - start))
 
     def _beside_poles(
         self, measure: Slack, found: Candidates, slack: Array, ignore_overflow: bool
@@ -89,7 +103,7 @@ class Screen:
         while done < len(found) and space.spent < end:
             count = max(FEWEST_POINTS, int((end - space.spent) / max(work, 1)))
             if self.situation.is_rough:  # the hardest point sets the pace for its whole batch
-                count = min(count, max(FIRST_BATCH, done))
+                count = min(count, max(FEWEST_POINTS, 3 * done))
             before, batch = space.spent, Sample(space, found.raw[done : done + count])
             with space.limited(OVERRUN * max(SCREENING, FEWEST_POINTS * work)):
                 parts.append(surveyed(slack, batch))
@@ -104,7 +118,7 @@ class Screen:
             before, batch = space.spent, found[done : done + count]
             with (
                 suppress(TooLarge),
-                space.limited(2 * OVERRUN * max(SCREENING, FEWEST_POINTS * work)),
+                space.limited(OVERRUN * min(len(batch), 2) * max(SCREENING, FEWEST_POINTS * work)),
             ):
                 for sample, _ in certified(batch):
                     if len(sample):

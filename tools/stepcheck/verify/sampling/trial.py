@@ -12,6 +12,7 @@ from stepcheck.verify.sampling.ordinary import Check, Passed, at_usual_sizes
 from stepcheck.verify.sampling.screening import JUDGING, Screen
 from stepcheck.verify.sampling.search import search
 from stepcheck.verify.sampling.slack import Slack
+from stepcheck.verify.sampling.sweep import sweep
 from stepcheck.verify.situation import Situation
 
 # The most numbers in a point for which a landmark, an edge or a tie is solved for.
@@ -55,3 +56,4 @@ def _explore(screen: Screen, passed: Passed) -> None:
             screen(points.at_landmarks(situation, nearest, rng), work)
         if situation.is_ordering:
             search(screen, found, slack, work, solving=small)
+        sweep(screen, space, work)
