@@ -118,10 +118,14 @@ def _decide(left: arb, right: arb, zero_radius: arb, error: float) -> float:
 
 
 def _at_precision(
-    situation: Situation, sample: Sample, sides: Sides, strict: bool, bits: int
+    situation: Situation,
+    sample: Sample,
+    sides: Sides,
+    strict: bool,
+    bits: int,
+    closely: bool = True,
 ) -> tuple[Comparison, bool]:
     """The comparison, and whether it rests on a tie that more precision may break."""
-    closely = situation.is_rough or bits > PRECISIONS[0]
     with ctx.workprec(bits), doubting(len(sample), closely) as doubts:
         env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
         left, right, included = sides(env)
@@ -159,9 +163,13 @@ def compare(
 ) -> Comparison:
     """With `strict`, a sign is 0 only for a real tie, and mere saturation is lost."""
     sides = sides or printed_sides(situation)
-    result, tied = _at_precision(situation, sample, sides, strict, PRECISIONS[0])
+    # Watching every operation is slow, and quadrature too slow to repeat where doubts are likely.
+    closely = situation.is_rough and (strict or sample.space.is_limited)
+    result, tied = _at_precision(situation, sample, sides, strict, PRECISIONS[0], closely)
     ties = strict & result.included & (result.signs == 0)
     if situation.is_rough:
+        if result.has_undefined and not closely:
+            result, tied = _at_precision(situation, sample, sides, strict, PRECISIONS[0])
         # Moments are exact in balls, but no precision improves quadrature.
         has_averages = any(isinstance(node, Average) for node in situation.nodes)
         wide = (result.undecided | ties) & is_finite(result.left) & is_finite(result.right)

@@ -106,8 +106,10 @@ class Screen:
                 count = min(count, max(FEWEST_POINTS, 3 * done))
             before, batch = space.spent, Sample(space, found.raw[done : done + count])
             with space.limited(OVERRUN * max(SCREENING, FEWEST_POINTS * work)):
-                parts.append(surveyed(slack, batch))
+                parts.append(surveyed(slack, batch, split=not self.situation.is_rough))
             done, work = done + len(batch), (space.spent - before) / len(batch)
+            if np.isinf(parts[-1]).all():  # a batch that was too much work charges little
+                space.charge(SCREENING / 2)
         return np.hstack(parts)
 
     def judge(self, found: Candidates, work: float, budget: float) -> None:

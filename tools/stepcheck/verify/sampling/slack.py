@@ -77,12 +77,12 @@ def _gross(node: Expr) -> Expr:
     return Apply("Abs", (node,), shape=node.shape)
 
 
-def surveyed(slack: Slack, sample: Sample) -> Array:
+def surveyed(slack: Slack, sample: Sample, split: bool = True) -> Array:
     """The slack, in smaller batches if need be. A point that costs too much claims nothing."""
     try:
         return slack(sample)
     except TooLarge:
-        if len(sample) < 4 or sample.space.is_exhausted:
+        if not split or len(sample) < 4 or sample.space.is_exhausted:
             return np.full((2, len(sample)), np.inf)
     half = len(sample) // 2
     return np.hstack([surveyed(slack, sample[:half]), surveyed(slack, sample[half:])])

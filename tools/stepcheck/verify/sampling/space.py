@@ -6,6 +6,7 @@ all work on raw rows, and so need to know nothing about types.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from stepcheck.verify.sampling.domains import chart_of
 
 Sizes = Mapping[Symbol, int]
 MAX_WIDTH = MAX_CELLS // 8
+# No check evaluates in more environments of one space at a time.
+LIVE_ENVIRONMENTS = 3
 # Turning a raw number into a value takes a few operations.
 CELLS_PER_NUMBER = 3
 
@@ -42,7 +45,7 @@ class Space:
         if self.width > MAX_WIDTH:
             raise TooLarge
         self._charts = {symbol: chart_of(symbol) for symbol in self.layout}
-        self._meter, self._spent = Meter(), 0.0
+        self._meters, self._spent = deque[Meter](), 0.0
         self._deadline = np.inf
 
     @cached_property
@@ -83,12 +86,11 @@ class Space:
         return np.asarray(logarithms.max(1, initial=0))
 
     def at(self, raw: Array, exact: bool, given: Mapping[Symbol, Array] = {}) -> Environment:
-        self._spent, self._meter = (
-            self.spent,
-            Meter(limit=min(MAX_WORK, self._deadline - self.spent)),
-        )
+        if len(self._meters) == LIVE_ENVIRONMENTS:
+            self._spent += self._meters.popleft().work
+        self._meters.append(Meter(limit=min(MAX_WORK, self._deadline - self.spent)))
         values = {**self._constants, **given}
-        env = Environment(exact, len(raw), values, meter=self._meter)
+        env = Environment(exact, len(raw), values, meter=self._meters[-1])
         env.charge(raw.size * CELLS_PER_NUMBER)
         for symbol, (columns, shape) in self.layout.items():
             # The points go after the indices of a family, and before the rows and columns.
@@ -102,7 +104,7 @@ class Space:
     @property
     def spent(self) -> float:
         """The evaluator's work at all the points of this space so far."""
-        return self._spent + self._meter.work
+        return self._spent + sum(meter.work for meter in self._meters)
 
     @property
     def is_limited(self) -> bool:
