@@ -38,12 +38,22 @@ FALSE_AND_TRUE = [
     # A kink at which nothing changes sign.
     (
         SCALE,
+        r"\int_0^4 \arccos(\cos x) \, dx = 8",
+        r"\int_0^4 \arccos(\cos x) \, dx = 8 - (4 - \pi)^2",
+    ),
+    (
+        SCALE,
         r"\int_0^{7} \sqrt{1 - \sin^2 x} \, dx = \sin 7",
         r"\int_0^{7} \sqrt{1 - \sin^2 x} \, dx = 4 + \sin 7",
     ),
 ]
 
 UNDEFINED_AND_TRUE = [
+    (
+        SCALE,
+        r"\int_0^s \frac{\sin x}{\cos^2 x} \, dx = 1 / \cos s - 1",
+        r"\int_0^s \frac{2 x}{x^2 + 30} \, dx = \ln(1 + s^2 / 30)",
+    ),
     (REALS, r"e^{\ln(x^2 - 60 x + 899)} = (x - 30)^2 - 1", r"e^{\ln(x^2 + 1)} = x^2 + 1"),
     (
         SCALE,

@@ -184,7 +184,7 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
             env.notice("exponent", operands[0])
         case "power" if (abs(to_floats(plain(operands[1]))) > HIGH_POWER).any():
             env.notice("power", operands[1] * OPERATIONS["log"](OPERATIONS["Abs"](operands[0])))
-        case "sqrt":
+        case "sqrt" | "asin" | "acos":
             env.notice("radicand", operands[0])
         case "power" if (to_floats(plain(operands[1])) % 1).any():
             env.notice("radicand", operands[0])

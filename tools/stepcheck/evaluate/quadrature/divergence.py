@@ -28,6 +28,8 @@ ON_POLE = 1e-100
 ELSEWHERE = (0.37, -0.23, 0.29)
 # Shares of a piece, or distances along a tail, at which the integrand must be defined.
 INSIDE, OUTWARDS = (1e-6, 0.013, 0.29, 0.71, 0.987, 1 - 1e-6), (1e-6, 0.013, 0.71, 13, 1e3, 1e6)
+# These close in on a pole to well within the last rung. Round a bounded spike, the area fades.
+ZOOM_NODES, ZOOMS, FADED = 30, 66, 1e-3
 
 
 def does_not_exist(
@@ -45,6 +47,9 @@ def does_not_exist(
             found = found | _has_gap(line, points, side, env)
             if not arbitrary:
                 found = found | _diverges(line, points, side, env)
+            if not (arbitrary or sides[1:] or found.all()) and all(end is not None for end in side):
+                poles = _pole_between(line, points[0], points[-1], env)
+                found = found | (_diverges(line, poles, side, env) if poles else False)
     return found
 
 
@@ -103,6 +108,24 @@ def _has_gap(line: Integrand, points: list[Array], side: Side, env: Environment)
         missing = ~is_finite(values).all(0).all((-2, -1), keepdims=True)
         gap = gap | (missing & (floats(length) != 0) & ~unsure[:, None, None])
     return gap
+
+
+def _pole_between(line: Integrand, low: Array, high: Array, env: Environment) -> list[Array]:
+    """A pole that is at no knot, as that of tan x is: zooms in for as long as the spike grows."""
+    start, width, first = low, high - low, None
+    shares = _laid(list(np.linspace(0, 1, ZOOM_NODES + 2)[1:-1]), env)
+    for zoom in range(ZOOMS):
+        values = _values(line, start + width * shares, env)[:, 0]
+        sizes = np.nan_to_num(abs(floats(values * width)), nan=np.inf).max((-2, -1), keepdims=True)
+        top, area = sizes.argmax(0), np.median(sizes, 0)
+        first = area if first is None else first
+        if not zoom:  # a spike at a limit has been looked into
+            inside = (top > 0) & (top < ZOOM_NODES - 1)
+        if not (inside & (area > FADED * first)).any():
+            return []
+        start = start + width * env.lift(top) / (ZOOM_NODES + 1)
+        width = width * 2 / (ZOOM_NODES + 1)
+    return [each(arb.mid)(start)]
 
 
 def _diverges(line: Integrand, points: list[Array], side: Side, env: Environment) -> Array:
