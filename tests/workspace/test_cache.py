@@ -217,3 +217,12 @@ def test_a_key_covers_fields_that_nobody_listed_and_tells_like_symbols_apart():
     different = [NewNode((x, x)), NewNode((x, twin)), NewNode((x, x), 1), NewNode((x, x), True)]
     assert len(set(map(fingerprint, different))) == 4
     assert memory.key_of(NewNode(lambda: x)) is None
+
+
+def test_a_where_that_ties_two_sizes_is_cached_and_part_of_the_key(book, run, work):
+    page = "```check\nN, D : size where N > D\n```\n\nSo $N - D \\ge 1$.\n"
+    Path("book/a.md").write_text(page)
+    assert work(book) == 1
+    assert work(book) == 0
+    Path("book/a.md").write_text(page.replace("N > D", "N < D"))
+    assert "1 false" in run("check", book)[1]

@@ -11,6 +11,7 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
+from stepcheck.ir.build import Misfit
 from stepcheck.ir.shapes import Dim
 from stepcheck.source import Diagnostic, Excerpt, Span
 
@@ -82,5 +83,7 @@ def _forced(record: object, name: str, is_put_off: bool) -> object:
     value = getattr(record, name, None)
     try:
         return value() if is_put_off and value else value
+    except Misfit as refusal:  # an error only for a step that reads the field
+        return str(refusal)
     except Diagnostic as problem:
         raise Opaque(name) from problem
