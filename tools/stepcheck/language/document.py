@@ -102,9 +102,12 @@ class Document:
         """The same record of declarations, seen from one section."""
         return replace(self.declarations, scope=self._sections.at(span))
 
+    def scope_at(self, span: Span) -> Scope:
+        """The names that hold in the section of this place."""
+        return self._sections.at(span) if span.path == self.exercise.path else self.scope
+
     def scope_of(self, step: Step) -> Scope:
-        """The names that hold in the step's section."""
-        return self._sections.at(step.span) if step.span.path == self.exercise.path else self.scope
+        return self.scope_at(step.span)
 
     def _cut(self) -> Iterator[Step]:
         before: Step | None = None

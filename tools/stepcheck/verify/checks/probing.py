@@ -27,8 +27,9 @@ At = Mapping[str, Any]
 class Probe:
     """Called as `value(tex, at)`. Free indices become leading axes, in alphabetical order."""
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, line: int = 1) -> None:
+        """Names mean what they do in the section that holds `line`."""
+        self._document, self._line = document, line
         # Each formula that the code has asked for, whether or not it could be read.
         self.asked: set[str] = set()
         self._read: dict[str, Expr] = {}
@@ -40,7 +41,8 @@ class Probe:
     def read(self, tex: str) -> Expr:
         self.asked.add(tex)
         if tex not in self._read:
-            source, scope = Excerpt(tex, self._document.exercise.path), self._document.scope
+            source = Excerpt(tex, self._document.exercise.path, self._line)
+            scope = self._document.scope_at(source.span())
             value = Reader(scope, source).read(fragment(source, scope.macros))
             self._read[tex] = settled(value, source.span())
         return self._read[tex]

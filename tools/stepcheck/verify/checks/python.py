@@ -55,6 +55,7 @@ class PythonChecks:
         if not self._allowed:
             remedy = "They are code: if you trust it, set `python = true` in the book's book.toml."
             raise Diagnostic(span, "Python blocks are turned off", remedy)
+        self._probe = Probe(self._document, span.line)
         blocks = self._document.exercise.python_blocks
         decide = partial(self._decide, name, claim, span)
         if not are_self_contained(blocks):
