@@ -14,6 +14,16 @@ FALSE_AND_TRUE = [
     (WHOLES, r"n > 2, \quad n = 7, 6, \ldots", r"n < 8, \quad n = 7, 6, \ldots"),
     (WHOLES, r"n \ne 9, \quad n = 1, 4, 9, \ldots", r"n \ne 9, \quad n = 1, 4, 7, \ldots"),
     (WHOLES, r"(-1)^n = 1, \quad n = 3, 5, \ldots", r"(-1)^n = 1, \quad n = 2, 4, \ldots"),
+    (
+        REALS,
+        r"\cos(\pi x) = 1, \quad x = 0, \ldots, 4",
+        r"\cos(2 \pi x) = 1, \quad x = 0, \ldots, 4",
+    ),
+    (
+        REALS,
+        r"|2 x - 1| > 0, \quad x = 0, 0.5, \ldots, 4",
+        r"|2 x - 1| > 0, \quad x = 0, 1, \ldots, 4",
+    ),
     # Words.
     (REALS, r"|x| > 0 \quad \text{unless } x = 2", r"|x| > 0 \quad \text{unless } x = 0"),
     (REALS, r"x^4 = 1 \text{ iff } x = 1", r"x^3 = 1 \text{ if and only if } x = 1"),

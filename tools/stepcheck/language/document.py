@@ -135,7 +135,9 @@ class Document:
     def cut(self, layout: Layout, number: int, before: Step | None = None) -> list[Step]:
         scope = self._sections.at(layout.source.span())
         indices = (name for name in scope.ranges if _is_index(name, scope))
-        ranges = Ranges(frozenset(map(str, indices)), partial(_is_variable, scope))
+        is_variable = partial(_is_variable, scope)
+        is_real = partial(is_variable, kinds=("real", "positive", "interval"))
+        ranges = Ranges(frozenset(map(str, indices)), is_variable, is_real)
         return steps_of(layout, number, before, ranges)
 
     def _label(self, step: Step) -> None:
@@ -238,7 +240,7 @@ def _is_index(name: Name, scope: Scope) -> bool:
     return any(binding.kind == "index" and binding.pattern.name == name for binding in bindings)
 
 
-def _is_variable(scope: Scope, tokens: Tokens) -> bool:
+def _is_variable(scope: Scope, tokens: Tokens, kinds: tuple[str, ...] = ()) -> bool:
     use = Name.of(tokens)
     if use is None or use.bracket:
         return False
@@ -246,5 +248,6 @@ def _is_variable(scope: Scope, tokens: Tokens) -> bool:
         binding.pattern.match(use, scope.vocabulary)
         for _, binding in scope.candidates(use.head.text)
         if binding.kind not in ("defined", "function") and not binding.pattern.name.bracket
+        if not kinds or binding.kind in kinds
     )
     return any(match and not match.exponent for match in matches)

@@ -38,6 +38,8 @@ class Ranges:
     indices: frozenset[str]
     # Whether tokens are just one declared symbol, or a member of a declared family.
     is_variable: Callable[[Tokens], bool]
+    # The same, for one that takes the values between whole numbers too.
+    is_real: Callable[[Tokens], bool]
 
     def of_index(self, tokens: Tokens) -> bool:
         """As `j \\ne k`, `n \\le N - 1` and `n \\in \\mathcal{C}_k` are."""
@@ -93,8 +95,9 @@ class Ranges:
         high = () if _is_dots(values[-1]) else (below, *values[-1])
         names = [some[:1] for some in stretches[: at + 1] if self.is_variable(some[:1])]
         conditions = [(*low, *name, *high) for name in names if low or high]
-        if origin is not None and stride > 1:
-            conditions += (_in_steps(name, origin, stride, sign) for name in names)
+        if origin is not None and stride:
+            skipping = names if stride > 1 else filter(self.is_real, names)
+            conditions += (_in_steps(name, origin, stride, sign) for name in skipping)
         return Listing(length, tuple(conditions))
 
     def _ascending(self, values: list[Tokens]) -> list[Tokens]:
@@ -118,10 +121,10 @@ def _whole(value: Tokens) -> int | None:
 
 
 def _stride(values: list[Tokens]) -> int:
-    """The longest step that meets all the listed numbers, if the first two values are numbers."""
+    """The longest step that meets all the listed numbers, or 0 if it need not be whole."""
     first, second, *_ = numbers = list(map(_whole, values))
     if first is None or second is None:
-        return 1
+        return 1 if _is_dots(values[1]) else 0
     return gcd(*(number - first for number in numbers if number is not None))
 
 

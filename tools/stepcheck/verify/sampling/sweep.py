@@ -64,5 +64,5 @@ def _values(symbol: Symbol, space: Space, situation: Situation) -> Array:
         scales = np.logspace(-DECADES, DECADES, count // 2)
         sizes = np.concatenate([np.linspace(0, EVENLY, count // 2 + 1)[1:], scales])
         if not space.linear[column]:
-            return np.log(sizes)
+            return np.asarray(np.log(sizes))
     return np.concatenate([[0], sizes, -sizes])
