@@ -35,6 +35,7 @@ PAIRS = [
     (LONG, r"$f_1(s) \equiv s$ $f_n(s) \equiv s \sum_r f_{n-1}(r), \quad n > 1$ $f_n(2) = 2 \cdot @^{n-1}$", "6", "5"),
     (SOLVED, r"$x + e^x = k % def for x$ $\frac{dx}{dk} = \frac{1}{1 @ e^x}$", "+", "+ 2"),
     (SOLVED, r"$x + e^x = k % def for x$ $\frac{d^2x}{dk^2} = -e^x (1 + e^x)^{@}$", "-3", "-2"),
+    (SOLVED, r"$c \equiv k^2$ $x + e^x = c % def for x$ $\frac{d^2x}{dk^2} = @ (1 + e^x)^{-1} - 4 c e^x (1 + e^x)^{-3}$", "2", "0"),
     (SOLVED, r"$r^2 = k % def for r$ $r = @ \sqrt{k}$", "", "-"),
 ]  # fmt: skip
 

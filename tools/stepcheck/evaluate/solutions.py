@@ -11,7 +11,7 @@ from stepcheck.evaluate.interpreter import evaluate, rule, undefined
 from stepcheck.evaluate.numbers import Array, each, inverse, lift, trimmed, with_radius
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind
-from stepcheck.ir.nodes import Solution
+from stepcheck.ir.nodes import Apply, Domain, Expr, Ref, Solution, Symbol
 from stepcheck.source import Diagnostic
 
 # Newton's method starts at these distances from the middle of the range, on both sides.
@@ -27,14 +27,32 @@ SETTLED_BITS = 30
 @dataclass(frozen=True)
 class _Equation:
     node: Solution
+    formula: Expr
     env: Environment
 
+    @classmethod
+    def posed(cls, node: Solution, env: Environment) -> "_Equation":
+        """Defined names that are free of the unknown are computed once, and not at every step."""
+        known: dict[Symbol, Value] = {}
+
+        def simplified(part: Expr) -> Expr:
+            if isinstance(part, Apply):
+                return replace(part, operands=tuple(map(simplified, part.operands)))
+            if isinstance(part, Ref) and part.symbol.body and node.knot.symbol not in part.free:
+                name = Symbol(part.symbol.name, part.symbol.span, part.shape, Domain(Kind.REAL))
+                known[name] = evaluate(part, env)
+                return build.ref(name)
+            return part
+
+        formula = simplified(node.knot.formula)
+        return cls(node, formula, env.bound(known))
+
     def residual(self, x: Value) -> Value:
-        return evaluate(self.node.knot.formula, self.env.bound({self.node.knot.symbol: x}))
+        return evaluate(self.formula, self.env.bound({self.node.knot.symbol: x}))
 
     def jacobian(self, x: Array) -> Array:
         knot = self.node.knot
-        slope = build.derivative(knot.formula, build.ref(knot.symbol))
+        slope = build.derivative(self.formula, build.ref(knot.symbol))
         return plain(evaluate(slope, self.env.bound({knot.symbol: x})))
 
     def step(self, x: Array) -> Array:
@@ -49,8 +67,8 @@ class _Equation:
 
 @rule(Solution)
 def _solution(node: Solution, env: Environment) -> Value:
-    equation = _Equation(node, env)
-    x = _searched(node, env.in_floats())
+    equation = _Equation.posed(node, env)
+    x = _searched(replace(equation, env=equation.env.in_floats()))
     if env.exact:
         x = _enclosed(equation, x)
     # With the slope at the solution, each of Newton's steps gets one more derivative right.
@@ -75,15 +93,16 @@ def _length(vectors: Array) -> Array:
     return np.asarray(abs(vectors).max(-2, keepdims=True))
 
 
-def _searched(node: Solution, env: Environment) -> Array:
+def _searched(equation: _Equation) -> Array:
     """The solution that all starts agree on. It is undefined where none of them finds one."""
+    node, env = equation.node, equation.env
     rows = env.length(node.shape.rows)
     distances = SCALAR_STARTS if rows == 1 else VECTOR_STARTS
     directions = np.random.default_rng(0).standard_normal((len(distances), rows))
     offsets = distances[:, None] * directions / abs(directions).max(1, keepdims=True)
     raw = np.concatenate([np.zeros((1, rows)), offsets, -offsets])
     inner = env.opened(len(raw))
-    equation = _Equation(node, inner)
+    equation = replace(equation, env=inner)
     x, solved = _newton(
         equation, _within(raw.reshape(-1, *(1,) * (inner.ndim - 3), rows, 1), *equation.ends())
     )
@@ -105,7 +124,7 @@ def _within(raw: Array, low: Array, high: Array) -> Array:
 
 def _newton(equation: _Equation, x: Array) -> tuple[Array, Array]:
     """The points reached, and which are solutions. Each step has the length that does best."""
-    trying = _Equation(equation.node, equation.env.opened(len(STEP_LENGTHS)))
+    trying = replace(equation, env=equation.env.opened(len(STEP_LENGTHS)))
     shares = STEP_LENGTHS.reshape(-1, *(1,) * (trying.env.ndim - 1))
     (low, high), error = equation.ends(), np.array(np.inf)
     for _ in range(MAX_ITERATIONS):
