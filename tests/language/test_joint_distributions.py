@@ -170,3 +170,17 @@ def test_an_independence_can_be_assumed(check):
     """
     result = check(text, names)
     assert result.verdicts[1:] == ["checked", "false"], result.details
+
+
+def test_a_family_can_be_drawn_from_the_density_of_one_variable(check):
+    names = """
+    N : size
+    n : index(N)
+    x, x_n : binary
+    p(x) : density
+    x ~ p(x)
+    x_n ~ p(x_n)
+    """
+    text = r"$\mathbb{E}[x_n] = \mathbb{E}[x]$, but not $\mathbb{E}[x_n] = \mathbb{E}[x]^2$."
+    result = check(text, names)
+    assert result.verdicts == ["checked", "false"], result.details

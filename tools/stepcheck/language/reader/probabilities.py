@@ -12,6 +12,7 @@ from stepcheck.ir.nodes import Cases, Entry, Expr, Law, Relation, Symbol, Target
 from stepcheck.ir.runs import Run, eliminated
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.names.patterns import Name
+from stepcheck.language.names.scope import Circle
 from stepcheck.language.reader import calls, substitution, variables
 from stepcheck.language.syntax.tokens import (
     Token,
@@ -120,7 +121,12 @@ def _derived(reader: Reader, head: Token, bracket: Token) -> Expr | None:
         )
     except Diagnostic:
         return None  # the arguments are values, so this can only be a call
-    joint = joint_of(reader, {run.symbol for run in asked + given}, head.text)
+    try:
+        joint = joint_of(reader, {run.symbol for run in asked + given}, head.text)
+    except Circle as circle:
+        if any(circle.meaning is each.law for each in reader.scope.distributions):
+            return None  # within the law itself, as in `x_n ~ p(x_n)`, this can only be a call
+        raise
     if not (joint and joint.admits(given) and all(run.symbol in joint.variables for run in asked)):
         return None
     return joint.conditioned(joint.total(asked + given), given)
