@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from stepcheck.ir.nodes import Expr, Relation
-from stepcheck.language.claims import Claim, assertable
+from stepcheck.ir import build
+from stepcheck.ir.nodes import Expr, Relation, Substitute
+from stepcheck.language.claims import Claim, assertable, printed
+from stepcheck.language.reader.builtins import ORDER
 from stepcheck.language.reader.complex_numbers import comparable
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
@@ -30,8 +32,8 @@ def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
     document = judge.document
     wanted, chain = document.claim(goal), []
     like = replace(inheriting(wanted, [document.claim(last)]), limit=None)
-    left, right = wanted.relation.children
-    ends = document.claim(last).relation.right
+    left, right = map(_without_remainder, wanted.relation.children)
+    ends = _without_remainder(document.claim(last).relation.right)
     starts = [
         other
         for one, other in ((right, left), (left, right))
@@ -41,7 +43,7 @@ def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
         if step.role in ("say", "goal"):
             break
         chain.append(step)
-        members: list[Expr] = list(document.claim(step).relation.children[:1])
+        members = [_without_remainder(document.claim(step).relation.left)]
         if any(
             judge.same(*comparable(start, member), like) for start in starts for member in members
         ):
@@ -88,6 +90,13 @@ def require_delivered(judge: Judge, goal: Step, last: Step) -> None:
             raise Diagnostic(last.span, "a chain with a Python step cannot deliver a goal", remedy)
     elif len(chain) > 1 or wanted != document.claim(last):
         check(judge.situation(assertable(wanted, goal), premises, goal.tex))
+
+
+def _without_remainder(side: Expr) -> Expr:
+    """No two O(...) are equal. The goal's own rate is tested when the goal is checked."""
+    for term in printed(side, ORDER):
+        side = Substitute(side, term, build.ZERO, shape=side.shape)
+    return side
 
 
 def _restates(judge: Judge, premise: Relation, goal: Relation) -> bool:
