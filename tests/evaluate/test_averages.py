@@ -240,7 +240,7 @@ def test_a_family_cannot_be_its_own_parent(check):
     declarations = "N : size\nn : index(N)\nx_n : real\nx_n ~ \\mathcal{N}(x_1, 1)"
     result = check(r"$$\mathbb{E}[x_n] = 0$$", declarations)
     assert result.verdicts == ["error"]
-    assert "itself" in result.details
+    assert "in a circle" in result.details
 
 
 def test_independent_vectors_need_no_joint_integral(check):

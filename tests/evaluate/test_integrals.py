@@ -251,7 +251,7 @@ def test_a_normalising_constant_inside_an_integrand_adds_no_dimension(check):
     """
     result = check(text, DECLARATIONS)
     assert result.verdicts == ["definition", "checked"], result.details
-    assert "D = 3" in result.steps[1]["detail"]
+    assert "D from 1 to 20" in result.steps[1]["detail"]
 
 
 def test_a_functional_derivative_in_the_plane_is_not_taken_for_zero(check):

@@ -246,10 +246,8 @@ def test_an_endless_chain_of_definitions_is_refused(check):
     assert "nested too deeply" in result.details
 
 
-def test_one_member_of_a_family_cannot_have_its_own_distribution(check):
-    assert (
-        "cannot have a distribution" in check("$a = a$", NAMES + "    z_1 ~ normal(0, 1)").details
-    )
+def test_a_size_cannot_have_a_distribution(check):
+    assert "cannot have a distribution" in check("$N = N$", "N : size\nN ~ normal(0, 1)").details
 
 
 PHYSICS = r"""

@@ -19,6 +19,7 @@ EIGEN = r"""
         r"\pi = 3.141592653589793",
         "(10^{90} + u) - 10^{90} = 0",
         "u < u",
+        r"x \ne 0.123",
         "x^2 > 0",
         "(x - y)^2 > 0",
         "(x - 0.3)^2 > 0",
@@ -38,7 +39,7 @@ EIGEN = r"""
         r"\frac{\sin x}{x} \to 1.000001 % as x -> 0",
         r"\sin x \simeq 2 x % as x -> 0",
         r"u \ln u \simeq 0 % as u -> 0, error O(u)",
-        r"\sum_{n=1}^N \frac{1}{n^2} \to 1.645 % as N -> inf",
+        r"\sum_{n=1}^N \frac{1}{n^2} \to 1.65 % as N -> inf",
     ],
 )
 def test_a_near_miss_is_false(check, formula):
@@ -74,7 +75,7 @@ def test_a_delicate_truth_passes(check, formula):
         (r"\frac{x}{x - x} \ge 0", "undefined"),
         ("z_{n+1} = z_{n+1}", "undefined"),
         (r"\sum_{n=1}^\infty \frac{1}{n} = 7", "undefined"),
-        (r"x \ne 0.123", "may well meet"),
+        (r"\sum_{n=1}^N \frac{1}{n^2} \to 1.645 % as N -> inf", "accurately enough"),
         (r"x = 1 % when n > N", "never occurs"),
         (r"x = y + \mathrm{const} % const in a", "neither side depends"),
     ],
@@ -213,9 +214,40 @@ def test_a_proof_that_would_take_long_is_given_up(check):
     assert check(formula, REALS, "--prove").verdicts in (["checked"], ["proved"])
 
 
-def test_a_sum_over_ten_indices_is_refused(check):
+def test_a_sum_over_ten_long_indices_is_refused(check):
     letters = "ijklmnpqrs"
     sums = " ".join(rf"\sum_{letter}" for letter in letters)
-    result = check(f"${sums} 1 = N^{{10}}$", f"N : size\n{', '.join(letters)} : index(N)")
+    result = check(
+        f"${sums} 1 = N^{{10}}$", f"N : size where N > 5\n{', '.join(letters)} : index(N)"
+    )
     assert result.status == 2
     assert "more work than the checker allows" in result.details
+
+
+ARBITRARY = """
+    x : real
+    a : binary
+    f : function(real -> real)
+    g : function(real -> real) increasing
+    c : function(real -> real) convex
+    p(x), q(x), p(a) : density
+"""
+
+
+@pytest.mark.parametrize(
+    ("false", "true"),
+    [
+        (r"\lim_{x \to \infty} f(x) / x^4 = 0", r"\lim_{x \to \infty} \sin f(x) / x = 0"),
+        (r"\lim_{x \to \infty} x^3 p(x) = 0", r"x^2 p(x) \ge 0"),
+        ("g'(x) > 0", r"g'(x) \ge 0"),
+        ("c''(x) > 0", r"c''(x) \ge 0"),
+        ("p(x) > 0", r"p(x) \ge 0"),
+        ("p(a) > 0", r"p(a) \le 1"),
+        (r"\int p(x) \ln \frac{p(x)}{q(x)} \, dx > 0", r"\int p(x) \ln \frac{p(x)}{q(x)} \, dx \ge 0"),
+        (r"\int_{-10}^{10} \mathcal{N}(x \mid 0, 1) \, dx = 1", r"\int_{-10}^{10} \mathcal{N}(x \mid 0, 1) \, dx < 1"),
+        (r"\operatorname{sign}(x^2 - 7)^2 = 1", r"\operatorname{sign}(x^2 + 7)^2 = 1"),
+    ],
+)  # fmt: skip
+def test_what_fails_only_in_an_extreme_case_is_false(check, false, true):
+    result = check(f"${false}$ and ${true}$", ARBITRARY)
+    assert result.verdicts == ["false", "checked"], result.details

@@ -332,6 +332,13 @@ def total(
     return Reduce(body, target, limits, operation, conditions, shape=body.shape)
 
 
+def _gaussian_mass(end: Expr, shift: Expr, variance: Expr) -> Expr:
+    if end in (INFINITY, negate(INFINITY)):
+        return UNIT if end == INFINITY else ZERO
+    width = scalar("sqrt", multiply(number(2), variance))
+    return divide(scalar("erfc", negate(divide(add(end, shift), width))), number(2))
+
+
 def integral(body: Expr, target: Target, limits: tuple[Expr, Expr] | None = None) -> Expr:
     require_visible(body, varied(target).symbol)
     if not limits and allowed(target):
@@ -343,9 +350,8 @@ def integral(body: Expr, target: Target, limits: tuple[Expr, Expr] | None = None
         # The Gaussian distribution function is exact in erfc, where quadrature would lose 1 - Φ.
         case Apply("exp", [Apply("log_normal", [Apply("add", [x, shift]), variance])]), [low, high]:
             fixed = varied(target).symbol not in shift.free | variance.free
-            if fixed and x == target and low == negate(INFINITY) and high != INFINITY:
-                width = scalar("sqrt", multiply(number(2), variance))
-                return divide(scalar("erfc", negate(divide(add(high, shift), width))), number(2))
+            if fixed and x == target and {low, high} - {INFINITY, negate(INFINITY)}:
+                return subtract(*(_gaussian_mass(end, shift, variance) for end in (high, low)))
     return Integral(body, target, limits, shape=body.shape)
 
 

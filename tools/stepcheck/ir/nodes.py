@@ -49,6 +49,8 @@ class Symbol:
     mentions: frozenset[Symbol] = frozenset()
     # A coefficient of an arbitrary function or density, which no formula names.
     hidden: bool = False
+    # For an arbitrary function or density, another body, which need have no integral or moments.
+    extreme: Expr | None = None
 
     @property
     def kind(self) -> Kind:

@@ -1,6 +1,7 @@
 """Decides single steps of one document: what each rests on, and whether it holds there."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from zlib import crc32
 
@@ -16,10 +17,11 @@ from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
 from stepcheck.verify.checks.constants import check_constant
 from stepcheck.verify.checks.differences import check_difference
+from stepcheck.verify.checks.extremes import with_extreme_functions
 from stepcheck.verify.checks.limits import check_limit
 from stepcheck.verify.checks.python import PythonChecks
 from stepcheck.verify.checks.relations import check_relation, require_symmetric
-from stepcheck.verify.comparison import Refuted
+from stepcheck.verify.comparison import Refuted, Undecided
 from stepcheck.verify.memory import remembered
 from stepcheck.verify.rules import dependences
 from stepcheck.verify.sampling.coverage import Coverage
@@ -54,13 +56,23 @@ def check(situation: Situation) -> Coverage:
         dependences.require_no_frozen_symbol(situation, check_relation)
         if claim.in_general:
             return check_difference(situation, check)
-        if claim.limit:
-            return check_limit(situation)
-        if claim.varying or claim.relation.sign == r"\propto":
-            return check_constant(situation)
-        if claim.relation.sign in (r"\succ", r"\succeq"):
-            require_symmetric(situation)
-        return check_relation(situation)
+        coverage = _by_kind(situation)
+        if extreme := with_extreme_functions(situation):
+            # Such functions may meet no hypothesis, or overflow: only a counter-example counts.
+            with suppress(Unevaluable, Undecided):
+                _by_kind(extreme)
+        return coverage
+
+
+def _by_kind(situation: Situation) -> Coverage:
+    claim = situation.claim
+    if claim.limit:
+        return check_limit(situation)
+    if claim.varying or claim.relation.sign == r"\propto":
+        return check_constant(situation)
+    if claim.relation.sign in (r"\succ", r"\succeq"):
+        require_symmetric(situation)
+    return check_relation(situation)
 
 
 class Judge:

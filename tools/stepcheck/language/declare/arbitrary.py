@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir.build import (
+    UNIT,
     Misfit,
     add,
     allowed,
@@ -22,6 +23,7 @@ from stepcheck.ir.build import (
 )
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
+    Constant,
     Count,
     Domain,
     Entry,
@@ -31,7 +33,7 @@ from stepcheck.ir.nodes import (
     is_target,
 )
 from stepcheck.ir.shapes import ONE, Dim
-from stepcheck.language.declare.coefficients import Coefficients, between, symbol_of
+from stepcheck.language.declare.coefficients import POSITIVE, REAL, Coefficients, between, symbol_of
 from stepcheck.source import Span
 
 COMPONENTS = 2
@@ -60,6 +62,30 @@ def arbitrary_density(
         share = _normalised(weight, (ref(index),))
         parts = (_component(each.part(str(at)), x, ref(index)) for at, x in enumerate(continuous))
         factors.append(total(multiply(share, *parts), ref(index)))
+    return multiply(*factors)
+
+
+def extreme_density(
+    name: str, span: Span, variables: tuple[Expr, ...], given: tuple[Expr, ...]
+) -> Expr | None:
+    """One that is zero somewhere and, over the line or the half-line, has no mean."""
+    hidden = Coefficients(name, span, given + variables)
+    if all(_domain(x).is_discrete for x in variables):
+        root = hidden.wave(between("-3", "3"))
+        return _normalised(multiply(root, root), variables)
+    if any(
+        not x.shape.is_scalar or _domain(x).kind not in (Kind.REAL, Kind.POSITIVE)
+        for x in variables
+    ):
+        return None
+    factors = []
+    for at, x in enumerate(variables):
+        own = Coefficients(f"{name}:{at}", span, given)
+        is_real, width = _domain(x).kind == Kind.REAL, own.draw("width", POSITIVE)
+        u = divide(subtract(x if is_real else scalar("log", x), own.draw("centre", REAL)), width)
+        spread = add(UNIT, multiply(u, u))
+        below = multiply(Constant("pi"), spread, spread, width, UNIT if is_real else x)
+        factors.append(divide(multiply(number(2), u, u), below))
     return multiply(*factors)
 
 

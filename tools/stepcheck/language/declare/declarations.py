@@ -13,8 +13,12 @@ from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Expr, Ref, Relation, Symbol
 from stepcheck.ir.shapes import ONE, SCALAR, Shape
 from stepcheck.language.declare import distributions, types
-from stepcheck.language.declare.arbitrary import arbitrary_density
-from stepcheck.language.declare.functions import arbitrary_function, arbitrary_kernel
+from stepcheck.language.declare.arbitrary import arbitrary_density, extreme_density
+from stepcheck.language.declare.functions import (
+    arbitrary_function,
+    arbitrary_kernel,
+    extreme_function,
+)
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.narrowing import Narrowing, read_narrowing
@@ -212,7 +216,10 @@ class Declarations:
         except build.Misfit as misfit:
             remedy = "Declare a real function, and define this one from it."
             raise Diagnostic(result.source.span(), str(misfit), remedy) from None
-        return Symbol(str(name), binding.span, shape, None, body, slots, parameters)
+        extreme = extreme_function(str(name), binding.span, inputs, domain, shape, {*properties})
+        return Symbol(
+            str(name), binding.span, shape, None, body, slots, parameters, extreme=extreme
+        )
 
     def _kernel(self, kind: types.Written, source: Excerpt, binding: Binding) -> Symbol:
         name, span = str(binding.pattern.name), binding.span
@@ -254,8 +261,10 @@ class Declarations:
         given = [ref for at, ref in members if at >= count]
         given += [ref for ref in map(build.ref, slots) if ref not in (*variables, *given)]
         body = arbitrary_density(str(name), binding.span, variables, tuple(given))
+        extreme = extreme_density(str(name), binding.span, variables, tuple(given))
+        parameters = parameters_of(binding, self.scope)
         return Symbol(
-            str(name), binding.span, SCALAR, None, body, slots, parameters_of(binding, self.scope)
+            str(name), binding.span, SCALAR, None, body, slots, parameters, extreme=extreme
         )
 
     def _name_part(self, whole: Binding, name: Name, span: Span, keyword: str) -> None:

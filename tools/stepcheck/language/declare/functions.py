@@ -68,6 +68,33 @@ def arbitrary_function(
     return add(gram, diagonal(_entries(hidden.part("ridge"), POSITIVE, Shape(shape.rows, ONE))))
 
 
+def extreme_function(
+    name: str,
+    span: Span,
+    inputs: tuple[Expr, ...],
+    domain: Domain,
+    shape: Shape,
+    properties: Set[str],
+) -> Expr | None:
+    """A scalar one that may grow exponentially, or is monotone and yet flat at one point."""
+    hidden = Coefficients(name, span, inputs)
+    if not shape.is_scalar or domain.kind not in (Kind.REAL, Kind.POSITIVE, Kind.INTERVAL):
+        return None
+    is_monotone, is_concave = not properties.isdisjoint(TRENDS), "concave" in properties
+    u = hidden.form(REAL, POSITIVE if is_monotone else REAL)
+    u = negate(u) if is_monotone and ("decreasing" in properties) != is_concave else u
+    level, height = hidden.draw("level", REAL), hidden.draw("height", POSITIVE)
+    if properties.isdisjoint(CURVATURES):
+        rise = scalar("sinh", multiply(u, u, u))
+        value = add(level, multiply(height, rise if is_monotone else scalar("exp", u)))
+        value = value if is_monotone else multiply(hidden.draw("sign", REAL), value)
+        return _into(domain, value if domain.kind == Kind.REAL else scalar("asinh", value))
+    if domain.kind != Kind.REAL:
+        return None
+    value = add(level, multiply(height, scalar("exp", u) if is_monotone else multiply(u, u, u, u)))
+    return negate(value) if is_concave else value
+
+
 def _entries(
     hidden: Coefficients, domain: Domain, shape: Shape, properties: Set[str] = frozenset()
 ) -> Expr:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stepcheck.evaluate import Unevaluable
-from stepcheck.evaluate.numbers import Array, lift
+from stepcheck.evaluate.numbers import Array, is_finite, lift
 from stepcheck.ir.nodes import Ref, Symbol
 from stepcheck.ir.shapes import Shape
 from stepcheck.verify.comparison import Comparison, Refuted, Undecided, compare
@@ -62,9 +62,9 @@ def values_at(comparison: Comparison, place: Place) -> list[str]:
 def explain_failure(found: Refuted) -> str:
     comparison, place, situation = found.comparison, found.place, found.comparison.situation
     headline, advice = found.reason or "this step does not hold", ""
-    if isinstance(found, Undecided) and not comparison.has_undefined:
+    if isinstance(found, Undecided) and is_finite(comparison.left - comparison.right)[place]:
         headline = "the sides seem to agree, but could not be computed accurately enough"
-        advice = "Give a closed form for the integrals or averages that a hypothesis contains."
+        advice = "Give a closed form for an integral, an average or a long sum in it."
     elif isinstance(found, Undecided):
         headline = "a side is undefined here, or could not be computed accurately"
         advice = "Narrow the declarations to where both sides exist, or check the indices' range."

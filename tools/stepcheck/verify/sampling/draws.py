@@ -96,7 +96,9 @@ def wide(space: Space, situation: Situation, rng: Generator, most: int | None = 
     """The points that tell most come first, so that a costly step can stop early."""
     constants = np.array([1.0, *situation.constants.values()])
     reach = np.log(max(10.0**DECADES, 10 * constants.max() / constants.min()))
-    twists, scales, signs = (part[:most] for part in _twists(space, rng, reach))
+    twists, scales, signs = (
+        part[:most] for part in _twists(space, rng, reach, situation.is_strict)
+    )
     raw = ordinary(space, rng, len(twists), enumerated=1)
     twisted = _twisted(space, raw, twists[:, space.owners], scales, signs, constants, rng)
     twisted = np.where(space.continuous, twisted, raw)
@@ -111,12 +113,15 @@ def wide(space: Space, situation: Situation, rng: Generator, most: int | None = 
     return np.concatenate([twisted, every_value[: None if len(every_value) > 1 else 0]])[:most]
 
 
-def _twists(space: Space, rng: Generator, reach: float) -> tuple[Array, Array, Array]:
+def _twists(
+    space: Space, rng: Generator, reach: float, ties_first: bool
+) -> tuple[Array, Array, Array]:
     """For each point and symbol: the twist, the logarithm of a scale, and a sign."""
     count = len(space.layout)
     extremes = [(Twist.ONE_SIGN, scale, sign) for scale in (reach, -reach) for sign in (1, -1)]
     moderate = [(Twist.SCALED, reach / 3, 1), (Twist.SCALED, -reach / 3, 1)]
-    together = [*moderate, *extremes[:3], (Twist.ZERO, 0, 1), (Twist.TIED, 0, 1)]
+    scaled, tied = [*moderate, *extremes[:3], (Twist.ZERO, 0, 1)], [(Twist.TIED, 0, 1)]
+    together = tied + scaled if ties_first else scaled + tied
     fixed = np.array([[each] * count for each in together])
     visible_first = np.argsort([symbol.hidden for symbol in space.layout], kind="stable")
     chosen = np.eye(count)[visible_first[:MOST_SYMBOLS_ALONE], :, None]
@@ -177,7 +182,9 @@ def _with_ties(space: Space, raw: Array, twists: Array, rng: Generator) -> Array
         own = np.arange(columns.start, columns.stop)
         first_entry[columns] = columns.start
         first_member[columns] = np.resize(own[: prod(shape[-2:])], len(own))
-        group = alike.setdefault((symbol.kind, shape[-2:]), [])
+        # Two arbitrary functions are equal when each coefficient is that of the same role.
+        role = symbol.name.partition(":")[2] if symbol.hidden else ""
+        group = alike.setdefault((symbol.kind, role, shape[-2:]), [])
         if group:
             for rows, partner in (
                 (slice(0, None, 2), rng.integers(len(group))),

@@ -17,6 +17,8 @@ from stepcheck.verify.situation import Situation
 
 # The most numbers in a point for which a landmark, an edge or a tie is solved for.
 SOLVED_WIDTH = 40
+# The remoteness of a typical draw.
+ORDINARY = 0.7
 # Quadrature that takes more work for each point is tried widely at one size, and at no larger ones.
 COSTLY = 10_000
 
@@ -52,7 +54,8 @@ def _explore(screen: Screen, passed: Passed) -> None:
         slack = screen(found, work)
         small = space.width <= SOLVED_WIDTH and work < JUDGING
         if small and situation.has_thresholds and situation.landmarks and len(found):
-            nearest = found[np.argsort(space.remoteness(found.raw), kind="stable")]
+            # At zeros and ties many slopes vanish, so the starts are the most ordinary points.
+            nearest = found[np.argsort(abs(space.remoteness(found.raw) - ORDINARY), kind="stable")]
             screen(points.at_landmarks(situation, nearest, rng), work)
         if situation.is_ordering:
             search(screen, found, slack, work, solving=small)
