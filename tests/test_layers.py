@@ -37,14 +37,22 @@ MAY_IMPORT = {layer: LAYERS[: at + 1] for at, layer in enumerate(LAYERS)} | {
 INNER_LAYERS = {
     "ir": ["shapes", "nodes", "build", "show"],
     "language": ["syntax", "names", "reader", "declare", "claims", "document"],
-    "verify": ["memory", "sampling", "checks", "rules", "examination"],
+    "verify": [
+        "memory",
+        "spaces",
+        "situation",
+        "comparison",
+        "sampling",
+        "checks",
+        "judge",
+        "rules",
+        "examination",
+    ],
     "workspace": ["cache", "outline", "library", "page", "pool", "run"],
 }
 # The parts of a package that still import one another. No others may.
 CYCLES = {
     "evaluate": [{"gaussians", "quadrature"}],
-    "language": [{"declare", "narrowing"}],
-    "verify": [{"comparison", "sampling", "situation"}, {"judge", "rules"}],
 }
 
 

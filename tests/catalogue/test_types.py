@@ -10,7 +10,7 @@ from stepcheck.catalogue.types import TYPES
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Domain, Symbol
 from stepcheck.source import Span
-from stepcheck.verify.sampling.domains import chart_of
+from stepcheck.verify.spaces.domains import chart_of
 
 NAMES = r"""
 N : size
@@ -26,7 +26,7 @@ def test_all_the_code_that_records_name_exists():
     references += [law.moments.make for law in LAWS.values() if law.moments]
     references += [f".evaluate.quadrature.regions:{t.region}" for t in TYPES.values() if t.region]
     assert all(callable(resolve(reference)) for reference in references)
-    charts = [f".verify.sampling.domains:{t.chart}" for t in TYPES.values() if t.chart]
+    charts = [f".verify.spaces.domains:{t.chart}" for t in TYPES.values() if t.chart]
     assert all(callable(resolve(chart).values) for chart in charts)
 
 

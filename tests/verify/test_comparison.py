@@ -5,7 +5,7 @@ import pytest
 
 from stepcheck.verify.comparison import compare
 from stepcheck.verify.judge import Judge
-from stepcheck.verify.sampling.space import Sample, Space
+from stepcheck.verify.spaces.space import Sample, Space
 from stepcheck.workspace import Workspace
 
 HUGE = "(10^{200} + u) - 10^{200}"

@@ -6,7 +6,7 @@ import pytest
 from stepcheck.evaluate.numbers import lift
 from stepcheck.verify.sampling import draws, points
 from stepcheck.verify.sampling.refinement import certified
-from stepcheck.verify.sampling.space import Space
+from stepcheck.verify.spaces.space import Space
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -26,7 +26,7 @@ class Type:
     condition: str = ""
     # Those that it takes of `of` and the clauses with nothing after them.
     clauses: tuple[str, ...] = ()
-    # The map from raw numbers to its values: a `Chart` of `verify.sampling.domains`.
+    # The map from raw numbers to its values: a `Chart` of `verify.spaces.domains`.
     chart: str = ""
     # What an integral with no limits covers: a function of `evaluate.quadrature.regions`.
     region: str = ""

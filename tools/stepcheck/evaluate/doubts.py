@@ -141,7 +141,7 @@ def record_float_operation(inputs: Iterable[Array], result: Array) -> None:
     invalid = np.isnan(result).any((-2, -1), keepdims=True)
     for operand in inputs:
         invalid = invalid & (np.isfinite(operand) & (operand != 0)).all((-2, -1), keepdims=True)
-    doubts.raise_to(doubts.invalid, invalid)
+    doubts.raise_to(doubts.invalid, np.asarray(invalid))
 
 
 def record_operation(

@@ -19,9 +19,9 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.language import independence
 from stepcheck.language.declare.definitions import read_side, settled
+from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
 from stepcheck.language.everywhere import at_every_value
 from stepcheck.language.names.scope import Scope
-from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import expectations
 from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader

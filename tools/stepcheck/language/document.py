@@ -12,11 +12,11 @@ from stepcheck.ir.nodes import Expr, Ref, Relation, walk
 from stepcheck.language.claims import Claim, read_claim
 from stepcheck.language.declare.declarations import Declarations
 from stepcheck.language.declare.definitions import define
+from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
 from stepcheck.language.declare.restrictions import where_members_exist
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.names.scope import Binding, Scope
 from stepcheck.language.names.sections import Sections
-from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.syntax.check_block import Line, call_of, read_line, rows_of
 from stepcheck.language.syntax.formulas import steps_of
 from stepcheck.language.syntax.notes import ROLES

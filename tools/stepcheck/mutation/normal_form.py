@@ -146,8 +146,8 @@ class Normaliser:
                 name = min((_name(whole), *places), (_name(_transposed(whole)), *places[::-1]))
                 return _scalar("binary" * _is_binary(base) + str(name))
             case Run(symbol, bounds):
-                places = [[_name(self.form(end)) for end in ends or ()] for ends in bounds]
-                return _scalar(f"run of {symbol.span} {symbol}{places}")
+                limits = [[_name(self.form(end)) for end in ends or ()] for ends in bounds]
+                return _scalar(f"run of {symbol.span} {symbol}{limits}")
             case Elimination(body, operation, over, kept):
                 runs = [sorted(_name(self.form(run)) for run in each) for each in (over, kept)]
                 return _array(f"{operation}{runs}({_name(self.form(body))})", node)

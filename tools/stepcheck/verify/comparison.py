@@ -12,8 +12,8 @@ from stepcheck.evaluate.doubts import doubting
 from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
 from stepcheck.ir.nodes import Average
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
+from stepcheck.verify.spaces.space import Sample
 
 PRECISIONS = (400, 1600)
 # Tried where every ordinary point is lost to saturation.
@@ -60,7 +60,7 @@ class Comparison:
         if not self.undecided.any():
             return self.undecided
         missing = ~(is_finite(self.left) & is_finite(self.right))
-        return self.undecided & missing & ~np.asarray(self.excused)
+        return np.asarray(self.undecided & missing & ~np.asarray(self.excused))
 
     @property
     def lost(self) -> Array:
@@ -147,8 +147,8 @@ def _at_precision(
     shape = (*reversed(env.axes), env.points, *signs.shape[-2:])
     arrays = (left, right, np.where(unknown, np.nan, signs), included | guessed[:, None, None])
     excused = (guessed | doubts.lost)[:, None, None]
-    arrays = (np.broadcast_to(array, shape) for array in (*arrays, excused))
-    return Comparison(situation, sample, *arrays), bool(tied.any())
+    whole = (np.broadcast_to(array, shape) for array in (*arrays, excused))
+    return Comparison(situation, sample, *whole), bool(tied.any())
 
 
 def _evaluate_conditions(situation: Situation, sample: Sample) -> None:

@@ -10,11 +10,12 @@ import numpy as np
 from stepcheck.evaluate import Unevaluable
 from stepcheck.ir.nodes import Expr, Relation
 from stepcheck.language.claims import Claim, assertable
+from stepcheck.language.declare.narrowing import Narrowing
 from stepcheck.language.document import Document
-from stepcheck.language.narrowing import Narrowing
 from stepcheck.language.reader.reader import CONDITION_SIGNS
 from stepcheck.language.syntax.steps import Step
 from stepcheck.source import Diagnostic
+from stepcheck.verify.checks import dependences
 from stepcheck.verify.checks.constants import check_constant
 from stepcheck.verify.checks.differences import check_difference
 from stepcheck.verify.checks.extremes import with_extreme_functions
@@ -23,7 +24,6 @@ from stepcheck.verify.checks.python import PythonChecks
 from stepcheck.verify.checks.relations import check_relation, require_symmetric
 from stepcheck.verify.comparison import Refuted, Undecided
 from stepcheck.verify.memory import remembered
-from stepcheck.verify.rules import dependences
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.situation import Situation
 

@@ -33,7 +33,7 @@ from stepcheck.ir.nodes import (
 from stepcheck.ir.shapes import ONE, Dim
 from stepcheck.language.claims import Claim
 from stepcheck.plan.analysis import needs_quadrature
-from stepcheck.verify.sampling.sizes import SizeChoices
+from stepcheck.verify.spaces.sizes import SizeChoices
 
 MAX_INTEGRATED = 3
 # Constants beyond this factor from 1 are left to the search, and so are all but the first few.

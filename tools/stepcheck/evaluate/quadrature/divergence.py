@@ -105,7 +105,7 @@ def _has_gap(line: Integrand, points: list[Array], side: Side, env: Environment)
         with doubting(env.points) as doubts:
             values = _values(line, start + length * _laid(shares, env), env)[:, 0]
         unsure = doubts.lost | doubts.guessed(BITS, ON_POLE)
-        missing = ~is_finite(values).all(0).all((-2, -1), keepdims=True)
+        missing = ~np.all(is_finite(values).all(0), (-2, -1), keepdims=True)
         gap = gap | (missing & (floats(length) != 0) & ~unsure[:, None, None])
     return gap
 
@@ -135,12 +135,14 @@ def _diverges(line: Integrand, points: list[Array], side: Side, env: Environment
     approaches = [(point, -1 / far, floats(point) > low) for point in points]
     approaches += [(point, 1 / far, floats(point) < high) for point in points]
     tails = zip(side, (-far, far), strict=True)
-    approaches += [(points[0], offsets, np.True_) for end, offsets in tails if end is None]
+    approaches += [
+        (points[0], offsets, np.ones((), dtype=bool)) for end, offsets in tails if end is None
+    ]
     found = np.zeros((1, 1), dtype=bool)
     for point, offsets, inside in approaches:
         terms = _values(line, point + offsets, env) * offsets[:, None]
         lasting = each(persists, len(RUNGS))(*terms).astype(bool)
-        found = found | (inside & lasting.any(0).any((-2, -1), keepdims=True))
+        found = found | (inside & np.any(lasting.any(0), (-2, -1), keepdims=True))
     return found
 
 

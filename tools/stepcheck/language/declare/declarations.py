@@ -19,9 +19,9 @@ from stepcheck.language.declare.functions import (
     arbitrary_kernel,
     extreme_function,
 )
+from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
-from stepcheck.language.narrowing import Narrowing, read_narrowing
 from stepcheck.language.reader import calls, complex_numbers, dots
 from stepcheck.language.reader.gradients import NABLA
 from stepcheck.language.reader.reader import Reader
@@ -132,7 +132,7 @@ class Declarations:
         nonempty, clauses = "nonempty" in flags, type_of(kind.word).clauses
         if (of and "of" not in clauses) or not set(flags).issubset(clauses):
             raise Diagnostic(line.head.span(), f"`{kind.word}` cannot take that clause")
-        makers = {
+        makers: dict[str, Callable[..., Symbol]] = {
             "function": partial(self._function, flags),
             "kernel": self._kernel,
             "density": self._density,

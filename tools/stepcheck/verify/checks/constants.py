@@ -19,9 +19,9 @@ from stepcheck.verify.sampling.draws import ordinary
 from stepcheck.verify.sampling.refinement import Candidates, certified
 from stepcheck.verify.sampling.slack import worst
 from stepcheck.verify.sampling.solver import Starts, solve
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, over_indices, symbols_of
+from stepcheck.verify.spaces.space import Sample
 
 ATTEMPTS = 4
 

@@ -20,8 +20,8 @@ from stepcheck.language.claims import Limit
 from stepcheck.verify.checks.constants import other_place
 from stepcheck.verify.checks.trends import Trend, stays_bounded, vanishes
 from stepcheck.verify.comparison import SOLVED_RADIUS, Comparison, Refuted
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
+from stepcheck.verify.spaces.space import Sample
 
 Ladder = tuple[int, ...]
 
@@ -135,7 +135,7 @@ def follow(
         trends = np.where(is_open, found, trends)
         signs = np.where(trends <= Trend.FAILS, trends, np.nan)
         shape = (*reversed(env.axes), env.points, *signs.shape[-2:])
-        arrays = (np.where(missing, arb("nan"), left), right, signs, included, ~missing)
+        arrays = (np.where(missing, np.array(arb("nan")), left), right, signs, included, ~missing)
         comparison = Comparison(situation, sample, *(np.broadcast_to(a, shape) for a in arrays))
         if (wrong := comparison.violations("=")).any():
             if ladder == FARTHEST:  # whose values are beyond printing

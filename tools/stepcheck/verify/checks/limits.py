@@ -30,9 +30,9 @@ from stepcheck.verify.comparison import (
 )
 from stepcheck.verify.sampling.constraints import is_equation, satisfied
 from stepcheck.verify.sampling.coverage import Coverage
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, over_indices, symbols_of
+from stepcheck.verify.spaces.space import Sample
 
 WAVES = ("sin", "cos", "tan", "floor", "ceiling")
 

@@ -18,8 +18,8 @@ from stepcheck.language.document import Document
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.tokens import fragment
 from stepcheck.source import Excerpt
-from stepcheck.verify.sampling.space import Space
 from stepcheck.verify.situation import Situation
+from stepcheck.verify.spaces.space import Space
 
 At = Mapping[str, Any]
 

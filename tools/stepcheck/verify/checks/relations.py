@@ -16,9 +16,9 @@ from stepcheck.verify.comparison import Comparison, compare, require
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.ordinary import at_usual_sizes
 from stepcheck.verify.sampling.slack import relation_slack
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.sampling.trial import try_everywhere
 from stepcheck.verify.situation import Situation, is_continuous
+from stepcheck.verify.spaces.space import Sample
 
 
 def check_relation(situation: Situation) -> Coverage:

@@ -14,8 +14,8 @@ from stepcheck.ir.nodes import Expr
 from stepcheck.ir.show import shown
 from stepcheck.verify.checks.relations import terms_of
 from stepcheck.verify.sampling.ordinary import ordinary_samples
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation, over_indices
+from stepcheck.verify.spaces.space import Sample
 
 CLOSE = 1e-7
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stepcheck.language.narrowing import Narrowing
+from stepcheck.language.declare.narrowing import Narrowing
 from stepcheck.language.syntax.steps import Step
 from stepcheck.verify.judge import Judge
 from stepcheck.verify.rules.goals import delivering_chain, delivery, goal_of

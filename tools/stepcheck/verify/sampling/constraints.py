@@ -15,8 +15,8 @@ from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared, ho
 from stepcheck.evaluate.numbers import Array
 from stepcheck.ir.nodes import Relation, walk
 from stepcheck.language.claims import Claim
-from stepcheck.verify.sampling.space import Space, by_point
 from stepcheck.verify.situation import is_continuous, is_rough, over_indices
+from stepcheck.verify.spaces.space import Space, by_point
 
 DEFINITE_SIGNS = (r"\succ", r"\succeq")
 

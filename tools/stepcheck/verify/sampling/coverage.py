@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stepcheck.evaluate.numbers import lift
-from stepcheck.verify.sampling.space import Sample
+from stepcheck.verify.spaces.space import Sample
 
 
 @dataclass

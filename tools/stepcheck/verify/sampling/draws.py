@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from stepcheck.evaluate.numbers import Array
 from stepcheck.ir.nodes import WHOLE_KINDS, Symbol
-from stepcheck.verify.sampling.domains import limits_of
-from stepcheck.verify.sampling.space import Space
 from stepcheck.verify.situation import Situation
+from stepcheck.verify.spaces.domains import limits_of
+from stepcheck.verify.spaces.space import Space
 
 # Up to this many combinations of the whole numbers are all shown, in ordinary and in wide points.
 ENUMERATED, WIDELY_ENUMERATED = 64, 1024

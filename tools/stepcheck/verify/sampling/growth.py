@@ -11,7 +11,7 @@ from stepcheck.ir.shapes import Dim
 from stepcheck.verify.sampling import points
 from stepcheck.verify.sampling.screening import FEWEST_POINTS, JUDGING, OVERRUN, Screen
 from stepcheck.verify.sampling.search import search
-from stepcheck.verify.sampling.space import Sizes, Space
+from stepcheck.verify.spaces.space import Sizes, Space
 
 # The work allowed at one choice of sizes, and after which no further kind of choice is begun.
 AT_ONE_SIZE, IN_ALL = 30_000, 90_000

@@ -12,9 +12,9 @@ from stepcheck.verify.comparison import Refuted, Undecided
 from stepcheck.verify.sampling.constraints import is_equation, satisfied
 from stepcheck.verify.sampling.draws import jittered
 from stepcheck.verify.sampling.points import SPREADS, ordinary_points
-from stepcheck.verify.sampling.sizes import UNCAPPED
-from stepcheck.verify.sampling.space import Sample, Sizes, Space
 from stepcheck.verify.situation import Situation
+from stepcheck.verify.spaces.sizes import UNCAPPED
+from stepcheck.verify.spaces.space import Sample, Sizes, Space
 
 # Raises `Refuted` at a counter-example. It raises `Undecided` only once all other points have held.
 Check = Callable[[Sample], None]

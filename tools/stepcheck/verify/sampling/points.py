@@ -14,8 +14,8 @@ from stepcheck.verify.sampling import draws
 from stepcheck.verify.sampling.constraints import Constraints, Role, satisfied
 from stepcheck.verify.sampling.refinement import Candidates, certified
 from stepcheck.verify.sampling.solver import Starts, repaired, solve
-from stepcheck.verify.sampling.space import Sample, Space
 from stepcheck.verify.situation import Situation, symbols_of
+from stepcheck.verify.spaces.space import Sample, Space
 
 POINTS, POINTS_WITHOUT_SIZES, SOLVED_POINTS = 4, 16, 5
 STARTS, POOL = 12, 128

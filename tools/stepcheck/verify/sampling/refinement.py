@@ -12,7 +12,7 @@ from stepcheck.ir.nodes import Average, walk
 from stepcheck.verify.comparison import PRECISIONS
 from stepcheck.verify.sampling.constraints import Constraints, Role, satisfied
 from stepcheck.verify.sampling.solver import jacobian
-from stepcheck.verify.sampling.space import Sample
+from stepcheck.verify.spaces.space import Sample
 
 NEWTON_STEPS = 9
 # A solution is enclosed within RADIUS, or up to MAX_RADIUS where quadrature allows no better.

@@ -14,8 +14,8 @@ from stepcheck.verify.sampling.draws import jittered
 from stepcheck.verify.sampling.ordinary import Check, decided
 from stepcheck.verify.sampling.refinement import Candidates, certified
 from stepcheck.verify.sampling.slack import Slack, noise_of, surveyed, suspects
-from stepcheck.verify.sampling.space import Sample
 from stepcheck.verify.situation import Situation
+from stepcheck.verify.spaces.space import Sample
 
 # Budgets, in the evaluator's work, of which a millisecond does about 1,000.
 SCREENING, JUDGING = 30_000, 8_000

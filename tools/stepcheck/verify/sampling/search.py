@@ -12,7 +12,7 @@ from stepcheck.verify.sampling.constraints import DEFINITE_SIGNS, satisfied
 from stepcheck.verify.sampling.refinement import Candidates
 from stepcheck.verify.sampling.screening import Screen
 from stepcheck.verify.sampling.slack import ROUNDING, Slack, surveyed
-from stepcheck.verify.sampling.space import Sample
+from stepcheck.verify.spaces.space import Sample
 
 ROUNDS = 24
 # A round evaluates about this many points, for as many walkers as that allows.

@@ -13,8 +13,8 @@ from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array
 from stepcheck.ir.nodes import Apply, Expr, Number, Reduce, Ref
 from stepcheck.verify.sampling.constraints import DEFINITE_SIGNS, eigenvalues
-from stepcheck.verify.sampling.space import Sample, by_point
 from stepcheck.verify.situation import Situation, over_indices
+from stepcheck.verify.spaces.space import Sample, by_point
 
 # Two rows with a column for each point: the slack itself, and as a share of the terms' size. It is
 # negative at a violation, NaN where floats give no value, and infinite where nothing is claimed.

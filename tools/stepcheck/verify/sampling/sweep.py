@@ -9,8 +9,8 @@ from stepcheck.verify.sampling.draws import DECADES, LARGEST_COUNT
 from stepcheck.verify.sampling.refinement import Candidates
 from stepcheck.verify.sampling.screening import SCREENING, Screen
 from stepcheck.verify.sampling.slack import noise_of, surveyed, suspects
-from stepcheck.verify.sampling.space import Sample, Space
 from stepcheck.verify.situation import Situation
+from stepcheck.verify.spaces.space import Sample, Space
 
 # The values on each side of zero, for one number and for each of two.
 VALUES = {1: 2048, 2: 64}

@@ -19,7 +19,7 @@ from stepcheck.evaluate import Environment
 from stepcheck.evaluate.environment import MAX_CELLS, MAX_WORK, Meter, TooLarge
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.ir.nodes import Symbol
-from stepcheck.verify.sampling.domains import chart_of
+from stepcheck.verify.spaces.domains import chart_of
 
 Sizes = Mapping[Symbol, int]
 MAX_WIDTH = MAX_CELLS // 8

@@ -11,7 +11,7 @@ from stepcheck.evaluate import Environment, Unevaluable
 from stepcheck.evaluate.interpreter import all_hold
 from stepcheck.evaluate.numbers import Array
 from stepcheck.ir.nodes import Relation, Symbol
-from stepcheck.verify.sampling.space import Sizes
+from stepcheck.verify.spaces.space import Sizes
 
 CANDIDATES = 3000
 # The largest size looked at; a later one only if the `where` clauses rule out all before it.
