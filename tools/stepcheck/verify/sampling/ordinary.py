@@ -86,6 +86,8 @@ def at_usual_sizes(situation: Situation, check: Check, edges: bool = False) -> l
 
 def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> list[Passed]:
     passed, doubts, unmet = list[Passed](), [], False
+    if situation.is_glance:
+        choices = [next((sizes for sizes in choices if 1 not in sizes.values()), choices[-1])]
     for number, sizes in enumerate(choices):
         try:
             found = _in_space(situation, check, Space(situation.symbols, sizes), number)
@@ -99,7 +101,7 @@ def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> l
     if sum(len(each.sample) for each in passed) < ENOUGH_POINTS:
         message = "no points were found that satisfy the conditions of this step"
         raise Unevaluable(f"{message}\n{_SOLVING_REMEDY}")
-    for size in situation.size_choices.variable:
+    for size in () if situation.is_glance else situation.size_choices.variable:
         if all(each.sample.space.sizes[size] == 1 for each in passed):
             if unmet:
                 message = f"the conditions of this step were met only for {size} = 1"
