@@ -244,7 +244,7 @@ def assertable(claim: Claim, step: Step) -> Claim:
     if claim.in_general and relation.sign != r"\ne":
         raise refuse("`in general` goes with \\ne", "Remove it.")
     is_rounded = relation.sign == r"\simeq" and relation.shape.is_scalar and not limit
-    if is_rounded and (unit := last_digit(step.right.tokens)):
+    if is_rounded and (unit := last_digit(step.right.tokens) or last_digit(step.left.tokens)):
         relation = within_half(relation, unit)
         claim = replace(claim, relation=relation)
     orders = [printed(side, ORDER) for side in relation.children]

@@ -1,4 +1,4 @@
-"""`\\simeq` before a decimal says that the left side rounds to the digits printed."""
+"""`\\simeq` beside a decimal says that the other side rounds to the digits printed."""
 
 from fractions import Fraction
 

@@ -29,6 +29,7 @@ from stepcheck.language.reader import (
     expectations,
     gaussian_models,
 )
+from stepcheck.language.reader.differentials import at_differential
 from stepcheck.language.reader.undeclared import undeclared
 from stepcheck.language.syntax.tokens import (
     GROUPING,
@@ -160,7 +161,11 @@ def _function(reader: Reader, head: Token) -> Expr:
 
 def _arguments(reader: Reader, name: str) -> list[Expr]:
     if not (reader.peek().kind == "bracket" and reader.peek().text in GROUPING):
-        return [reader.signed(lambda: reader.term(lambda: at_function(reader)))]
+
+        def ends() -> bool:
+            return at_function(reader) or at_differential(reader)
+
+        return [reader.signed(lambda: reader.term(ends))]
     bracket = reader.take()
     members = listed(bracket.inner)
     if name == "diagonal" and len(members) > 1:

@@ -34,21 +34,21 @@ def _direction(symbol: Symbol) -> Ref:
     return build.ref(vars(symbol).setdefault("direction", fresh))
 
 
-def _at_differential(reader: Reader) -> bool:
+def at_differential(reader: Reader) -> bool:
     token = reader.peek()
     is_d = token.text in ("d", word("d")) and not any(reader.scope.candidates(token.text))
     return is_d and reader.peek(1).kind in ("letter", "bracket", "function")
 
 
 def differential(reader: Reader) -> Expr | None:
-    if not _at_differential(reader):
+    if not at_differential(reader):
         return None
     d = reader.take()
     is_power = reader.peek().kind == "letter" and reader.peek(1).kind == "sup"
     body = reader.factor()
     if is_power and not isinstance(body, Ref):
         raise Misfit("this is ambiguous: write d(x^2) or (dx)^2")
-    if _at_differential(reader):
+    if at_differential(reader):
         raise Misfit("a product of differentials cannot be checked: state the Jacobian instead")
     if isinstance(body, Ref) and body.symbol.domain:
         if body.indices or body.symbol.domain.is_discrete:

@@ -114,6 +114,20 @@ def is_sum(tokens: Tokens) -> bool:
     return any(has_dots(pair) and {"+", "-"} & {t.text for t in pair} for pair in pairwise(tokens))
 
 
+def with_bars_paired(reader: Reader) -> Tokens:
+    """The reader's tokens, with plain bars round a run, as in `|a_1 + ... + a_N|`, as a bracket."""
+    tokens = reader.tokens
+    if reader.closing_bar:  # paired already, from outside
+        return tokens
+    for bar, opener in (("|", r"\lvert"), (r"\|", r"\lVert")):
+        places = [at for at in range(reader.at, len(tokens)) if tokens[at].text == bar]
+        for start, end in reversed(list(zip(places[::2], places[1::2], strict=False))):
+            if has_dots(inside := tokens[start + 1 : end]):
+                pair = Token("bracket", opener, (inside,), tokens[start].start, tokens[end].end)
+                tokens = (*tokens[:start], pair, *tokens[end + 1 :])
+    return tokens
+
+
 def with_products(reader: Reader) -> Tokens:
     """The reader's tokens, with each stretch such as `a_1 b_1 ... a_N b_N` as one `run`."""
     tokens, at = reader.tokens, reader.at

@@ -197,6 +197,7 @@ class Reader:
 
     def expression(self) -> Expr:
         if dots.has_dots(self.tokens[self.at :]):
+            self.tokens = dots.with_bars_paired(self)
             if dots.is_sum(self.tokens[self.at :]):
                 return dots.elided_sum(self)
             self.tokens = dots.with_products(self)

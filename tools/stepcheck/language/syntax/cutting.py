@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from stepcheck.language.syntax.implications import Arrow
 from stepcheck.language.syntax.notes import ROLES, Note
-from stepcheck.language.syntax.pieces import Piece
+from stepcheck.language.syntax.pieces import FORWARD, Piece
 from stepcheck.language.syntax.ranges import Ranges
 from stepcheck.language.syntax.steps import Side, Step, chained
 from stepcheck.language.syntax.tokens import (
@@ -162,12 +162,25 @@ class Cutter:
                 self._object(piece, *_AMBIGUOUS)
             return not has_own
         may_follow = context.in_conditions or context.words in ("", "where", "with")
-        if not may_follow or self._is_noted_apart(at):
+        if not may_follow or self._is_noted_apart(at) or self._is_implied_back(at):
             return False
         if self.ranges.of_index(piece.tokens):
             return True
         is_open = context.in_conditions or not context.concludes
         return is_open and not has_own and self.ranges.of_symbol(piece.tokens)
+
+    def _is_implied_back(self, at: int) -> bool:
+        """As `y > 0` is in `x > 0, y > 0 \\iff x y > 0`, where the way back has to show it."""
+        if self.ranges.of_index(self.pieces[at].tokens):
+            return False
+        for piece in self.pieces[at + 1 :]:
+            if piece.is_arrow:
+                return piece.tokens[0].text != FORWARD
+            if piece.first_row > self.pieces[at].last_row or (
+                piece.is_set_off and self._implication
+            ):
+                break
+        return False
 
     def _is_noted_apart(self, at: int) -> bool:
         """Whether the claim has its note already, so that a note after this piece is its own."""
