@@ -7,7 +7,7 @@ from stepcheck.ir.nodes import Expr, Relation, Symbol
 from stepcheck.ir.runs import Run
 from stepcheck.language.everywhere import at_every_value
 from stepcheck.language.names.scope import Scope
-from stepcheck.language.reader import variables
+from stepcheck.language.reader import gaussian_models, variables
 from stepcheck.language.reader.probabilities import joint_of, sides_of_bar
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.independence import DEPENDENCE_SIGNS
@@ -24,6 +24,8 @@ def factorisation(step: Step, scope: Scope) -> Relation:
         joint = joint_of(reader, {run.symbol for run in first + second + given})
         random = joint.variables if joint and joint.admits(given) else ()
         if not joint or any(run.symbol not in random for run in first + second):
+            if gaussian := gaussian_models.independence(_printed(step, scope)):
+                return gaussian
             remedy = "Give them one in a `check` block, as in `a, b, c ~ p(a, b, c)`."
             raise Diagnostic(step.span, "these variables have no joint distribution", remedy)
         together = build.multiply(joint.total(first + second + given), joint.total(given))
@@ -69,9 +71,13 @@ def _failing(equation: Relation, cases: tuple[Relation, ...]) -> Relation:
 
 
 def _lists(step: Step, scope: Scope) -> list[tuple[Run, ...]]:
+    return [variables.read(reader, names, step.sign) for reader, names in _printed(step, scope)]
+
+
+def _printed(step: Step, scope: Scope) -> list[tuple[Reader, list[Tokens]]]:
     second, given = sides_of_bar(_unbraced(step.right.tokens))
     sides = [(step.left, listed(step.left.tokens)), (step.right, second), (step.right, given)]
-    return [variables.read(Reader(scope, side.source), names, step.sign) for side, names in sides]
+    return [(Reader(scope, side.source), names) for side, names in sides]
 
 
 def _unbraced(tokens: Tokens) -> Tokens:

@@ -9,7 +9,7 @@ from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.gaussian_models import GaussianModel, LogMarginal, Posterior, Selection
 from stepcheck.ir.kinds import LawName
-from stepcheck.ir.nodes import Count, Expr, Law, Reduce, Ref, Symbol, walk
+from stepcheck.ir.nodes import Count, Expr, Law, Reduce, Ref, Relation, Symbol, walk
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.names.scope import Lazy
 from stepcheck.language.reader import calls
@@ -63,6 +63,27 @@ def density(reader: Reader, use: Name) -> Expr | None:
     if given:
         joint = build.subtract(joint, LogMarginal(model, tuple(given)))
     return build.scalar("exp", joint)
+
+
+def independence(lists: list[tuple[Reader, list[Tokens]]]) -> Relation | None:
+    """That the first two lists are independent given the third, in logarithms of densities."""
+    laws = _declared(lists[0][0], ())
+    first, second, given = (_selections(reader, pieces, laws) for reader, pieces in lists)
+    if not first or not second or given is None:
+        return None
+    random = _unobserved(frozenset(s.first.symbol for s in first + second + given), given, laws)
+    if any(laws[variable].value.name != LawName.NORMAL for variable in random):
+        return None
+    if any(selection.first.symbol not in random for selection in first + second):
+        return None
+    model = GaussianModel(tuple(laws[variable].value for variable in random))
+    observed = [selection for selection in given if selection.first.symbol in random]
+
+    def marginal(own: list[Selection]) -> Expr:
+        return LogMarginal(model, (*own, *observed)) if own or observed else build.ZERO
+
+    together = build.add(marginal(first + second), marginal([]))
+    return Relation("=", together, build.add(marginal(first), marginal(second)))
 
 
 def _declared(reader: Reader, under: Tokens) -> Laws:
