@@ -21,6 +21,8 @@ ENDLESS_COUNT, UNKNOWN_RANGE = 12, (-3, 8)
 DECADES, FAR_SHARE = 4, 0.1
 # The largest whole number drawn from an endless range, and the same if it is the limit of a sum.
 LARGEST_WHOLE, LARGEST_COUNT = 3000, 40
+# A solved number that is zero may come out this large.
+JITTER, AS_GOOD_AS_ZERO = 1e-6, 1e-30
 RANDOM_POINTS, MOST_SYMBOLS_ALONE = 64, 16
 # Any two of these columns show all four pairs of signs.
 _SIGNS = np.array(
@@ -200,5 +202,5 @@ def _with_ties(space: Space, raw: Array, twists: Array, rng: Generator) -> Array
 
 def jittered(space: Space, raw: Array, rng: Generator) -> Array:
     """Points so near that they share any region with these, but lie on no thin set."""
-    size = 1e-6 * np.where(space.linear & (raw != 0), abs(raw), 1)
+    size = JITTER * np.where(space.linear & (abs(raw) > AS_GOOD_AS_ZERO), abs(raw), 1)
     return np.asarray(raw + rng.standard_normal(raw.shape) * size * space.continuous)
