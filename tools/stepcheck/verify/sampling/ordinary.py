@@ -35,6 +35,10 @@ class Passed:
     work: float
 
 
+class _OnThinSet(Undecided):
+    """Every solution that was found lies on a pole of the conclusion."""
+
+
 def _points_with(entries: Array) -> Array:
     return np.asarray(np.moveaxis(entries, -3, 0).reshape(entries.shape[-3], -1).any(1))
 
@@ -91,14 +95,17 @@ def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> l
     for number, sizes in enumerate(choices):
         try:
             found = _in_space(situation, check, Space(situation.symbols, sizes), number)
-        except Undecided as doubt:
-            doubts.append(doubt)  # a counter-example at larger sizes says more
+        except Undecided as undecided:
+            unmet = True
+            doubts.append(undecided)  # a counter-example at larger sizes says more
             continue
         passed += found
         unmet |= not found
-    if doubts:
-        raise doubts[0]
-    if sum(len(each.sample) for each in passed) < ENOUGH_POINTS:
+    too_few = sum(len(each.sample) for each in passed) < ENOUGH_POINTS
+    for doubt in doubts:
+        if too_few or not isinstance(doubt, _OnThinSet):
+            raise doubt
+    if too_few:
         message = "no points were found that satisfy the conditions of this step"
         raise Unevaluable(f"{message}\n{_SOLVING_REMEDY}")
     for size in () if situation.is_glance else situation.size_choices.variable:
@@ -131,6 +138,8 @@ def _in_space(situation: Situation, check: Check, space: Space, number: int) -> 
                 passed.append(Passed(held, (space.spent - before) / len(sample)))
         if sum(len(each.sample) for each in passed) >= (ENOUGH_POINTS if doubt else 2):
             return passed
+    if doubt and situation.has_equations and doubt.comparison.has_undefined:
+        raise _OnThinSet(doubt.comparison, doubt.comparison.undefined)
     if doubt:
         raise doubt
     return passed
