@@ -175,7 +175,7 @@ def test_ranges_and_bare_maths_are_no_steps(check):
         (r"a \in \mathbb{R}", "cannot be checked"),
         (r"a \simeq a", "needs its limit"),
         (r"a = a + \mathrm{const}", "what the constant is free of"),
-        (r"a = a \text{ or } b = b", "is in no step"),
+        (r"a = a \text{ or } b", "is in no step"),
         ("a, b = b", "is in no step"),
         (r"\begin{pmatrix} a = 1 \\ b = 2 \end{pmatrix}", "is no step"),
         (r"\{ a = 2a \}", "is no step"),

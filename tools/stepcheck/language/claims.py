@@ -114,6 +114,8 @@ def read_claim(step: Step, scope: Scope) -> Claim:
     cases += [Reader(scope, s).relations(fragment(s, scope.macros)) for s in step.noted("when")]
     cases += map(partial(_given, scope), step.given)
     _require_an_array(relation, step)
+    if SIGN_CHOICE not in relation.free:
+        cases = [_neither_sign(case) for found in cases for case in found]
     relations = (relation, *(case for found in cases for case in found if settled(case, step.span)))
     everywhere, unknowns = _assumed_for(step)
     for symbol in _symbols(everywhere, scope):
@@ -154,6 +156,9 @@ def _require_an_array(relation: Relation, step: Step) -> None:
 
 def _given(scope: Scope, step: Step) -> tuple[Relation, ...]:
     """What stands on the other side of an arrow, with its own conditions."""
+    if step.is_alternative:
+        message = 'relations joined by "or" cannot be given by an arrow'
+        raise Diagnostic(step.span, message, "Write an implication for each of them.")
     claim = read_claim(replace(step, given=[]), scope)
     is_plain = not (claim.in_general or printed(claim.relation, CONST))
     if claim.relation.sign not in CONDITION_SIGNS or not is_plain:
@@ -230,6 +235,20 @@ def _either_sign(relation: Relation) -> Relation:
     gap = Apply("squared_norm", (build.subtract(relation.left, relation.right),))
     nearest = build.total(build.scalar("sqrt", gap), build.ref(SIGN_CHOICE), operation="Min")
     return Relation("=", nearest, build.ZERO)
+
+
+def _neither_sign(case: Relation) -> tuple[Relation, ...]:
+    """The condition `x \\ne \\pm 1` leaves out both values."""
+    if case.sign != r"\ne" or SIGN_CHOICE not in case.free:
+        return (case,)
+
+    def chosen(side: Expr, choice: Expr) -> Expr:
+        return Substitute(side, build.ref(SIGN_CHOICE), choice, shape=side.shape)
+
+    return tuple(
+        replace(case, left=chosen(case.left, choice), right=chosen(case.right, choice))
+        for choice in (build.ZERO, build.UNIT)
+    )
 
 
 def assertable(claim: Claim, step: Step) -> Claim:

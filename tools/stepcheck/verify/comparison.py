@@ -165,7 +165,8 @@ def compare(
     sides = sides or printed_sides(situation)
     # Watching every operation is slow, and quadrature too slow to repeat where doubts are likely.
     closely = situation.is_rough and (strict or sample.space.is_limited)
-    result, tied = _at_precision(situation, sample, sides, strict, PRECISIONS[0], closely)
+    bits = PRECISIONS[-1] if situation.is_far and not situation.is_rough else PRECISIONS[0]
+    result, tied = _at_precision(situation, sample, sides, strict, bits, closely)
     ties = strict & result.included & (result.signs == 0)
     if situation.is_rough:
         if result.has_undefined and not closely:

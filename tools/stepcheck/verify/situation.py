@@ -36,6 +36,8 @@ from stepcheck.plan.analysis import needs_quadrature
 from stepcheck.verify.spaces.sizes import SizeChoices
 
 MAX_INTEGRATED = 3
+# Beyond this number, a tail such as exp(-x²) is too small for the usual precision.
+FAR = 16
 # Constants beyond this factor from 1 are left to the search, and so are all but the first few.
 EXTREME, MOST_CONSTANTS, MOST_PAIRS = 1e30, 10, 6
 
@@ -183,6 +185,14 @@ class Situation:
                     if 1 / EXTREME < value < EXTREME:
                         found.setdefault(value, node)
         return {node: value for value, node in found.items()}
+
+    @cached_property
+    def is_far(self) -> bool:
+        """Whether a large number, in a formula or at a range's end, may saturate all points."""
+        domains = (symbol.domain for symbol in self.symbols if symbol.domain and not symbol.hidden)
+        ends = [end for domain in domains for end in (domain.low, domain.high) if end]
+        numbers = (n for n in (*self.nodes, *walk(*ends)) if isinstance(n, Number))
+        return any(abs(number.value) > FAR for number in numbers)
 
     @cached_property
     def landmarks(self) -> tuple[Claim, ...]:

@@ -12,10 +12,12 @@ from stepcheck.ir.shapes import ONE, Dim, Shape
 from stepcheck.language.names.patterns import PRIME, Match, Name
 from stepcheck.language.names.scope import Binding
 from stepcheck.language.reader import dots
-from stepcheck.language.syntax.tokens import Token
+from stepcheck.language.syntax.tokens import Token, Tokens
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
+
+_ORDERS = ("0", "1", "2", "3", "4")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ def named(reader: Reader, with_bracket: bool = True) -> Expr | None:
     called = candidate.match.takes_bracket or candidate.binding.kind == "function"
     reader.at = end - (use.bracket is not None and not called)
     exponent = candidate.match.exponent
+    if called and use.bracket:
+        exponent = _with_order_as_primes(exponent, use)
     while exponent and exponent[0].text == PRIME:
         is_array = not (called or value.shape.is_scalar)
         value = build.transpose(value) if is_array else slope(value, f"{use} has a prime, but")
@@ -90,6 +94,16 @@ def named(reader: Reader, with_bracket: bool = True) -> Expr | None:
         remedy = f"Define the inverse function, or write 1/{replace(use, sup=())}."
         raise reader.error(use.head, f"{use} is ambiguous", remedy)
     return reader.raised(value, Token("sup", "^", (exponent,))) if exponent else value
+
+
+def _with_order_as_primes(exponent: Tokens, use: Name) -> Tokens:
+    """`f^{(3)}(x)` is a third derivative, and never a cube."""
+    match exponent:
+        case [Token("bracket", "(", [[order]])] if order.text in _ORDERS:
+            return (replace(order, text=PRIME),) * int(order.text)
+        case [Token("bracket", "(")]:
+            raise Misfit(f"{use} is a derivative, whose order must be a number up to {_ORDERS[-1]}")
+    return exponent
 
 
 def slope(call: Expr, context: str) -> Expr:

@@ -22,6 +22,7 @@ from stepcheck.language.names.patterns import (
     units,
 )
 from stepcheck.language.names.scope import Binding, Lazy
+from stepcheck.language.reader.general_terms import general_term
 from stepcheck.language.syntax.tokens import DOTS, Token, Tokens, listed, split
 
 if TYPE_CHECKING:
@@ -192,17 +193,27 @@ def _cut(
     places = [at for at, term in enumerate(terms) if len(term) == 1 and has_dots(term)]
     if len(places) != 1 or not 0 < (at := places[0]) < len(terms) - 1:
         raise Misfit(_UNCLEAR)
-    run = _progression(reader, terms[at - 1], terms[at + 1])
-    if not run or (signed and any(token.text == "-" for token in terms[at - 1] + terms[at + 1])):
+    if signed and any(token.text == "-" for token in terms[at - 1] + terms[at + 1]):
         raise Misfit(_UNCLEAR)
-    start = at - 1
-    if at > 1 and (longer := _extended(reader, run, terms[at - 2], terms[at - 1])):
-        run, start = longer, at - 2
+    try:
+        run, start = _run_beside(reader, terms, at)
+    except Misfit:
+        if not (general := general_term(reader, terms[:at], terms[at + 1], _RUNNING)):
+            raise
+        run, start = _Progression(*general), 0
     before, after = (
         [reader.read(term, terms[at][0]) for term in part]
         for part in (terms[:start], terms[at + 2 :])
     )
     return before, run, after
+
+
+def _run_beside(reader: Reader, terms: list[Tokens], at: int) -> tuple[_Progression, int]:
+    """The run whose dots are the term `at`, and the term at which it starts."""
+    if not (run := _progression(reader, terms[at - 1], terms[at + 1])):
+        raise Misfit(_UNCLEAR)
+    longer = _extended(reader, run, terms[at - 2], terms[at - 1]) if at > 1 else None
+    return (longer, at - 2) if longer else (run, at - 1)
 
 
 def _extended(

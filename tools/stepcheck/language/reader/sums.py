@@ -10,7 +10,7 @@ from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Expr, Ref, Relation, Target, varied
 from stepcheck.ir.runs import Run, eliminated
 from stepcheck.language.names.patterns import units
-from stepcheck.language.reader import calls, dots, integrals, substitution, variables
+from stepcheck.language.reader import calls, dots, integrals, intervals, substitution, variables
 from stepcheck.language.syntax.tokens import (
     DOTS,
     GROUPING,
@@ -183,20 +183,13 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
 
 def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) -> list[Relation]:
     """The conditions that put a member in the reals, in an interval or in a class."""
+    if intervals.is_interval(collection):
+        return intervals.conditions(reader, member, sign, collection[0])
     match collection if sign.text == r"\in" else ():
         case [Token(text=r"\mathbb{R}"), *_] if isinstance(member, Ref):
             if member.symbol.kind != "real":
                 raise reader.error(sign, f"{member.symbol} is not declared to take all real values")
             return []
-        case [Token("bracket", "(" | "[" | "[)" | "(]" as brackets, [ends])] if (
-            len(listed(ends)) == 2
-        ):
-            low, high = (reader.read(end, sign) for end in listed(ends))
-            return [
-                reader.relation(replace(sign, text="<" if end in "()" else r"\le"), *pair)
-                for end, pair in ((brackets[0], (low, member)), (brackets[-1], (member, high)))
-                if pair not in ((build.negate(build.INFINITY), member), (member, build.INFINITY))
-            ]
     indicator = reader.read(collection, sign)
     if not (isinstance(indicator, Ref) and indicator.symbol.kind == "partition"):
         raise reader.error(sign, "only a class of a `partition` can be tested for a member")

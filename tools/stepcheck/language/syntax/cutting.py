@@ -29,7 +29,7 @@ _AMBIGUOUS = (
     "could be another condition or another claim",
     r"Put `\text{ and }` before a condition, or `\quad` before a claim.",
 )
-_UNLESS = "unless"
+_UNLESS, _OR = "unless", "or"
 _NO_EXCEPTION = (
     'follows "unless", which takes one equation at the end of the row',
     r"Say where the claim holds, as in `\text{for } x > 0`.",
@@ -69,6 +69,8 @@ class Cutter:
     arrows: list[Arrow] = field(default_factory=list)
     # The conditions and ranges, whose signs are accounted for although they are no steps.
     conditions: list[Piece] = field(default_factory=list)
+    # The steps that directly follow an "or".
+    alternatives: list[Step] = field(default_factory=list)
     _context: _Context = field(default_factory=_Context)
     # The steps that an arrow would take as given, and all those that arrows join to them.
     _clause: list[Step] = field(default_factory=list)
@@ -96,7 +98,10 @@ class Cutter:
     def _take(self, at: int) -> int:
         """Places the piece at `at`, and returns how many pieces that took."""
         piece, context = self.pieces[at], self._context
-        if listing := self.ranges.listing(self.pieces[at:]):
+        listing = self.ranges.listing(self.pieces[at:])
+        if context.words == _OR and (listing or not has_relation(piece.tokens[1:])):
+            self._object(piece, *_STRAY)
+        if listing:
             if context.has_claim or self.steps:
                 self._restrict(piece, *listing.conditions)
             self.conditions += self.pieces[at : at + listing.length]
@@ -127,6 +132,9 @@ class Cutter:
         if words in CONCLUDING_WORDS:
             self._context = _Context(words, concludes=True)
             self._start_clause()
+        elif words == _OR:
+            if context.in_conditions or not context.has_claim or piece is self.pieces[-1]:
+                self._object(piece, *_STRAY)
         elif not (
             words in (*CONDITION_WORDS, *LINKING_WORDS, _UNLESS) or words.startswith(_REMARKS)
         ):
@@ -230,6 +238,8 @@ class Cutter:
         previous = self.steps[-1] if self.steps else self.before
         steps = chained(piece.tokens, self.source, self.formula, previous)
         self.steps += steps
+        if self._context.words == _OR:
+            self.alternatives += steps
         self._clause += steps
         if self._implication:
             self._implication += steps

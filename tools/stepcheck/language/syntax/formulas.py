@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from stepcheck.language.syntax.alternatives import join_alternatives
 from stepcheck.language.syntax.cutting import Cutter
 from stepcheck.language.syntax.implications import implied
 from stepcheck.language.syntax.independence import with_lists_grouped
@@ -51,6 +52,7 @@ def steps_of(layout: tree.Layout, formula: int, before: Step | None, ranges: Ran
             "the relation in here is no step, so it cannot be checked",
             "Put it on the main line, using `aligned` for several, or note the formula `say`.",
         )
+    join_alternatives(cutter.alternatives, cutter.steps, cutter.arrows)
     judged = implied(steps, cutter.arrows, before)
     return [*_under_their_hosts(labels, steps), *judged]
 

@@ -8,7 +8,7 @@ from stepcheck.language.syntax.tokens import Token
 from stepcheck.source import Diagnostic
 
 # The notes after `A \iff B` that also govern the way back.
-_SHARED_NOTES = ("from", "when", "tested", "say", "skip")
+SHARED_NOTES = ("from", "when", "tested", "say", "skip")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def _statement_of(last: Step) -> list[Step]:
 
 def _way_back(arrow: Arrow) -> list[Step]:
     last = arrow.right[-1]
-    shared = [note for note in last.notes if note.keyword in _SHARED_NOTES]
+    shared = [note for note in last.notes if note.keyword in SHARED_NOTES]
     steps = [
         replace(step, previous=None, notes=shared, tags=[], given=arrow.right)
         for step in arrow.left

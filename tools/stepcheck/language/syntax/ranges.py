@@ -57,7 +57,7 @@ class Ranges:
     def of_symbol(self, tokens: Tokens) -> bool:
         """As `0 < a < b` and `x \\in [0, 2\\pi)` are."""
         sides, signs = sides_of(tokens), [sign.text for sign in signs_of(tokens)]
-        if signs != [r"\in"] and not all(sign in _ORDERINGS for sign in signs):
+        if signs not in ([r"\in"], [r"\notin"]) and not all(sign in _ORDERINGS for sign in signs):
             return False
         bounds = [side for side in sides if not self.is_variable(side)]
         return all(sides) and len(bounds) < len(sides) and all(map(self._is_bound, bounds))

@@ -47,6 +47,8 @@ class Step:
     cases: list[Side] = field(default_factory=list)
     # The steps on the other side of an arrow, which this one follows from.
     given: list[Step] = field(default_factory=list)
+    # Whether "or" joins it to others, whose opposites are then among its cases.
+    is_alternative: bool = False
     # Something printed beside it that keeps it from being judged.
     obstacle: Diagnostic | None = None
 

@@ -190,7 +190,8 @@ def _pair(done: list[Token], at: int, closer: Token) -> str:
     opener = done[at].text
     if CLOSERS[opener] == closer.text:
         return opener
-    is_interval = at and done[at - 1].text == r"\in" and opener + closer.text in HALF_OPEN
+    is_set = at and done[at - 1].text in (r"\in", r"\notin")
+    is_interval = is_set and opener + closer.text in HALF_OPEN
     return opener + closer.text if is_interval else ""
 
 

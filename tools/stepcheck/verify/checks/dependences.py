@@ -16,6 +16,7 @@ from stepcheck.ir.nodes import (
     Integral,
     Number,
     Ranging,
+    Ref,
     Relation,
     Substitute,
     Symbol,
@@ -36,6 +37,7 @@ from stepcheck.verify.situation import Situation
 Binder = Derivative | Ranging | Average
 # A defined quantity has no type to draw another value from, so it is scaled instead.
 NUDGE = Fraction(17, 16)
+_CALL = "call"
 _VERBS = {Derivative: "derivative", Integral: "integral", Average: "average"}
 
 
@@ -48,6 +50,8 @@ def require_no_frozen_symbol(situation: Situation, check: Callable[[Situation], 
         for kind, variable, fixed in _other_movers(situation.claim):
             frozen = _solved_for(equation) & fixed
             is_tied = frozen and varied(variable).symbol in equation.relation.free
+            if kind == _CALL and varied(variable).symbol in _picked(equation):
+                continue
             if is_tied and not _stays_true(equation, variable, situation, check):
                 raise _refusal(kind, variable, min(frozen, key=str))
     for claim in (situation.claim, *situation.hypotheses) if equations else ():
@@ -97,6 +101,16 @@ def _other_movers(claim: Claim) -> Iterator[tuple[str, Target, frozenset[Symbol]
     for node in walk(claim.relation):
         if isinstance(node, Substitute) and varied(node.target).symbol.kind != "index":
             yield "evaluation", node.target, node.body.free - node.bound - node.value.free
+        elif isinstance(node, Ref) and (body := node.symbol.body):
+            for parameter, argument in zip(node.symbol.parameters, node.arguments, strict=False):
+                if not (isinstance(argument, Ref) and argument.symbol is parameter):
+                    fixed = body.free.difference(node.symbol.parameters, argument.free)
+                    yield _CALL, build.ref(parameter), fixed
+
+
+def _picked(equation: Claim) -> set[Symbol]:
+    """The symbols whose values an equation picks, so that nothing else moves with them."""
+    return _solved_for(equation) | equation.stationary_in
 
 
 def _picks_point(equation: Claim, binder: Binder, variable: Target, claim: Claim) -> bool:

@@ -118,7 +118,8 @@ class PythonChecks:
     def _test_relation(self, name: str, claim: Claim, lefts: list[At], rights: list[At]) -> None:
         """The printed relation, wherever the function evaluated both sides or gave every symbol."""
         sign = claim.relation.sign
-        if claim.limit or claim.varying or sign not in ("=", "<", ">", r"\le", r"\ge"):
+        is_pointwise = not (claim.limit or claim.varying or claim.in_general)
+        if not is_pointwise or sign not in ("=", "<", ">", r"\le", r"\ge", r"\ne"):
             return
         left, right = claim.relation.children
         gap, total = (
@@ -135,6 +136,8 @@ class PythonChecks:
             one_is_zero = (abs(both) == abs(difference)).all()
             slack = TOLERANCE * (max(size, 1) if one_is_zero else size)
             wrong = [way * difference > slack for way in BREAKING.get(sign, (1, -1))]
+            if sign == r"\ne":
+                wrong = [(difference == 0).all()]
             if np.any(wrong) or (sign in ("<", ">") and (difference == 0).any()):
                 shown = ", ".join(f"{symbol} = {value}" for symbol, value in at.items())
                 raise Rejected(

@@ -17,6 +17,8 @@ from stepcheck.verify.spaces.space import Sizes, Space
 AT_ONE_SIZE, IN_ALL = 30_000, 90_000
 # The sizes after the usual ones, and those to which a step with a threshold goes on.
 LARGER, LARGEST = (6, 11, 20), (100, 1000, 20_000)
+# The size for a step with a threshold that can afford none of the largest.
+MIDDLING = 45
 # Until two sizes have been measured, work is taken to grow as this power of the size.
 GROWTH_POWER = 3
 # The most numbers in a point for which conditions are solved, and wide points drawn.
@@ -51,7 +53,9 @@ class Growth:
         self.spent = min(self.spent, IN_ALL - 2 * AT_ONE_SIZE)
         for size in sizes if endless else ():
             if self.spent < IN_ALL - AT_ONE_SIZE:
-                self._climb([size], LARGER + LARGEST, searched=False)
+                alone = self._climb([size], LARGER + LARGEST, searched=False)
+                if alone == LARGER[-1] and not situation.is_rough:
+                    self._visit([size], MIDDLING, searched=False)
         self.spent = IN_ALL - AT_ONE_SIZE
         for size, value in self._single_values(sizes, reached):
             if self.spent < IN_ALL:
