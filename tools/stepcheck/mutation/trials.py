@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import product
 from pathlib import Path
 from time import process_time
 
@@ -19,9 +20,9 @@ from stepcheck.mutation.reasons import read_reasons
 from stepcheck.mutation.typos import REVERSED, Typo, typos
 from stepcheck.source import Diagnostic, Span
 from stepcheck.verify.checks.python import Rejected
-from stepcheck.verify.comparison import Refuted
+from stepcheck.verify.comparison import Refuted, Undecided
 from stepcheck.verify.examination import Examination
-from stepcheck.verify.judge import Judge
+from stepcheck.verify.judge import Judge, check
 from stepcheck.workspace.library import Library
 
 FAILURES = (Diagnostic, Refuted, Rejected, Unevaluable, Misfit)
@@ -55,6 +56,16 @@ def fails(examination: Examination, step: Step) -> bool:
         examination.examine(step)
     except FAILURES:
         return True
+    return False
+
+
+def _fails_at_a_glance(examination: Examination, step: Step) -> bool:
+    """At ordinary points, which are the first that its whole check would try."""
+    try:
+        if step.role == "claim":
+            check(replace(examination.judge.situation_of(step), is_glance=True))
+    except FAILURES as failure:
+        return isinstance(failure, Refuted) and not isinstance(failure, Undecided)
     return False
 
 
@@ -151,9 +162,10 @@ class Trials:
         )
         others = dict.fromkeys(step for span in spans for step in self._resting.get(span, ()))
         # The order only saves time: a mutant is caught if any of these steps fails.
-        for step in dict.fromkeys([*own, *sorted(others, key=lambda s: self._costs.get(s, 0))]):
+        steps = dict.fromkeys([*own, *sorted(others, key=lambda s: self._costs.get(s, 0))])
+        for test, step in product((_fails_at_a_glance, fails), steps):
             document, started = revision(step[0]), process_time()
-            failed = fails(Examination(document, self.library, self.seed), document.steps[step[1]])
+            failed = test(Examination(document, self.library, self.seed), document.steps[step[1]])
             self._costs[step] = process_time() - started
             if failed:
                 return True

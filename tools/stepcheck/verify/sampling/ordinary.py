@@ -90,9 +90,10 @@ def at_usual_sizes(situation: Situation, check: Check, edges: bool = False) -> l
 
 def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> list[Passed]:
     passed, doubts, unmet = list[Passed](), [], False
-    if situation.is_glance and situation.is_rough:
-        choices = [next((sizes for sizes in choices if 1 not in sizes.values()), choices[-1])]
+    typical = next((sizes for sizes in choices if 1 not in sizes.values()), choices[-1])
     for number, sizes in enumerate(choices):
+        if situation.is_glance and situation.is_rough and sizes is not typical:
+            continue
         try:
             found = _in_space(situation, check, Space(situation.symbols, sizes), number)
         except Undecided as undecided:
