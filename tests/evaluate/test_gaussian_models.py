@@ -34,6 +34,11 @@ LATER = r", \quad n = 2, \ldots, N"
 EARLIER = r", \quad n = 1, \ldots, N - 1"
 
 PAIRS = {
+    "shifted posteriors in one step": (
+        r"\mathbb{E}[(z_n - \mu_{n-1})^2 \mid x_1, \ldots, x_n]",
+        r"V_n + (\mu_n - \mu_{n-1})^2" + LATER,
+        r"V_n + (\mu_n - \mu_n)^2" + LATER,
+    ),
     "filter": (
         r"\mu_n",
         r"a \mu_{n-1} + \frac{c V_n}{s} (x_n - c a \mu_{n-1})" + LATER,

@@ -1,7 +1,9 @@
 """Linear Gaussian models, from the joint mean and covariance of all their variables."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import compress
 from operator import itemgetter, or_
 
 import numpy as np
@@ -19,7 +21,7 @@ from stepcheck.evaluate.gaussians import (
 from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.evaluate.operations import OPERATIONS, log, matmul, pi_like, transpose
-from stepcheck.evaluate.quadrature.hoisting import hoisted, narrowed
+from stepcheck.evaluate.quadrature.hoisting import hoisted
 from stepcheck.evaluate.quadrature.moments import cholesky
 from stepcheck.ir import build
 from stepcheck.ir.gaussian_models import GaussianModel, LogMarginal, Posterior, Selection
@@ -28,6 +30,9 @@ from stepcheck.plan.gaussians import polynomial
 
 # The fixed cost of one pass over a member, in balls.
 MEMBER_WORK = 600
+
+# Places in the joint column.
+Rows = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ def _members(model: GaussianModel, env: Environment) -> list[_Member]:
     return members
 
 
-def _rows(rows: list[int] | range, value: Value) -> Value:
+def _rows(rows: Rows | range, value: Value) -> Value:
     return linear(itemgetter((..., list(rows), slice(None))), value)
 
 
@@ -138,46 +143,89 @@ def _joint(model: GaussianModel, env: Environment) -> Value:
     return matmul(OPERATIONS["inverse"](identity - weights), joint)
 
 
-def _mean_and_root(joint: Value) -> tuple[Value, Value]:
-    mean, root = (linear(itemgetter((..., part)), joint) for part in (slice(1), slice(1, None)))
-    return mean, root
+def _cut_at(column: int, matrix: Value) -> tuple[Value, Value]:
+    left, right = (itemgetter((..., part)) for part in (slice(column), slice(column, None)))
+    return linear(left, matrix), linear(right, matrix)
+
+
+_mean_and_root = partial(_cut_at, 1)
 
 
 @dataclass(frozen=True)
-class _Observation:
-    """Rows that are selected in some cell of the batch. In the other cells they are zero."""
+class _OfRows(Expr):
+    """A quantity that depends on which rows are observed, but not on their values."""
 
-    residual: Value
-    root: Value
-    # With ones on the diagonal in place of the rows that are not selected.
-    covariance: Value
-    unselected: Array
+    model: GaussianModel
+    seen: Rows
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return (self.model,)
 
 
-def _observed(
+@dataclass(frozen=True)
+class _Covariance(_OfRows):
+    pass
+
+
+@dataclass(frozen=True)
+class _Precision(_OfRows):
+    pass
+
+
+@dataclass(frozen=True)
+class _Update(_OfRows):
+    """The gain for the wanted rows, and then a root of their posterior covariance."""
+
+    wanted: Rows
+
+
+def _root(model: GaussianModel, rows: Rows, env: Environment) -> Value:
+    return _mean_and_root(_rows(rows, evaluate(model, env)))[1]
+
+
+def _product(left: Value, right: Value, env: Environment) -> Value:
+    env.charge(plain(left).size * plain(right).shape[-1])
+    return matmul(left, right)
+
+
+@rule(_Covariance)
+@hoisted
+def _covariance(node: _Covariance, env: Environment) -> Value:
+    root = _root(node.model, node.seen, env)
+    return _product(root, transpose(root), env)
+
+
+@rule(_Precision)
+@hoisted
+def _precision(node: _Precision, env: Environment) -> Value:
+    covariance = evaluate(_Covariance(node.model, node.seen), env)
+    env.charge(plain(covariance).size * len(node.seen))
+    return OPERATIONS["inverse"](covariance)
+
+
+@rule(_Update)
+@hoisted
+def _update(node: _Update, env: Environment) -> Value:
+    """A draw from the prior, moved by the gain times its miss, is a draw from the posterior."""
+    root, seen = (_root(node.model, rows, env) for rows in (node.wanted, node.seen))
+    precision = evaluate(_Precision(node.model, node.seen), env)
+    gain = _product(_product(root, transpose(seen), env), precision, env)
+    return stacked([gain, root - _product(gain, seen, env)], -1)
+
+
+def _observations(
     selections: tuple[Selection, ...], model: GaussianModel, env: Environment
-) -> _Observation | None:
-    rows, masks, values = list[int](), [], []
-    for member in _members(model, env):
-        mask = _times_selected(member, selections, env) > 0
-        if mask.any():
-            rows += member.rows
-            masks += [mask] * len(member.rows)
-            values.append(evaluate(member.name, env))
-    if not rows:
-        return None
-    selected = stacked(masks)
-    mean, root = _mean_and_root(_rows(rows, evaluate(model, env)))
-    zero = env.lift(np.zeros((1, 1), dtype=int))
-    root = where(selected, root, zero)
-    env.charge(2 * plain(root).size * len(rows))
-    padding = env.lift(np.where(selected, 0, np.eye(len(rows), dtype=int)))
-    return _Observation(
-        where(selected, stacked(values) - mean, zero),
-        root,
-        matmul(root, transpose(root)) + padding,
-        (~selected).sum(-2, keepdims=True),
-    )
+) -> Iterator[tuple[Array, Rows, Value]]:
+    """For each set of rows that is selected: where in the batch, the rows, and their residual."""
+    members = _members(model, env)
+    masks = np.broadcast_arrays(*(_times_selected(each, selections, env) > 0 for each in members))
+    choices, mean = np.stack(masks, -1), _mean_and_root(evaluate(model, env))[0]
+    for choice in sorted(set(zip(*(mask.flat for mask in masks), strict=True))):
+        if chosen := list(compress(members, choice)):
+            rows = tuple(row for member in chosen for row in member.rows)
+            values = stacked([evaluate(member.name, env) for member in chosen])
+            yield np.asarray((choices == choice).all(-1)), rows, values - _rows(rows, mean)
 
 
 def _times_selected(member: _Member, selections: tuple[Selection, ...], env: Environment) -> Array:
@@ -206,17 +254,21 @@ def _out_of_range(selections: tuple[Selection, ...], env: Environment) -> Array:
 
 
 @rule(LogMarginal)
+@hoisted
 def _log_marginal(node: LogMarginal, env: Environment) -> Value:
-    value = env.lift(np.zeros((1, 1), dtype=int))
-    if seen := _observed(node.variables, node.model, env):
-        value = OPERATIONS["log_normal"](seen.residual, seen.covariance)
-        value = value + env.lift(seen.unselected) * log(2 * pi_like(value)) / 2
+    value: Value = env.lift(np.zeros((1, 1), dtype=int))
+    for here, seen, residual in _observations(node.variables, node.model, env):
+        precision = evaluate(_Precision(node.model, seen), env)
+        distance = matmul(transpose(residual), _product(precision, residual, env))
+        volume = log(OPERATIONS["determinant"](evaluate(_Covariance(node.model, seen), env)))
+        value = where(here, (distance + volume + len(seen) * log(2 * pi_like(value))) / -2, value)
     counts = (_times_selected(each, node.variables, env) for each in _members(node.model, env))
     meaningless = reduce(or_, (count > 1 for count in counts), _out_of_range(node.variables, env))
     return where(meaningless, undefined(env), value)
 
 
 @rule(Posterior)
+@hoisted
 def _posterior(node: Posterior, env: Environment) -> Value:
     body = polynomial(node.body, node.model.bound)
     if not (body and applies(body, env)):
@@ -227,15 +279,13 @@ def _posterior(node: Posterior, env: Environment) -> Value:
     members = [each for each in _members(node.model, env) if each.variable in node.body.free]
     if not members:
         return evaluate(node.body, env)
-    env = narrowed(node, env)
-    rows = [row for member in members for row in member.rows]
-    mean, root = _mean_and_root(_rows(rows, evaluate(node.model, env)))
-    if seen := _observed(node.given, node.model, env):
-        # A draw from the prior, moved by the gain times its miss, is a draw from the posterior.
-        env.charge(2 * plain(seen.root).size * len(rows))
-        shared = matmul(root, transpose(seen.root))
-        gain = matmul(shared, OPERATIONS["inverse"](seen.covariance))
-        mean, root = mean + matmul(gain, seen.residual), root - matmul(gain, seen.root)
+    rows = tuple(row for member in members for row in member.rows)
+    prior, root = _mean_and_root(_rows(rows, evaluate(node.model, env)))
+    mean = prior
+    for here, seen, residual in _observations(node.given, node.model, env):
+        gain, narrower = _cut_at(len(seen), evaluate(_Update(node.model, seen, rows), env))
+        mean = where(here, prior + _product(gain, residual, env), mean)
+        root = where(here, narrower, root)
     value = expected(partial(_value, body.node, members), body.degree, mean, root, env)
     return where(_out_of_range(node.given, env), undefined(env), value)
 

@@ -20,6 +20,7 @@ from stepcheck.ir.nodes import (
     Symbol,
 )
 from stepcheck.ir.runs import place_of
+from stepcheck.plan.memo import once
 
 # A symbol with a place along each of its axes. None stands for every place.
 Part = tuple[Symbol, tuple[int | None, ...]]
@@ -64,27 +65,35 @@ def _inside(call: Ref, known: Known) -> Known:
     return _given(known, dict.fromkeys([*call.symbol.parameters, *dict(call.sizes)]) | given)
 
 
-def parts_read(node: Expr, symbols: frozenset[Symbol], known: Known) -> set[Part]:
+def parts_read(node: Expr, symbols: frozenset[Symbol], known: Known) -> frozenset[Part]:
     """What the value may depend on, among these symbols. It may name too much, never too little."""
-    symbols &= node.free
+    if symbols.isdisjoint(node.free):
+        return frozenset()
+    relevant = frozenset(item for item in known.items() if item[0] in node.free)
+    return _parts_read(node, symbols & node.free, relevant)
+
+
+@once
+def _parts_read(
+    node: Expr, symbols: frozenset[Symbol], relevant: frozenset[tuple[Symbol, int]]
+) -> frozenset[Part]:
+    known: Known = dict(relevant)
     children, found = node.children, set[Part]()
     match node:
-        case _ if not symbols:
-            return found
         case Ref(symbol) | Entry(Ref(symbol)) if symbol in symbols:
             assert isinstance(node, Ref | Entry)
             children = tuple(filter(None, place_of(node)))
             found.add((symbol, tuple(number_of(at, known) for at in place_of(node))))
         case Ref(symbol) if symbol.body:
-            found = parts_read(symbol.body, symbols, _inside(node, known))
+            found.update(parts_read(symbol.body, symbols, _inside(node, known)))
         case Substitute(body, Ref(index), value) if index.kind == Kind.INDEX:
             children = (value,)
-            found = parts_read(body, symbols, _given(known, {index: value}))
+            found.update(parts_read(body, symbols, _given(known, {index: value})))
         case _:
             known = _given(known, dict.fromkeys(node.bound))
             unseen = symbols.difference(*(child.free for child in children))
             found = {(symbol, (None,) * (len(symbol.slots) + 2)) for symbol in unseen}
-    return found.union(*(parts_read(child, symbols, known) for child in children))
+    return frozenset(found).union(*(parts_read(child, symbols, known) for child in children))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Computes a costly node once for each set of inputs, and only along the axes that those have."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import wraps
 from typing import TypeVar
@@ -12,6 +12,7 @@ from stepcheck.evaluate.duals import Value, linear, parts
 from stepcheck.evaluate.environment import Environment, Members
 from stepcheck.evaluate.numbers import Array, trimmed
 from stepcheck.ir.nodes import Expr, Symbol
+from stepcheck.plan.sharing import form_of
 
 Node = TypeVar("Node", bound=Expr)
 Rule = Callable[[Node, Environment], Value]
@@ -24,8 +25,10 @@ def hoisted(compute: Rule[Node]) -> Rule[Node]:
     def rule(node: Node, env: Environment) -> Value:
         inner = _relevant(node, env)
         values, edits = inner.values, inner.edits
-        inputs = (node, *values.values(), *edits.values())
-        key, meter = (env.exact and ctx.prec, *values, *edits, *map(id, inputs)), env.meter
+        inputs = (*values.values(), *edits.values())
+        identities = (*map(_identity, values, values.values()), *map(id, edits.values()))
+        key = (form_of(node), env.exact and ctx.prec, *values, *edits, *identities)
+        meter = env.meter
         known = meter.results.get((False, *key)) or meter.results.get((meter.rough, *key))
         if not known:
             value = linear(trimmed, compute(node, _with_own_axes(inner)))
@@ -35,6 +38,13 @@ def hoisted(compute: Rule[Node]) -> Rule[Node]:
         return known[0]
 
     return rule
+
+
+def _identity(symbol: Symbol, value: Value) -> Hashable:
+    """A shifted index is a new array at each use, and so is known by its entries."""
+    if symbol.kind == "index" and isinstance(value, np.ndarray) and value.dtype.kind == "i":
+        return value.shape, value.tobytes()
+    return id(value)
 
 
 def narrowed(node: Expr, env: Environment) -> Environment:

@@ -28,7 +28,9 @@ def inheriting(claim: Claim, chain: list[Claim]) -> Claim:
 
 
 def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
-    """The shortest chain that ends with `last` and has the goal's two sides as its ends."""
+    """A chain that ends with `last` and has the goal's sides as its ends, on fewest hypotheses."""
+    if spelt_out := _spelt_out(judge, goal, last):
+        return spelt_out
     document = judge.document
     wanted, chain = document.claim(goal), []
     like = replace(inheriting(wanted, [document.claim(last)]), limit=None)
@@ -53,6 +55,21 @@ def delivering_chain(judge: Judge, goal: Step, last: Step) -> list[Step]:
         f"this step does not say the same as the goal at {goal.span}",
         "End a chain whose first and last members are the two sides of the goal.",
     )
+
+
+def _spelt_out(judge: Judge, goal: Step, last: Step) -> list[Step]:
+    """The chain that prints the goal's own sides, unless a shorter one might assume less."""
+    document, chain = judge.document, []
+    wanted, end = document.claim(goal).relation.children, document.claim(last).relation.right
+    for step in last.chain():
+        claim = document.claim(step)
+        has_notes = step.named("from") or claim.tested or claim.varying or claim.limit
+        if step.role != "claim" or (step is not last and has_notes):
+            break
+        chain.append(step)
+        if (claim.relation.left, end) == wanted:
+            return chain
+    return []
 
 
 def delivery(judge: Judge, goal: Step, chain: list[Step]) -> tuple[Claim, tuple[Premise, ...]]:
