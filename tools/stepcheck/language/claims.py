@@ -22,7 +22,7 @@ from stepcheck.language.declare.definitions import read_side, settled
 from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
 from stepcheck.language.everywhere import at_every_value
 from stepcheck.language.names.scope import Scope
-from stepcheck.language.reader import expectations
+from stepcheck.language.reader import expectations, intervals, primes
 from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader
 from stepcheck.language.rounding import last_digit, within_half
@@ -81,6 +81,11 @@ def printed(side: Expr, name: str) -> list[Ref]:
 def _stated(step: Step, scope: Scope) -> tuple[Relation, Limit | None]:
     if step.sign.text in PERPENDICULARS:
         return independence.factorisation(step, scope), None
+    if step.sign.text == r"\in" and intervals.is_interval(step.right.tokens):
+        reader, member = Reader(scope, step.right.source), read_side(step.left, scope, step)
+        inside = intervals.claim(reader, member, step.sign, step.right.tokens[0])
+        settled(inside, step.span)
+        return inside, None
     if sign_of(step) not in JUDGED_SIGNS:
         message = f"a relation with `{step.sign}` cannot be checked"
         raise Diagnostic(
@@ -117,6 +122,7 @@ def read_claim(step: Step, scope: Scope) -> Claim:
     if SIGN_CHOICE not in relation.free:
         cases = [_neither_sign(case) for found in cases for case in found]
     relations = (relation, *(case for found in cases for case in found if settled(case, step.span)))
+    _require_one_variable(relations, step)
     everywhere, unknowns = _assumed_for(step)
     for symbol in _symbols(everywhere, scope):
         with Reader(scope, step.right.source).located(step.sign):
@@ -152,6 +158,16 @@ def _require_an_array(relation: Relation, step: Step) -> None:
     if has_identity and all(node.shape.is_scalar for node in nodes):
         message = "`I` is not declared, and no array makes it an identity matrix here"
         raise Diagnostic(step.span, message, "Declare it, or write 1.")
+
+
+def _require_one_variable(relations: tuple[Relation, ...], step: Step) -> None:
+    """Where a second symbol is about, `(y^2)'` may well mean a derivative by that."""
+    printed_sides = (step.left, step.right)
+    if not any(primes.has_primed_bracket(side.tokens) for side in printed_sides):
+        return
+    is_clear = primes.only_variable(relations) and not step.noted("from")
+    if primes.is_of_scalars(relations[0]) and not is_clear:
+        raise Diagnostic(step.span, *primes.UNCLEAR)
 
 
 def _given(scope: Scope, step: Step) -> tuple[Relation, ...]:

@@ -22,7 +22,7 @@ from stepcheck.language.syntax.formulas import steps_of
 from stepcheck.language.syntax.notes import ROLES
 from stepcheck.language.syntax.ranges import Ranges
 from stepcheck.language.syntax.splits import splits
-from stepcheck.language.syntax.steps import Step
+from stepcheck.language.syntax.steps import Step, last_in_line
 from stepcheck.language.syntax.tokens import Tokens
 from stepcheck.manuscript import Exercise
 from stepcheck.source import Diagnostic, Span, nearest
@@ -119,7 +119,7 @@ class Document:
                 self.layouts[number] = layout
             yield from steps
             if formula.display:
-                before = steps[-1] if steps else None
+                before = last_in_line(steps)
         self.problems += splits(self.exercise.formulas, self.layouts)
 
     def _adopt(self, steps: list[Step]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stepcheck.ir import build
-from stepcheck.ir.nodes import Expr, Relation
+from stepcheck.ir.nodes import Cases, Expr, Relation
 from stepcheck.language.syntax.tokens import Token, Tokens, listed
 
 if TYPE_CHECKING:
@@ -18,6 +18,23 @@ def is_interval(tokens: Tokens) -> bool:
         case [Token("bracket", "(" | "[" | "[)" | "(]", [ends])]:
             return len(listed(ends)) == 2
     return False
+
+
+def claim(reader: Reader, member: Expr, sign: Token, interval: Token) -> Relation:
+    """What `\\in` says, as one relation: the distance to the nearer end is not negative."""
+    with reader.located(sign):
+        build.require(member.shape.is_scalar, "only a scalar can lie in an interval")
+        ends = conditions(reader, member, sign, interval)
+        build.require(bool(ends), "every number lies in this interval")
+        if len(ends) == 1:
+            return ends[0]
+        strict, other = sorted(ends, key=lambda end: end.sign != "<")
+        gaps = [build.subtract(end.right, end.left) for end in (strict, other)]
+        nearest = build.scalar("Min", *gaps)
+    if strict.sign != other.sign:
+        # At the closed end, only the open one can fail.
+        nearest = Cases((((replace(other, sign="="),), gaps[0]), ((), nearest)))
+    return Relation(strict.sign, build.ZERO, nearest)
 
 
 def conditions(reader: Reader, member: Expr, sign: Token, interval: Token) -> list[Relation]:

@@ -32,6 +32,7 @@ from stepcheck.language.reader import (
     derivatives,
     dots,
     integrals,
+    primes,
     probabilities,
     substitution,
     sums,
@@ -289,6 +290,8 @@ class Reader:
             raise self.error(token, "something is missing here", "Complete the expression.")
         with self.located(token):
             value = _PRIMARIES[token.kind](self)
+            if primes.is_primed(token, self.peek()) and primes.is_of_scalars(value):
+                value = primes.derivative(value, self.take())
             while True:
                 if self.peek().kind == "sup":
                     value = self.raised(value, self.take())

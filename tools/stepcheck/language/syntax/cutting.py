@@ -8,12 +8,14 @@ from stepcheck.language.syntax.implications import Arrow
 from stepcheck.language.syntax.notes import ROLES, Note
 from stepcheck.language.syntax.pieces import FORWARD, Piece
 from stepcheck.language.syntax.ranges import Ranges
-from stepcheck.language.syntax.steps import Side, Step, chained
+from stepcheck.language.syntax.steps import Side, Step, chained, last_in_line
 from stepcheck.language.syntax.tokens import (
     CONCLUDING_WORDS,
     CONDITION_WORDS,
     LINKING_WORDS,
+    REASON_WORDS,
     Tokens,
+    deep,
     has_relation,
     sides_of,
     signs_of,
@@ -21,6 +23,7 @@ from stepcheck.language.syntax.tokens import (
 from stepcheck.source import Diagnostic, Excerpt
 
 _REMARKS = ("(", "[", "by ", "using ", "from ", "since ", "because ")
+_ASIDE_WORDS = ("where", "with", *REASON_WORDS)
 _STRAY = (
     "stands beside a relation but is in no step",
     "Give each claim its own relation and put words outside, or note it `say`.",
@@ -28,6 +31,10 @@ _STRAY = (
 _AMBIGUOUS = (
     "could be another condition or another claim",
     r"Put `\text{ and }` before a condition, or `\quad` before a claim.",
+)
+_MAYBE_SHARED = (
+    'may or may not restrict the names before "and"',
+    r"Write `\text{for } x, y > 0` for both, or `\text{for all } x \text{ when } y > 0` for one.",
 )
 _UNLESS, _OR = "unless", "or"
 _NO_EXCEPTION = (
@@ -76,6 +83,9 @@ class Cutter:
     _clause: list[Step] = field(default_factory=list)
     _implication: list[Step] = field(default_factory=list)
     _obstacles: list[Diagnostic] = field(default_factory=list)
+    # The last claim that is no aside, and where the chain that is aligned in each column ends.
+    _in_line: Piece | None = None
+    _ends: dict[int, Step] = field(default_factory=dict)
 
     def cut(self) -> None:
         at = 0
@@ -135,10 +145,10 @@ class Cutter:
         elif words == _OR:
             if context.in_conditions or not context.has_claim or piece is self.pieces[-1]:
                 self._object(piece, *_STRAY)
-        elif not (
-            words in (*CONDITION_WORDS, *LINKING_WORDS, _UNLESS) or words.startswith(_REMARKS)
-        ):
+        elif not (words in (*CONDITION_WORDS, *LINKING_WORDS, _UNLESS) or _is_remark(words)):
             self._object(piece, *_STRAY)
+        if words != "and":
+            context.names = []
         if words not in ("and", "with"):
             context.in_conditions = context.in_worded_conditions = False
 
@@ -202,7 +212,13 @@ class Cutter:
         context = self._context
         name = sides_of(piece.tokens)[0]
         shares = self.ranges.is_variable(name) and not piece.is_set_off
-        others = [(*other, *piece.tokens[len(name) :]) for other in context.names if shares]
+        bound = piece.tokens[len(name) :]
+        letters = {token.text for token in deep(bound)}
+        # In `for all x, y < 2x` the bound is one on y alone.
+        names = (other for other in context.names if shares and other[0].text not in letters)
+        others = [(*other, *bound) for other in names]
+        if others and context.words == "and":
+            self._object(piece, *_MAYBE_SHARED)
         context.in_worded_conditions |= context.words in CONDITION_WORDS or bool(others)
         self._restrict(piece, *others, piece.tokens)
         self.conditions.append(piece)
@@ -235,8 +251,13 @@ class Cutter:
         piece = self.pieces[at]
         if self._implication and self._clause and self._opens_implication(at):
             self._start_clause()
-        previous = self.steps[-1] if self.steps else self.before
+        previous = self._ends.get(piece.column) or last_in_line(self.steps) or self.before
         steps = chained(piece.tokens, self.source, self.formula, previous)
+        if self._is_aside(piece):
+            for step in steps:
+                step.is_aside = True
+        elif steps:
+            self._extend_line(piece, steps)
         self.steps += steps
         if self._context.words == _OR:
             self.alternatives += steps
@@ -244,6 +265,22 @@ class Cutter:
         if self._implication:
             self._implication += steps
         self._context = _Context(has_claim=bool(steps), concludes=self._context.concludes)
+
+    def _is_aside(self, piece: Piece) -> bool:
+        """As `c = d` is in `a &= b && \\text{since } c = d`."""
+        claim, words = self._in_line, self._context.words
+        if not claim or claim.last_row < piece.first_row or has_relation(piece.tokens[:1]):
+            return False
+        is_beside_aligned = bool(claim.column) and not self._context.concludes
+        return not piece.column and (piece.is_bracketed or _is_remark(words) or is_beside_aligned)
+
+    def _extend_line(self, piece: Piece, steps: list[Step]) -> None:
+        columns = [column for column, end in self._ends.items() if end is steps[0].previous]
+        if columns or piece.column:
+            self._ends.update(dict.fromkeys(columns or [piece.column], steps[-1]))
+        else:
+            self._ends.clear()
+        self._in_line = piece
 
     def _opens_implication(self, at: int) -> bool:
         """As `C` does in `A \\Rightarrow B, \\quad C \\Rightarrow D`."""
@@ -255,3 +292,7 @@ class Cutter:
     def _object(self, piece: Piece, fault: str, remedy: str) -> None:
         message = f"`{Side(piece.tokens, self.source).text}` {fault}"
         self._obstacles.append(Diagnostic(self.source.span(piece.start), message, remedy))
+
+
+def _is_remark(words: str) -> bool:
+    return words in _ASIDE_WORDS or words.startswith(_REMARKS)

@@ -18,6 +18,9 @@ class Piece:
     last_row: int
     # Whether a `\quad`, a column, a row or a stop sets it off from the maths before it.
     is_set_off: bool
+    # The column that one of its relation signs opens, as in `&=`, or 0 if none does.
+    column: int = 0
+    is_bracketed: bool = False
 
     @property
     def start(self) -> int:
@@ -36,14 +39,18 @@ class Piece:
 def pieces_of(tokens: Tokens) -> Iterator[Piece]:
     """`tokens` is a whole formula, with its marks. Words and arrows are pieces of their own."""
     tokens = _system(tokens) or tokens
+    columns = dict(_aligned_signs(tokens))
     piece: list[Token] = []
     row = first_row = last_row = 0
     set_off = follows = False
     for at, token in enumerate((*tokens, Token("end", "."))):
         is_mark = token.kind in _MARKS
         if piece and (_breaks(piece, tokens[at:], follows) if is_mark else _separates(token)):
-            for at_comma, part in enumerate(filter(None, listed(_unwrapped(tuple(piece))))):
-                yield Piece(part, first_row, last_row, set_off and not at_comma)
+            bare = _unwrapped(tuple(piece))
+            for at_comma, part in enumerate(filter(None, listed(bare))):
+                column = next((columns[t.start] for t in part if t.start in columns), 0)
+                is_set_off = set_off and not at_comma
+                yield Piece(part, first_row, last_row, is_set_off, column, bare != tuple(piece))
             piece, set_off, follows = [], False, True
         if token.kind == "row":
             row, follows = row + 1, False
@@ -60,6 +67,14 @@ def pieces_of(tokens: Tokens) -> Iterator[Piece]:
             yield Piece((token,), row, row, set_off)
         elif token.text != ",":
             set_off = True
+
+
+def _aligned_signs(tokens: Tokens) -> Iterator[tuple[int, int]]:
+    """The offset and the column of each relation sign that opens a cell."""
+    for row in split(tokens, lambda token: token.kind == "row"):
+        for column, cell in enumerate(split(row, lambda token: token.kind == "cell")):
+            if has_relation(cell[:1]):
+                yield cell[0].start, column
 
 
 def _separates(token: Token) -> bool:

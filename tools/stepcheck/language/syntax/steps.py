@@ -49,6 +49,8 @@ class Step:
     given: list[Step] = field(default_factory=list)
     # Whether "or" joins it to others, whose opposites are then among its cases.
     is_alternative: bool = False
+    # Whether it is a remark beside a chain, which a later row or display passes over.
+    is_aside: bool = False
     # Something printed beside it that keeps it from being judged.
     obstacle: Diagnostic | None = None
 
@@ -113,6 +115,11 @@ def _is_script(token: Token) -> bool:
     """A subscript, or a superscript that is no power."""
     is_power = any(part.kind == "number" for part in token.inner)
     return token.kind == "sub" or (token.kind == "sup" and not is_power)
+
+
+def last_in_line(steps: list[Step]) -> Step | None:
+    """The step that a sign with no left side continues."""
+    return next((step for step in reversed(steps) if not step.is_aside), None)
 
 
 def chained(tokens: Tokens, source: Excerpt, formula: int, last: Step | None = None) -> list[Step]:
