@@ -26,10 +26,17 @@ def test_a_row_continues_the_chain_above_its_sign(check, aside):
     assert aligned(check, rf"{start} &\ge 0").verdicts[-1] == "false"
 
 
-def test_two_columns_are_two_chains(check):
-    rows = r"2x &= x + x, & 3y &= y + 2y \\ &= 3x - x, & &= @ - y"
+@pytest.mark.parametrize("stop", [",", ""])
+def test_two_columns_are_two_chains(check, stop):
+    rows = rf"2x &= x + x{stop} & 3y &= y + 2y \\ &= 3x - x{stop} & &= @ - y"
     assert aligned(check, rows.replace("@", "4y")).status == 0
     assert aligned(check, rows.replace("@", "3x - x + y")).verdicts[-1] == "false"
+
+
+def test_a_chain_may_run_through_two_columns(check):
+    rows = r"2x &= x + x &&= 3x - x \\ 2y &= y + y &&= @ - y"
+    assert aligned(check, rows.replace("@", "3y")).status == 0
+    assert aligned(check, rows.replace("@", "2x + y")).verdicts[-1] == "false"
 
 
 def test_a_display_passes_over_an_aside(check):

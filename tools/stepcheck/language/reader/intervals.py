@@ -30,7 +30,7 @@ def claim(reader: Reader, member: Expr, sign: Token, interval: Token) -> Relatio
             return ends[0]
         strict, other = sorted(ends, key=lambda end: end.sign != "<")
         gaps = [build.subtract(end.right, end.left) for end in (strict, other)]
-        nearest = build.scalar("Min", *gaps)
+        nearest: Expr = build.scalar("Min", *gaps)
     if strict.sign != other.sign:
         # At the closed end, only the open one can fail.
         nearest = Cases((((replace(other, sign="="),), gaps[0]), ((), nearest)))

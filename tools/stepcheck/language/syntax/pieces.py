@@ -104,6 +104,11 @@ def _unwrapped(piece: Tokens) -> Tokens:
     return piece
 
 
+def _skips_left_side(rest: Tokens) -> bool:
+    """As the second chain does in `&= a & &= b`."""
+    return [token.text for token in rest[:2]] == ["&&", "&"]
+
+
 def _breaks(piece: list[Token], rest: Tokens, follows: bool) -> bool:
     """Whether the piece ends at the mark that opens `rest`. It may follow another on its row."""
     mark = rest[0]
@@ -115,7 +120,7 @@ def _breaks(piece: list[Token], rest: Tokens, follows: bool) -> bool:
     if not ahead:
         return False
     if ahead[0].kind == "relation":
-        return is_statement and (mark.kind == "row" or follows)
+        return is_statement and (mark.kind == "row" or follows or _skips_left_side(rest))
     if ahead[0].kind == "binary" and not (ahead[0].text == "-" and row[0] is ahead[0]):
         return False
     return (is_statement or follows) and has_relation(_unwrapped(ahead))
