@@ -184,3 +184,10 @@ def test_a_family_can_be_drawn_from_the_density_of_one_variable(check):
     text = r"$\mathbb{E}[x_n] = \mathbb{E}[x]$, but not $\mathbb{E}[x_n] = \mathbb{E}[x]^2$."
     result = check(text, names)
     assert result.verdicts == ["checked", "false"], result.details
+
+
+def test_replacing_one_member_leaves_the_others(check):
+    declarations = "N : size where N > 1\nn : index(N)\nx_n : binary"
+    total = r"\sum_{x_1} \sum_{x_2} (x_1 + 2 x_2 + 4 x_N)"
+    text = f"$${total} = 6 + 16 x_N, \\quad N > 2$$\n\n$${total} = 6 + 16 x_N$$\n"
+    assert check(text, declarations).verdicts == ["checked", "false"]

@@ -21,7 +21,7 @@ from stepcheck.evaluate.duals import (
 from stepcheck.evaluate.environment import Edit, Environment, Members, Unevaluable
 from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
 from stepcheck.evaluate.joints import by_quotients
-from stepcheck.evaluate.numbers import Array, concatenated, is_finite, trimmed
+from stepcheck.evaluate.numbers import Array, concatenated, is_exact, is_finite, trimmed
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
 from stepcheck.ir.nodes import (
     WHOLE_KINDS,
@@ -127,7 +127,7 @@ def _edited(
     for index, edited_index in zip(indices, edit.indices, strict=True):
         hit = hit & (index == edited_index)
     if not edit.tag:
-        return where(hit, edit.value, value)
+        return _replaced(hit, edit.value, value)
     push = Dual(edit.tag, zeros_like(value), np.where(hit, edit.value, zeros_like(edit.value)))
     offsets = []
     for parameter, here, centre in zip(symbol.parameters, arguments, edit.arguments, strict=False):
@@ -138,6 +138,16 @@ def _edited(
     if offsets:
         push = push * _bump(jointly_linear(partial(concatenated, -2), offsets), env)
     return value + push
+
+
+def _replaced(hit: Array, new: Value, old: Value) -> Value:
+    """A value that is taken nowhere lends no axes, lest all that follows be repeated along them."""
+    if not hit.any():
+        return old
+    is_whole = plain(new).shape[-2:] == hit.shape[-2:] and is_exact(plain(new)) == is_exact(
+        plain(old)
+    )
+    return new if is_whole and hit.all() else where(hit, new, old)
 
 
 def _bump(offset: Value, env: Environment) -> Value:
