@@ -63,3 +63,12 @@ def test_the_hook_takes_books_only(example, run, change):
     assert (run("check", ".")[0], run(*command)[0]) == (2, 0)
     change(example / "1.1.md", SPRING, TYPO)
     assert run(*command)[0] == 1
+
+
+def test_a_page_of_a_book_may_be_all_words(tmp_path, run):
+    page = tmp_path / "1.1.md"
+    page.write_text("An answer in words, about $x$.")
+    assert run("check", page)[0] == 2
+    (tmp_path / "book.toml").write_text('title = "N"')
+    assert run("check", page) == (0, "no steps to check\n")
+    assert run("check", tmp_path / "1.2.md")[0] == 2

@@ -3,6 +3,10 @@
 import re
 from html import unescape
 
+from stepcheck.catalogue.laws import LAWS
+from stepcheck.catalogue.types import TYPES
+from stepcheck.publish.words import read_words
+
 PAGE = r"""```check
 N : size
 n : index(N)
@@ -51,3 +55,63 @@ def test_a_mark_tells_of_its_own_step_alone(build):
     assert not re.search(r"secret|unknown|line \d|\\", "".join(english))
     japanese = " ".join(accounts(site.parent / "ja/a.html"))
     assert set(re.findall("[A-Za-z]{3,}", japanese)) == {"Python", "hard"}
+
+
+def printed(page):
+    """The text without the accounts and without spaces."""
+    article = page.read_text("utf-8").partition("<article")[2].partition("</article>")[0]
+    return re.sub(r"\s", "", unescape(re.sub("<template>.*?</template>|<[^>]*>", "", article)))
+
+
+def test_japanese_has_every_word_of_the_catalogue():
+    needed = {f"law_{name}" for name in LAWS}
+    for kind in TYPES.values():
+        needed |= set(re.findall(r"\\text\{(.*?)\}", kind.condition))
+        needed |= {f" {flag}" for flag in kind.clauses if flag not in ("of", "nonempty")}
+    assert needed - read_words("ja").keys() == set()
+
+
+DECLARATIONS = r"""```check
+L, K : size
+a : vector(L) of binary
+B : matrix(L, K) of positive
+c : vector(L) of interval(2, 7)
+d : vector(L) of integer(0..6)
+g : vector(L) of complex
+R : simplex(L, K)
+T : onehot(L, K) nonempty
+f : function(real -> real) convex increasing
+m : simplex(K)
+z : onehot(K)
+z ~ categorical(m)
+s : positive
+s ~ gamma(2, 3) under q
+```
+
+$\mathbb{E}[z] = m$
+"""
+
+
+def test_conditions_speak_of_entries_and_in_the_words_of_the_edition(build):
+    site = build({"book.toml": 'title = "N"\n[editions.ja]', "a.md": DECLARATIONS})
+    english = printed(site / "a.html")
+    for subject, condition in zip(
+        "aBcdg", ["∈{0,1}", ">0", "∈(2,7)", "∈{0,", "complex"], strict=True
+    ):
+        assert f"{subject}(eachentry){condition}" in english
+    assert "R(eachrow)onthesimplex" in english and "monthesimplex" in english
+    assert "z∼categorical" in english
+    japanese = site.parent / "ja/a.html"
+    conditions = printed(japanese).partition("検証の条件")[2]
+    for text in (conditions, *accounts(japanese)):
+        assert "カテゴリ分布" in text and not re.search("[a-z]{3,}", text.replace("1-of-", ""))
+    assert "aの各成分∈{0,1}" in conditions
+
+
+def test_a_display_says_once_what_its_steps_were_tested_for(build):
+    rows = r"a + a &= 2a = a 2 \\ &= 3a - a"
+    page = "```check\na : real tested a > 1\n```\n\n"
+    page += rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$" + "\n\n$$a = 1a$$"
+    site = build({"a.md": page})
+    assert re.findall("(3steps)?testedonlyfora>1", printed(site / "a.html")) == ["3steps", ""]
+    assert ["Tried only fora>1" in one for one in accounts(site / "a.html")] == [True] * 3

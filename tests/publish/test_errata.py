@@ -108,3 +108,26 @@ def test_a_translation_words_an_erratum(build, tmp_path):
 def test_a_bad_field_is_refused_at_its_line(check, field):
     result = check(erratum("e", **field))
     assert result.status == 2 and result.failures[0]["line"] == 7
+
+
+@pytest.mark.parametrize(
+    "chain, wrong, right",
+    [
+        ("a + a = a 2 = 2a", "a + a = 3a", "a+a=2a"),
+        (r"a + a = a 2 = 2a, \quad a > 0", "a + a = 3a", "a+a=2a,a&gt;0"),
+        (r"c &\equiv a + a \\ &= a 2 \\ &= 2a", "c = 3a", "c=2a"),
+        (r"2ab &\le a^2 + b^2 \\ &= b^2 + a^2", r"2ab \le b^2", "2ab≤b2+a2"),
+        (r"a &\le a + b^2 \\ &< a + b^2 + 1", "a < b", "a&lt;a+b2+1"),
+        (r"a - 1 &< a \\ &= 1a \\ &= 2a - a", "a = 2a", "a=2a−a"),
+        (r"a &< a + 2 \\ &> a + 1", "a > a + 1", "a&lt;a+2&gt;a+1"),
+        ("a < a + 1 < a + 2", "a < a + 3 < a + 2", "a&lt;a+1&lt;a+2"),
+        (r"|a| &= a \quad \text{for } a > 0 \\ &= 1a", "|a| = 2a", "|a|=afora&gt;0=1a"),
+    ],
+)
+def test_the_right_form_is_as_much_of_a_chain_as_answers_the_wrong_one(build, chain, wrong, right):
+    display = rf"$$\begin{{aligned}} {chain} \tag{{1.1}} \end{{aligned}}$$"
+    page = DECLARE + display + erratum("e", kind="formula", tag="1.1", wrong=wrong)
+    site = build({"1.1.md": page}, "--draft")
+    assert f"Rightform{right}(1.1)" in re.sub(
+        r"\s", "", plain((site / "errata.html").read_text("utf-8"))
+    )

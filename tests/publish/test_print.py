@@ -412,3 +412,25 @@ def test_an_output_folder_that_cannot_be_made(book):
     book.output.write_text("a file")
     assert book.build("pdf") == 2
     assert "cannot build here" in book.said
+
+
+def test_an_excerpt_has_every_part_that_is_named(book):
+    for name in ("2.1", "2.2"):
+        book.write(f"02-more/{name}.md", f"Words of {name}.")
+    source = book.tex("--only", "2.2", "--only", "1", "--only", "1.2")
+    assert source.index("Multiplication") < source.index("Words of 2.2")
+    assert "Words of 2.1" not in source and book.written().endswith("manual-en-2.2-1-1.2.tex")
+    assert book.build("tex", "--only", "7", "--only", "1") == 2
+
+
+def test_a_label_of_a_used_file_can_be_cited(book):
+    assert book.build("html") == 0
+    book.write("02-more/2.1.md", "```check\nuse 1.2\n```\n\nBy \\eqref{uncited}.")
+    book.write("02-more/2.2.md", "```check\nuse 2.1\n```\n\nBy \\eqref{swap}.")
+    assert book.build("html") == 0, book.said
+    home, user = ((book.output / f"html/en/{n}.html").read_text("utf-8") for n in ("1.2", "2.1"))
+    assert 'id="eq-S2"' in home and 'href="1.2.html#eq-S2"' in user
+    assert "(S2 in Exercise 1.2)" in book.tex("--only", "2.1")
+    assert prints(book.pdf(), "(S1 in Exercise 1.2)")
+    book.write("02-more/2.2.md", "By \\eqref{swap}.")
+    assert book.build("tex") == 2 and "leads nowhere" in book.said

@@ -14,11 +14,14 @@ from stepcheck.source import Diagnostic, Span
 from stepcheck.terminal import describe, distinct
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
     from stepcheck.manuscript.model import Book
     from stepcheck.publish.model import Edition
     from stepcheck.workspace import Workspace
+
+# A longer list of chapters and exercises is cut short in the name of an excerpt.
+MAX_PARTS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,14 @@ class Target:
     draft: bool = False
     edition: str | None = None
     paper: str | None = None
-    only: str | None = None
+    only: tuple[str, ...] = ()
 
     def path(self, language: str) -> Path:
         """An excerpt has a name of its own, so that it never replaces the whole book."""
         from stepcheck.publish.equations import safe
 
-        part = f"-{safe(self.only, set())}" if self.only else ""
+        named, rest = self.only[:MAX_PARTS_NAMED], self.only[MAX_PARTS_NAMED:]
+        part = "".join(f"-{safe(name, set())}" for name in named) + ("-etc" if rest else "")
         if self.format == "html":
             return self.output / f"html{part}" / language / "index.html"
         return self.output / f"manual-{language}{part}.{self.format}"
@@ -49,7 +53,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--edition", metavar="LANGUAGE", help="default: the book's own language")
     parser.add_argument("--draft", action="store_true", help="mark failures instead of stopping")
     parser.add_argument("--paper", choices=("a4", "letter"), help="default: as in book.toml")
-    parser.add_argument("--only", metavar="NUMBER", help="one chapter or exercise: 4 or 4.9")
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NUMBER",
+        help="a chapter or exercise: 4 or 4.9; may be repeated",
+    )
     add_no_cache(parser)
 
 
@@ -59,7 +69,8 @@ def run(arguments: Namespace) -> int:
     from stepcheck.workspace import Workspace
 
     book = read_book(root_of(arguments.book))
-    paths = _selection(book, arguments.only)
+    only = tuple(dict.fromkeys(arguments.only))
+    paths = _selection(book, only)
     for folder in (arguments.output, *arguments.output.glob("*/")):
         sweep(folder)
     workspace = Workspace(prove=True, cached=arguments.cached)
@@ -71,7 +82,7 @@ def run(arguments: Namespace) -> int:
         print("Nothing was built. With --draft, failures are marked instead.", file=sys.stderr)
         return exit_status(failures)
     options = arguments.output, arguments.draft, arguments.edition, arguments.paper
-    target = Target(arguments.format, *options, arguments.only)
+    target = Target(arguments.format, *options, only)
     problems, written = publish(book, reports, target, workspace)
     for problem in dict.fromkeys(map(str, problems)):
         print(problem, file=sys.stderr)
@@ -80,7 +91,12 @@ def run(arguments: Namespace) -> int:
     return 0 if written else 2
 
 
-def _selection(book: Book, only: str | None) -> list[Path]:
+def _selection(book: Book, only: Sequence[str]) -> list[Path]:
+    chosen = {path for part in only for path in _pages_of(book, part)} or _pages_of(book, None)
+    return [page.path for page in book.pages if page.path in chosen]
+
+
+def _pages_of(book: Book, only: str | None) -> list[Path]:
     chapters = (one for one in book.chapters if only in (one.number, one.path.name))
     chosen = [page.path for chapter in chapters for page in chapter.exercises]
     chosen = chosen or [page.path for page in book.pages if only in (None, page.name)]
@@ -116,7 +132,8 @@ def publish(
     )
     try:
         editions = [
-            make_edition(one, reports, pictures, build_cache, target.draft) for one in books
+            make_edition(one, reports, workspace.reports, pictures, build_cache, target.draft)
+            for one in books
         ]
         paper = target.paper or book.settings.paper
         misfits, written = _write(editions, target, paper, build_cache.folder)

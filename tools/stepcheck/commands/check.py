@@ -50,6 +50,11 @@ def run(arguments: Namespace) -> int:
         for failure in () if arguments.json else distinct(o for o in found if o.verdict.failed):
             print((annotation if arguments.github else describe)(failure), end="\n\n", flush=True)
 
+    def is_page(path: Path) -> bool:
+        """A page of a book may be all words. Elsewhere, finding nothing suggests a wrong path."""
+        library = workspace.library(path)
+        return library.resolved(path) in map(library.resolved, library.paths)
+
     try:
         files = files_in(arguments.paths)
         if arguments.books:
@@ -64,16 +69,17 @@ def run(arguments: Namespace) -> int:
                     record([Outcome.of(unread)])
                 else:
                     print(f"{unread.span}: {unread.message}", file=sys.stderr)
-        if not outcomes:
+        if not outcomes and not (files and all(map(is_page, files))):
             remedy = "Write a formula with a relation sign between `$` or `$$`, in a .md file."
             raise Diagnostic(Span(arguments.paths[0]), "no formula was found", remedy)
     except Diagnostic as problem:
         if not arguments.json:
             raise
         outcomes.append(Outcome.of(problem))
-    print(
-        json.dumps({"steps": list(map(_record, outcomes))}) if arguments.json else tally(outcomes)
-    )
+    if arguments.json:
+        print(json.dumps({"steps": list(map(_record, outcomes))}))
+    else:
+        print(tally(outcomes) or "no steps to check")
     return exit_status(outcomes)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from stepcheck.manuscript.model import Exercise
 from stepcheck.source import Excerpt
 
+# The file that every other file of its book uses without saying so.
+NOTATION = "notation.md"
 _USE = re.compile(r"use\s+(?![\s:])")
 
 

@@ -1,12 +1,13 @@
 """Joins a book to what the checker found."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from stepcheck.manuscript.model import Book, Erratum, Exercise
+from stepcheck.publish.borrowed_labels import borrowed_labels
 from stepcheck.publish.equations import safe
 from stepcheck.publish.errata import anchor_of, flags, run_together, statement
 from stepcheck.publish.figures import PictureSource
@@ -35,6 +36,7 @@ RESERVED = ("index", "errata", "equations", "search")
 def make_edition(
     book: Book,
     reports: Mapping[Path, Report],
+    check: Callable[[list[Path]], Iterable[Report]],
     pictures: PictureSource,
     build_cache: BuildCache,
     draft: bool = False,
@@ -45,12 +47,22 @@ def make_edition(
     corrected: dict[str, Target] = {}
     for one in reversed(book.pages):
         corrected |= flags(names[one.path], one.errata)
+    borrowed = borrowed_labels(book, build_cache.why)
+    lent = defaultdict(set)
+    for labels in borrowed.values():
+        for label, lender in labels.items():
+            lent[lender].add(label)
+    # Only a report tells which row a label belongs to.
+    lenders = {lender for path in reports for lender in borrowed.get(path, {}).values()}
+    known = {report.path: report for report in check(sorted(lenders - {*reports}))} | {**reports}
     sources = [
-        SourcePage(page, report, names[page.path], book.language, build_cache, corrected)
+        SourcePage(
+            page, report, names[page.path], book.language, build_cache, corrected, lent[page.path]
+        )
         for page in book.pages
-        for report in [reports.get(page.path) or Report(page.path, ())]
+        for report in [known.get(page.path) or Report(page.path, ())]
     ]
-    builder = _PageBuilder(book, sources, Directory(book, sources, pictures))
+    builder = _PageBuilder(book, sources, Directory(book, sources, pictures, borrowed))
     pages = {s.exercise.path: builder.page(s) for s in sources if s.exercise.path in reports}
     users = defaultdict(list)
     for page in pages.values():
@@ -135,7 +147,9 @@ def _content(
 ) -> Content:
     maths = source.maths
     body, *whys = (
-        Passage(text.tokens, equations, _citations(found), found.links, found.pictures)
+        Passage(
+            text.tokens, equations, _citations(source, found, words), found.links, found.pictures
+        )
         for text, equations, found in zip(source.texts, maths.equations, references, strict=True)
     )
     placed = {step for one in body.equations for line in one.lines for step in line.steps}
@@ -150,9 +164,21 @@ def _content(
     )
 
 
-def _citations(references: References) -> dict[str, Target]:
+def _citations(
+    source: SourcePage, references: References, words: Mapping[str, str]
+) -> dict[str, Target]:
+    def target(label: str, home: SourcePage) -> Target:
+        """Our own numbers start again on each page, so those of another page name it."""
+        found, exercise = home.maths.targets[label], home.exercise
+        if home is source or found.number in home.maths.tags:
+            return found
+        page = exercise.title or exercise.name
+        if exercise.number:
+            page = words["exercise"].format(number=exercise.number)
+        return replace(found, number=words["number_in"].format(number=found.number, page=page))
+
     return {
-        label: home.maths.targets[label] if home else Target("", number="?")
+        label: target(label, home) if home else Target("", number="?")
         for label, home in references.citations.items()
     }
 
@@ -172,6 +198,7 @@ def _corrections(
         judged = (outcome for outcome in source.report.outcomes if outcome.erratum == erratum.id)
         kind, number = _place(source, erratum)
         target = source.maths.targets.get(erratum.tag)
+        misprint = closed(run_together(wrong.lines), "") if wrong else ()
         yield Correction(
             erratum=erratum,
             anchor=anchor_of(erratum),
@@ -179,8 +206,8 @@ def _corrections(
             if kind
             else source.exercise.title or source.name,
             why=why,
-            wrong=closed(run_together(wrong.lines), "") if wrong else (),
-            right=statement(target) if target else (),
+            wrong=misprint,
+            right=statement(target, misprint) if target else (),
             target=target,
             refuted=erratum.kind == "formula" and any(one.verdict.verified for one in judged),
         )

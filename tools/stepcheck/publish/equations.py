@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -12,7 +13,7 @@ from stepcheck.publish.wording import reworded, rows_closed, translated
 from stepcheck.results import Outcome, Verdict
 from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.tex import Macros, parse
-from stepcheck.tex.tree import Items, Row, Text
+from stepcheck.tex.tree import Atom, Items, Node, Row, Text
 
 # The rows of each formula that has been read, by its text and its macros.
 Layouts = dict[tuple[object, ...], tuple[Row, ...]]
@@ -64,7 +65,8 @@ class EquationBuilder:
             placed[bisect_right(starts, step.offset)].append(step)
         endings = _endings(rows, placed)
         labels = _labels(rows, endings)
-        lines = tuple(map(self._line, rows, placed, endings, labels))
+        remarks = self._remarks_by_row(endings)
+        lines = tuple(map(self._line, rows, placed, remarks, labels))
         equation = Equation(formula.source, formula.display, lines)
         for line, names in zip(lines, labels, strict=True):
             for name in names if line.number else ():
@@ -82,10 +84,15 @@ class EquationBuilder:
         """LaTeX that the checker wrote, for small print, with its words in this language."""
         lines = self.bare(Excerpt(latex, span.path, span.line)).lines
         items = lines[0].cells[0] if lines else (Text(latex),)
-        return tuple(
-            Text(self.words.get(item.text, item.text)) if isinstance(item, Text) else item
-            for item in items
-        )
+        return tuple(map(self._in_own_words, items))
+
+    def _in_own_words(self, item: Node) -> Node:
+        match item:
+            case Text(text):
+                return Text(self.words.get(text, text))
+            case Atom(text=name, font="op") if law := self.words.get(f"law_{name}"):
+                return Text(law)
+        return item
 
     def _rows(self, source: Excerpt, display: bool) -> tuple[Row, ...]:
         key = (source.text, *self.macros.items())
@@ -101,7 +108,7 @@ class EquationBuilder:
         return (replace(rows[-1], cells=(items,)),)
 
     def _line(
-        self, row: Row, steps: list[Outcome], ending: list[Outcome], labels: set[str]
+        self, row: Row, steps: list[Outcome], remarks: list[Remark], labels: set[str]
     ) -> Line:
         number = row.tag
         if number:
@@ -113,14 +120,26 @@ class EquationBuilder:
         own = (self.corrected_labels.get(label) for label in sorted(labels))
         erratum = next(filter(None, own), self.corrected_tags.get(row.tag))
         flag = [Remark(self.words["corrected"], erratum=erratum)] if erratum else []
-        return Line(row.cells, tuple(steps), (*self._remarks(ending), *flag), number, anchor)
+        return Line(row.cells, tuple(steps), (*remarks, *flag), number, anchor)
+
+    def _remarks_by_row(self, endings: Sequence[Sequence[Outcome]]) -> list[list[Remark]]:
+        """Steps that are narrowed alike share one remark, under the last of them."""
+        remarks = [list(self._remarks(steps)) for steps in endings]
+        narrowed = defaultdict(list)
+        for row, steps in enumerate(endings):
+            for step in steps:
+                if step.tested and step.verdict.verified:
+                    narrowed[frozenset(step.tested)].append((row, step))
+        for alike in narrowed.values():
+            row, step = alike[-1]
+            words = self.words["tested_steps" if alike[1:] else "tested"].format(count=len(alike))
+            remarks[row].append(Remark(words, self.maths(", ".join(step.tested), step.span)))
+        return remarks
 
     def _remarks(self, steps: Iterable[Outcome]) -> Iterator[Remark]:
         for step in steps:
             for keyword, latex in step.qualifiers:
                 yield Remark(self.words.get(keyword, keyword), self.maths(latex, step.span))
-            if step.tested and step.verdict.verified:
-                yield Remark(self.words["tested"], self.maths(", ".join(step.tested), step.span))
             if step.verdict == Verdict.SKIPPED:
                 own = translated(step.detail, self.wording)
                 reason = self.words["rests_on_skip"] if step.account else own

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from stepcheck.manuscript.model import Erratum
 from stepcheck.publish.equations import natural_order, safe
@@ -10,10 +10,20 @@ from stepcheck.publish.model import Edition, ErrataChapter, Line, ListedErratum,
 from stepcheck.publish.spacing import nucleus
 from stepcheck.publish.wording import closed
 from stepcheck.tex.nodes import text_of
-from stepcheck.tex.tree import Atom, Group, Items, Kind, Node
+from stepcheck.tex.tree import Annotated, Atom, Group, Items, Kind, Node, Text
 
 # Within a chapter, the list follows the book: its text, and then its exercises.
 _ORDER = ("equation", "figure", "table", "section", "page", "exercise", "")
+_EQUALITIES = {"=", r"\equiv"}
+# The other signs that hold between the ends of a chain, in families with the strongest first.
+_TRANSITIVE = (
+    ("<", r"\le"),
+    (">", r"\ge"),
+    (r"\prec", r"\preceq"),
+    (r"\succ", r"\succeq"),
+    (r"\propto",),
+    (r"\simeq", r"\approx"),
+)
 
 
 def anchor_of(erratum: Erratum) -> str:
@@ -46,8 +56,8 @@ def by_chapter(edition: Edition) -> Iterator[ErrataChapter]:
         yield ErrataChapter(number, titles.get(number, "") if number else "", entries)
 
 
-def statement(target: Target) -> Items:
-    """The whole formula that a label names. A chain of equalities gives only its two ends."""
+def statement(target: Target, wrong: Items) -> Items:
+    """The formula that a label names, with a chain cut down to answer the wrong form."""
     assert target.equation
     lines = target.equation.lines
     labelled = next(n for n, line in enumerate(lines) if line.anchor == target.anchor)
@@ -55,11 +65,56 @@ def statement(target: Target) -> Items:
     later = range(labelled + 1, len(lines))
     after = next((n for n in later if lines[n].steps or _opens(lines, n)), len(lines))
     last = max((n for n in range(first, labelled + 1) if lines[n].steps), default=first)
-    chain, ending = run_together(lines[first:last]), run_together(lines[last:after])
-    signs = [n for n in _outermost(chain) if _is(chain[n], Kind.RELATION, Kind.PUNCTUATION)]
-    if signs and all(text_of(sign) == "=" for sign in (*ending[:1], *(chain[n] for n in signs))):
-        chain = chain[: signs[0]]
-    return closed((*chain, *ending), "")
+    items = closed(run_together(lines[first:after]), "")
+    signs = _signs(items)
+    # A condition on an earlier row interrupts the chain, and must not be lost.
+    is_unbroken = bool(signs) and signs[-1] >= len(run_together(lines[first:last]))
+    return _shortened(items, signs, wrong) if is_unbroken else items
+
+
+def _shortened(items: Items, signs: list[int], wrong: Items) -> Items:
+    """The ends of a chain. It starts from the left side of the wrong form, if it has that."""
+    sides = [items[start + 1 : end] for start, end in pairwise([-1, *signs])]
+    wrong_signs = _signs(wrong)
+    if len(wrong_signs) >= max(len(signs), 2):
+        return items  # the book's formula is itself a chain
+    left = _unspaced(wrong[: wrong_signs[0]]) if wrong_signs else None
+    start = next((n for n, side in enumerate(sides) if _unspaced(side) == left), 0)
+    between = [_bare(items[n]) for n in signs[start:]]
+    unequal = {text_of(sign): sign for sign in between if text_of(sign) not in _EQUALITIES}
+    family = next((one for one in _TRANSITIVE if unequal.keys() <= {*one}), None)
+    if len(between) == 1:
+        sign = between[0]
+    elif not unequal:
+        sign = Atom(Kind.RELATION, "=")
+    elif family and len(wrong_signs) == 1:
+        sign = next(unequal[text] for text in family if text in unequal)
+    else:
+        return items
+    return (*sides[start], sign, *items[signs[-1] + 1 :])
+
+
+def _signs(items: Items) -> list[int]:
+    """Where the signs of a chain stand, up to any condition or second statement."""
+    found = []
+    for n in _outermost(items):
+        item = items[n]
+        is_gap = isinstance(item, Text) or text_of(item) in (r"\quad", r"\qquad")
+        is_in_term = n > 0 and _is(items[n - 1], Kind.BINARY, Kind.RELATION)
+        if _is(item, Kind.PUNCTUATION) or (is_gap and not is_in_term):
+            break
+        if _is(_bare(item), Kind.RELATION):
+            found.append(n)
+    return found
+
+
+def _bare(node: Node) -> Node:
+    """A sign without the label above it."""
+    return node.body[0] if isinstance(node, Annotated) and len(node.body) == 1 else node
+
+
+def _unspaced(items: Items) -> Items:
+    return tuple(item for item in items if not _is_indent(item))
 
 
 def _opens(lines: Sequence[Line], position: int) -> bool:

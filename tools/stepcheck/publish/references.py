@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -29,8 +29,15 @@ class References:
 class Directory:
     """Where everything in an edition is."""
 
-    def __init__(self, book: Book, sources: Sequence[SourcePage], pictures: PictureSource) -> None:
-        self._book, self._pictures = book, pictures
+    def __init__(
+        self,
+        book: Book,
+        sources: Sequence[SourcePage],
+        pictures: PictureSource,
+        borrowed: Mapping[Path, Mapping[str, Path]],
+    ) -> None:
+        self._book, self._pictures, self._borrowed = book, pictures, borrowed
+        self._sources = {source.exercise.path: source for source in sources}
         self._names = {source.exercise.path.resolve(): source.name for source in sources}
         self._links: dict[tuple[Path, str], Target] = {}
         printers = defaultdict(list)
@@ -73,10 +80,13 @@ class Directory:
             return source
         if label in self.homes:
             return self.homes[label]
+        lender = self._borrowed.get(source.exercise.path, {}).get(label)
+        if lender and label in self._sources[lender].summary["labels"]:
+            return self._sources[lender]
         raise Diagnostic(
             span,
             f"`\\eqref{{{label}}}` leads nowhere",
-            "Cite a label of this file, or a tag that is printed somewhere in the book.",
+            "Cite a label of this file or of one that it uses, or a tag printed in the book.",
         )
 
     def _linked(self, page: Path, address: str, span: Span) -> Target:

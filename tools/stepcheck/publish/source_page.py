@@ -2,7 +2,7 @@
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from hashlib import sha256
@@ -79,8 +79,10 @@ class SourcePage:
         language: str,
         build_cache: BuildCache,
         corrected_tags: Mapping[str, Target],
+        lent: Collection[str],
     ) -> None:
-        self._corrected = corrected_tags
+        """`lent` has those of its labels that other pages cite."""
+        self._corrected, self._lent = corrected_tags, lent
         self.exercise, self.report, self.name = exercise, report, name
         self._language, self._layouts = language, build_cache.layouts
         # The page, and then the reason for each erratum.
@@ -89,6 +91,7 @@ class SourcePage:
             name,
             *map(build_cache.digest_of, self.texts),
             report,
+            sorted(lent),
             build_cache.digest_of(read_words(language)),
             build_cache.digest_of(corrected_tags),
         )
@@ -107,7 +110,7 @@ class SourcePage:
     def maths(self) -> PageMaths:
         exercise, *whys = self.texts
         cited = {label for text in self.texts for label, _ in text.citations}
-        cited |= {erratum.tag for erratum in exercise.errata if erratum.tag}
+        cited |= {erratum.tag for erratum in exercise.errata if erratum.tag} | {*self._lent}
         macros = collect_macros(formula.source for formula in exercise.formulas)
         words = read_words(self._language)
         builder = EquationBuilder(

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stepcheck.manuscript import Exercise, Settings, parse_exercise, read_settings, sources
-from stepcheck.manuscript.check_rows import page_name, uses_of
+from stepcheck.manuscript.check_rows import NOTATION, page_name, uses_of
 from stepcheck.manuscript.limits import read_text
 from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.store import digest
@@ -22,7 +22,6 @@ from stepcheck.workspace.outline import Outline, outline_of
 if TYPE_CHECKING:
     from stepcheck.language.document import Document
 
-NOTATION = "notation.md"
 MAX_USE_DEPTH = 20
 
 

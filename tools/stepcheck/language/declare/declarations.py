@@ -145,7 +145,7 @@ class Declarations:
         if condition := types.condition(str(name), kind, of, self.scope):
             self.printed[binding] = condition + r"\text{, no class empty}" * nonempty
         elif flags:
-            self.printed[binding] = rf"{name} \text{{ {' and '.join(flags)}}}"
+            self.printed[binding] = ", ".join(rf"{name} \text{{ {flag}}}" for flag in flags)
         return binding
 
     def _quantity(

@@ -56,7 +56,12 @@ def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -
     own, narrowing = (
         [spelled(tokens) for tokens in given.arguments(scope)] for given in (kind, entries or kind)
     )
-    fillers = {"#": name, "#0": "".join(narrowing[-1:])} | {
+    subject = name
+    if entries:
+        subject += r" \text{ (each entry)}"
+    elif kind.word in (Kind.SIMPLEX, Kind.ONEHOT) and len(own) == 2:
+        subject += r" \text{ (each row)}"
+    fillers = {"#": subject, "#0": "".join(narrowing[-1:])} | {
         f"#{at}": text for at, text in enumerate(narrowing, 1)
     }
     template, layout = TYPES[(entries or kind).word].condition, TYPES[kind.word].layout

@@ -33,6 +33,7 @@ class Accounts:
         lists = {
             "given": [latex for account in accounts for latex in account.hypotheses],
             "ranges": [latex for account in accounts for latex in account.ranges],
+            "narrowed": [latex for step in steps if step.account for latex in step.tested],
             "sizes": list(_sizes(accounts)),
             "scales": list(_scales(accounts)),
         }
