@@ -27,6 +27,7 @@ from stepcheck.verify.memory import remembered
 from stepcheck.verify.rules.errata import refute
 from stepcheck.verify.rules.goals import goal_of, require_delivered
 from stepcheck.verify.rules.narrowing import narrowings_of
+from stepcheck.verify.rules.overlaps import require_agreeing_cases
 from stepcheck.verify.rules.tags import require_consistent
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.ordinary import require_satisfiable
@@ -175,6 +176,8 @@ class Examination:
         else:
             finding = self._numerically(step)
             self._close_constant(step)
+        stated = self.document.claim(step)
+        require_agreeing_cases(self.judge, step, stated.relation, stated)
         for label in step.named("proves"):
             self._deliver(goal_of(self.judge, step, label), step)
         for premise in premises:
@@ -228,6 +231,8 @@ class Examination:
         entry = self.document.defined_by(step)
         symbol = entry.meaning.value
         require_new(step, entry, self.document.scope_of(step))
+        if symbol.body:
+            require_agreeing_cases(self.judge, step, symbol.body, None)
         continued = any(
             other.previous is step and other.role in ("claim", "by")
             for other in self.document.steps

@@ -82,6 +82,8 @@ class Cutter:
     # The steps that an arrow would take as given, and all those that arrows join to them.
     _clause: list[Step] = field(default_factory=list)
     _implication: list[Step] = field(default_factory=list)
+    # The row in which each step ends.
+    _rows: dict[Step, int] = field(default_factory=dict)
     _obstacles: list[Diagnostic] = field(default_factory=list)
     # The last claim that is no aside, and where the chain that is aligned in each column ends.
     _in_line: Piece | None = None
@@ -242,8 +244,8 @@ class Cutter:
         steps = self._implication or self.steps[-1].chain()[::-1]
         newest = steps[-1].cases.copy()
         for step in reversed(steps):
-            if step.formula != self.formula or step.cases != newest:
-                break  # an earlier row has conditions of its own
+            if self._rows.get(step) != piece.first_row or step.cases != newest:
+                break  # it ends in another row, or has conditions of its own
             step.cases += (Side(condition, self.source) for condition in conditions)
         self._context.in_conditions, self._context.names = True, []
 
@@ -259,6 +261,7 @@ class Cutter:
         elif steps:
             self._extend_line(piece, steps)
         self.steps += steps
+        self._rows.update(dict.fromkeys(steps, piece.last_row))
         if self._context.words == _OR:
             self.alternatives += steps
         self._clause += steps
