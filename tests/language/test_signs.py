@@ -151,8 +151,8 @@ def test_a_code_cell_holds_no_formulas(check):
 @pytest.mark.parametrize(("in_book", "status"), [(False, 2), (True, 0)])
 def test_a_file_that_is_not_read_is_named(tmp_path, capsys, in_book, status):
     (tmp_path / "a.md").write_text("$1 + 1 = 2$")
-    (tmp_path / "b.qmd").write_text("$1 + 1 = 3$")
+    (tmp_path / "b.mdx").write_text("$1 + 1 = 3$")
     if in_book:
         (tmp_path / "book.toml").write_text('title = "T"')
     assert main(["check", str(tmp_path)]) == status
-    assert "b.qmd" in "".join(capsys.readouterr())
+    assert "b.mdx" in "".join(capsys.readouterr())

@@ -1,10 +1,13 @@
-"""The pytest plugin. It loads nothing until it meets Markdown under a `book.toml`."""
+"""The pytest plugin. It loads nothing until it meets notes under a `book.toml`."""
 
 from pathlib import Path
 
 import pytest
 
 from stepcheck import use_one_blas_thread
+
+# Spelled out here, since importing the reader would slow every run of pytest.
+_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".ipynb", ".tex")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -15,7 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix.lower() != ".md" and file_path.name != "book.toml":
+    if file_path.suffix.lower() not in _SUFFIXES and file_path.name != "book.toml":
         return None
     if not any((folder / "book.toml").is_file() for folder in file_path.parents):
         return None

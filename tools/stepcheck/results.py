@@ -90,6 +90,8 @@ class Report:
     uses: tuple[Path, ...] = ()
     # For the book's ceilings: the role of each step, and "tested" for each that is narrowed.
     roles: tuple[str, ...] = ()
+    # Under `partial`: how many displays, and formulas with a relation sign, are not yet checked.
+    unchecked: int = 0
 
     @property
     def failures(self) -> tuple[Outcome, ...]:

@@ -5,6 +5,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 
+class CellLine(int):
+    """A line of a notebook's cell. It sorts as the page reads, and prints as `cell 3:2`."""
+
+    _PER_CELL = 10**8
+
+    @classmethod
+    def of(cls, cell: int, line: int) -> "CellLine":
+        return cls(cell * cls._PER_CELL + line)
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """The cell, and the line in it."""
+        return divmod(self, self._PER_CELL)
+
+    def __add__(self, lines: int) -> "CellLine":
+        return CellLine(int(self) + lines)
+
+    def __str__(self) -> str:
+        return "cell {}:{}".format(*self.place)
+
+
 @dataclass(frozen=True, order=True)
 class Span:
     """A place in a file. Lines and columns count characters from 1."""

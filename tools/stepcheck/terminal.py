@@ -11,7 +11,7 @@ from typing import TypeVar
 from unicodedata import east_asian_width
 
 from stepcheck.results import Outcome, Verdict
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import CellLine, Diagnostic, Span
 
 T = TypeVar("T")
 MAX_QUOTED = 160
@@ -45,12 +45,23 @@ def progress(items: Iterable[T], total: int) -> Iterator[T]:
     next(remaining, None)  # lets a generator finish
 
 
+def _line_at(span: Span) -> str:
+    if isinstance(span.line, CellLine):
+        from stepcheck.manuscript.limits import read_text
+        from stepcheck.manuscript.notebook import markdown_cells
+
+        cell, line = span.line.place
+        text = markdown_cells(read_text(span.path), span.path).get(cell, "")
+        return next(islice(text.split("\n"), max(line - 1, 0), None), "")
+    with span.path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = iter(lambda: file.readline(100_000), "")
+        return next(islice(lines, span.line - 1, None), "")
+
+
 def _quoted(span: Span) -> list[str]:
     try:
-        with span.path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = iter(lambda: file.readline(100_000), "")
-            line = next(islice(lines, span.line - 1, None), "").rstrip()
-    except OSError:
+        line = _line_at(span).rstrip()
+    except (OSError, Diagnostic):
         return []
     start = max(0, span.column - MAX_QUOTED * 3 // 4)
     shown = "".join(c if c.isprintable() else " " for c in line[start : start + MAX_QUOTED])
@@ -71,6 +82,8 @@ def annotation(outcome: Outcome) -> str:
     escapes = {"%": "%25", "\r": "%0D", "\n": "%0A"}
     file = span.path.as_posix().translate(str.maketrans(escapes | {":": "%3A", ",": "%2C"}))
     message = outcome.detail.translate(str.maketrans(escapes))
+    if isinstance(span.line, CellLine):
+        return f"::error file={file}::{span.line}:{span.column}: {message}"
     return f"::error file={file},line={span.line},col={span.column}::{message}"
 
 

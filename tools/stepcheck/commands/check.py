@@ -1,4 +1,4 @@
-"""Check every step in Markdown files or folders."""
+"""Check every step in files or folders: Markdown, notebooks or LaTeX."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stepcheck.commands import add_no_cache
 from stepcheck.results import Outcome, exit_status
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import CellLine, Diagnostic, Span
 from stepcheck.terminal import annotation, describe, distinct, tally
 
 
@@ -29,7 +29,8 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
     def original(path: Path) -> Path:
         """A translation's formulas are those of its original."""
         twin = path.with_name(Path(path.stem).stem + ".md")
-        return twin if twin.is_file() and not is_source(path) else path
+        is_markdown = path.suffix.lower() == ".md"
+        return twin if is_markdown and twin.is_file() and not is_source(path) else path
 
     found = (
         file for path in paths for file in (sources(path) if path.is_dir() else [original(path)])
@@ -44,6 +45,7 @@ def run(arguments: Namespace) -> int:
     workspace = Workspace(arguments.seed, arguments.prove, arguments.cached)
     outcomes: list[Outcome] = []
     roles: dict[Path, tuple[str, ...]] = {}
+    unchecked = 0
 
     def record(found: Sequence[Outcome]) -> None:
         outcomes.extend(found)
@@ -62,32 +64,38 @@ def run(arguments: Namespace) -> int:
         for report, path in zip(workspace.reports(files), files, strict=True):
             record(report.outcomes)
             roles[path] = report.roles
+            unchecked += report.unchecked
         record(list(workspace.above_ceilings(roles)))
         for folder in filter(Path.is_dir, () if arguments.books else arguments.paths):
-            for unread, is_error in unread_files(folder):
+            for unread, is_error in unread_files(folder, files):
                 if is_error:
                     record([Outcome.of(unread)])
                 else:
                     print(f"{unread.span}: {unread.message}", file=sys.stderr)
-        if not outcomes and not (files and all(map(is_page, files))):
-            remedy = "Write a formula with a relation sign between `$` or `$$`, in a .md file."
+        if not (outcomes or unchecked) and not (files and all(map(is_page, files))):
+            remedy = "Write a formula with a relation sign between `$` or `$$`."
             raise Diagnostic(Span(arguments.paths[0]), "no formula was found", remedy)
     except Diagnostic as problem:
         if not arguments.json:
             raise
         outcomes.append(Outcome.of(problem))
     if arguments.json:
-        print(json.dumps({"steps": list(map(_record, outcomes))}))
+        rest = {"not_yet_checked": unchecked} if unchecked else {}
+        print(json.dumps({"steps": list(map(_record, outcomes)), **rest}))
     else:
-        print(tally(outcomes) or "no steps to check")
+        counts = tally(outcomes), f"{unchecked} not yet checked" if unchecked else ""
+        print(", ".join(filter(None, counts)) or "no steps to check")
     return exit_status(outcomes)
 
 
 def _record(outcome: Outcome) -> dict[str, object]:
     span = outcome.span
+    line = {"line": span.line}
+    if isinstance(span.line, CellLine):
+        line["cell"], line["line"] = span.line.place
     return {
         "file": str(span.path),
-        "line": span.line,
+        **line,
         "column": span.column,
         "tex": outcome.tex,
         "verdict": outcome.verdict,

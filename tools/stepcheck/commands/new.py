@@ -1,5 +1,6 @@
 """Start an exercise, or a book from a small example."""
 
+import json
 import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -18,13 +19,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    include = ""
     if arguments.number:
         path = _exercise_path(root_of(arguments.book or Path()), arguments.number)
         files = {path: TEMPLATES / "exercise.md"}
     elif arguments.book:
         files = {arguments.book / page.name: page for page in (TEMPLATES / "book").iterdir()}
-        if any(arguments.book.glob("**/*.md")):  # existing notes need no example
+        if kinds := _kinds_of_notes(arguments.book):  # existing notes need no example
             files = {arguments.book / "book.toml": TEMPLATES / "book.toml"}
+            if globs := [f"**/*{kind}" for kind in sorted(kinds) if kind.lower() != ".md"]:
+                include = f"include = {json.dumps(globs)}\n"
     else:
         remedy = "Give an exercise number such as 5.3, or --book DIR."
         raise Diagnostic(Span(Path()), "there is nothing to start", remedy)
@@ -32,9 +36,16 @@ def run(arguments: Namespace) -> int:
         raise Diagnostic(Span(path), "this file is already there", "Nothing was written.")
     for path, template in sorted(files.items()):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(template.read_bytes())
+        path.write_bytes(template.read_bytes() + include.encode())
         print(f"Wrote {path}")
     return 0
+
+
+def _kinds_of_notes(folder: Path) -> set[str]:
+    from stepcheck.manuscript import sources
+
+    pages = [*sources(folder), *folder.glob("**/*.md")] if folder.is_dir() else []
+    return {path.suffix for path in pages}
 
 
 def _exercise_path(root: Path, number: str) -> Path:

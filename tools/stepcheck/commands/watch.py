@@ -20,7 +20,22 @@ if TYPE_CHECKING:
 # An editor may empty a file before it writes it.
 SETTLE_MILLISECONDS = 20
 # Others, such as a log of this command, must not start a build.
-_WATCHED = (".md", ".toml", ".png", ".jpg", ".jpeg", ".svg", ".py")
+_WATCHED = (
+    ".md",
+    ".markdown",
+    ".qmd",
+    ".Rmd",
+    ".rmd",
+    ".ipynb",
+    ".tex",
+    ".sty",
+    ".toml",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".svg",
+    ".py",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -45,7 +45,7 @@ class Document:
             (problem, None) for problem in (*exercise.problems, *problems)
         ]
         self.layouts: dict[int, Layout] = {}
-        self._declare(collect_macros(formula.source for formula in exercise.formulas))
+        self._declare(collect_macros(exercise.macro_sources))
         self._adopt(list(self._cut()))
         self._define()
 
@@ -104,7 +104,7 @@ class Document:
 
     def scope_at(self, span: Span) -> Scope:
         """The names that hold in the section of this place."""
-        return self._sections.at(span) if span.path == self.exercise.path else self.scope
+        return self._sections.at(span) if self.exercise.holds(span) else self.scope
 
     def scope_of(self, step: Step) -> Scope:
         return self.scope_at(step.span)
@@ -112,15 +112,22 @@ class Document:
     def _cut(self) -> Iterator[Step]:
         before: Step | None = None
         for number, formula in enumerate(self.exercise.formulas):
+            if number in self.exercise.unchecked:
+                before = None
+                continue
             steps: list[Step] = []
             with self._keeping_errors(number):
                 layout = parse(formula.source, self.scope.macros)
                 steps = self.cut(layout, number, before if formula.display else None)
                 self.layouts[number] = layout
+            if formula.label and steps:
+                (last_in_line(steps) or steps[-1]).tags.append(formula.label)
             yield from steps
             if formula.display:
                 before = last_in_line(steps)
         self.problems += splits(self.exercise.formulas, self.layouts)
+        for number in self.exercise.unchecked:
+            self.layouts[number] = Layout(self.exercise.formulas[number].source, (), ())
 
     def _adopt(self, steps: list[Step]) -> None:
         self.steps = steps

@@ -1,7 +1,7 @@
-"""Markdown files and `book.toml`, read into a `Book` of `Exercise`s."""
+"""An author's files and `book.toml`, read into a `Book` of `Exercise`s."""
 
 from stepcheck.manuscript.book import find_root, is_source, is_under, local_file, read_book, sources
-from stepcheck.manuscript.exercise import parse_exercise, read_exercise
+from stepcheck.manuscript.formats import parse_exercise, read_exercise
 from stepcheck.manuscript.markdown import walk
 from stepcheck.manuscript.model import Book, Chapter, Edition, Erratum, Exercise, Formula, Settings
 from stepcheck.manuscript.settings import is_book, read_settings

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import unquote
 
 from stepcheck.manuscript.check_rows import page_name, uses_of
-from stepcheck.manuscript.exercise import read_exercise
+from stepcheck.manuscript.formats import OTHER_KINDS, read_exercise, with_macros
 from stepcheck.manuscript.model import Book, Chapter, Exercise, Settings
 from stepcheck.manuscript.settings import is_book, read_settings
 from stepcheck.source import Diagnostic, Span
@@ -26,29 +26,49 @@ def find_root(path: Path) -> Path | None:
     return next((f for f in (path, *path.parents) if f.resolve() == root), root)
 
 
+class _Selection:
+    """Which files are pages. `book.toml` is read only for a name that it has a say in."""
+
+    def __init__(self, root: Path | None, settings: Settings | None) -> None:
+        self.root, self._given = root, settings
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return self._given or (read_settings(self.root) if self.root else Settings(""))
+
+    @cached_property
+    def _included(self) -> set[Path]:
+        root = self.root or Path()
+        return {path.resolve() for glob in self._settings.include for path in root.glob(glob)}
+
+    def takes(self, path: Path) -> bool:
+        if path.name.lower().startswith((".", "readme.")):
+            return False
+        if path.suffix.lower() in OTHER_KINDS:
+            return not self.root or path.resolve() in self._included
+        language = Path(path.stem).suffix[1:]
+        if path.suffix.lower() != ".md":
+            return False
+        return not (language[:1].isalpha() and language in self._settings.editions)
+
+
 def is_source(path: Path, settings: Settings | None = None) -> bool:
-    """Whether a file is a page to check: Markdown, and neither a README nor a translation."""
-    return _is_page(
-        path.name, lambda: settings.editions if settings else _languages(find_root(path))
-    )
-
-
-def _is_page(name: str, languages: Callable[[], Container[str]]) -> bool:
-    """`languages` is asked only about a name such as `4.9.ja.md`, since it reads `book.toml`."""
-    if not name.lower().endswith(".md") or name.lower().startswith((".", "readme.")):
-        return False
-    _, dot, language = name[: -len(".md")].rpartition(".")
-    return not (dot and language[:1].isalpha() and language in languages())
-
-
-def _languages(root: Path | None) -> Container[str]:
-    return read_settings(root).editions if root else ()
+    """Whether a file is a page to check, and neither a README nor a translation."""
+    return _Selection(find_root(path), settings).takes(path)
 
 
 def sources(folder: Path, settings: Settings | None = None) -> list[Path]:
     """The pages under a folder, 4.2 before 4.10. A book does not include the books inside it."""
-    languages = cache(lambda root: settings.editions if settings else _languages(root))
-    return list(_pages(folder, find_root(folder), languages))
+    pages = list(_pages(folder, find_root(folder), cache(lambda root: _Selection(root, settings))))
+    inputs = inputs_of(pages)
+    return [page for page in pages if not inputs or page.resolve() not in inputs]
+
+
+def inputs_of(pages: Iterable[Path]) -> set[Path]:
+    """The files that are checked as parts of these. Those that input each other are not."""
+    latex = (page for page in pages if page.suffix.lower() == ".tex")
+    parts = {p.resolve(): {part.resolve() for part, _ in read_exercise(p).inputs} for p in latex}
+    return {part for page in parts for part in parts[page] if page not in parts.get(part, ())}
 
 
 def is_under(folder: Path, path: Path) -> bool:
@@ -63,18 +83,16 @@ def is_under(folder: Path, path: Path) -> bool:
 
 
 def _pages(
-    folder: Path, root: Path | None, languages: Callable[[Path | None], Container[str]]
+    folder: Path, root: Path | None, selection: Callable[[Path | None], _Selection]
 ) -> Iterator[Path]:
     with os.scandir(folder) as entries:
         is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
-    files = (name for name in is_folder if not is_folder[name])
-    pages = (name for name in files if _is_page(name, lambda: languages(root)))
-    for name in sorted(pages, key=lambda name: _order(name[: -len(".md")])):
-        yield folder / name
+    files = (folder / name for name in sorted(is_folder) if not is_folder[name])
+    yield from sorted(filter(selection(root).takes, files), key=lambda path: _order(path.stem))
     for name in sorted((name for name in is_folder if is_folder[name]), key=_order):
         inner = folder / name
         if not _is_left_out(inner, in_book=bool(root)):
-            yield from _pages(inner, root or (inner if is_book(inner) else None), languages)
+            yield from _pages(inner, root or (inner if is_book(inner) else None), selection)
 
 
 def _is_left_out(folder: Path, in_book: bool) -> bool:
@@ -90,7 +108,10 @@ def _order(name: str) -> tuple[str, str]:
 def read_book(root: Path, settings: Settings | None = None) -> Book:
     """The book in its own language. What is wrong with a page is in that page's `problems`."""
     settings = settings or read_settings(root)
-    pages = [read_exercise(inside(root, path, Span(path))) for path in sources(root, settings)]
+    published = sources(root, replace(settings, include=()))
+    pages = [read_exercise(inside(root, path, Span(path))) for path in published]
+    for notation in [page for page in pages if page.path == root / "notation.md"]:
+        pages = [with_macros(page, notation) for page in pages]
     pages = list(_with_unique_errata(pages))
     front = [page for name in _FRONT for page in pages if page.path == root / f"{name}.md"]
     rest = [page for page in pages if all(page is not other for other in front)]

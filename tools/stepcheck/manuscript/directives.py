@@ -9,7 +9,9 @@ from stepcheck.manuscript.delimiters import FORMULA
 
 _DIRECTIVE = re.compile(r"\s*(?:\{([\w:-]+)\}|(ad-\w+))\s*(.*)")
 _OPTION = re.compile(r"\s*:[\w-]+:")
-_CODE = frozenset(
+_MATH_OPTIONS = re.compile(r"---\n(?:[\w-]+:.*\n)*---\n|(?:[ \t]*:[\w-]+:.*\n)+")
+_LABEL = re.compile(r"""(?m)^[ \t]*:?(?:label|name):[ \t]*["']?([^\s"']+)""")
+CODE = frozenset(
     [
         "code",
         "code-block",
@@ -30,9 +32,12 @@ _CODE = frozenset(
         "sh",
         "sql",
         "stan",
+        "js",
+        "css",
+        "perl",
     ]
 )
-_OUR_BLOCKS = re.compile(r"(?:```|~~~)\s*(?:check|\{?math)")
+_OUR_BLOCKS = re.compile(r"(?:```|~~~)\s*(?:check|\{?math)|<!--\s*check|:::+\s*\{math|\\newcommand")
 
 
 def directive(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
@@ -43,12 +48,14 @@ def directive(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     fence, after = state.tokens[-1], state.line
     named = _DIRECTIVE.fullmatch(fence.info)
     is_closed = after - first == fence.content.count("\n") + 2
-    if not named or named[1] in _CODE or not is_closed:
+    if re.fullmatch(r"\s*\{=(?:la)?tex\}\s*", fence.info) and FORMULA.search(fence.content):
+        source, remedy = state.env["source"], "Take them out of the fence."
+        source.complain(source.span(first), "formulas in raw LaTeX are not read", remedy)
+    if not named or named[1] in CODE or not is_closed:
         return True
-    name, title, start = named[1] or named[2], named[3], _after_options(state, first + 1, after - 1)
+    name, title, start = named[1] or named[2], named[3], after_options(state, first + 1, after - 1)
     if name == "math" and not title:
-        fence.info, fence.map = "math", [start - 1, after]
-        fence.content = "".join(fence.content.splitlines(keepends=True)[start - first - 1 :])
+        as_math(state, first, after)
     elif name == "eval-rst" and re.search(r"math::|:math:", fence.content):
         source, remedy = state.env["source"], "Write the formulas in Markdown."
         source.complain(source.span(first), "formulas in reStructuredText are not read", remedy)
@@ -58,7 +65,18 @@ def directive(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     return True
 
 
-def _after_options(state: StateBlock, line: int, end: int) -> int:
+def as_math(state: StateBlock, first: int, after: int) -> None:
+    """Makes the last token a `math` fence, without its options and with their label."""
+    fence, start = state.tokens[-1], first + 1
+    if options := _MATH_OPTIONS.match(fence.content):
+        start += options[0].count("\n")
+        fence.content = fence.content[options.end() :]
+        if label := _LABEL.search(options[0]):
+            fence.meta["label"] = label[1]
+    fence.info, fence.map = "math", [start - 1, after]
+
+
+def after_options(state: StateBlock, line: int, end: int) -> int:
     """An option that holds a formula, as a caption may, is read with the body."""
     while line < end:
         text = state.src[state.bMarks[line] : state.eMarks[line]]
@@ -68,13 +86,17 @@ def _after_options(state: StateBlock, line: int, end: int) -> int:
     return line
 
 
-def _quote(state: StateBlock, title: str, first: int, start: int, after: int) -> None:
-    state.push("blockquote_open", "blockquote", 1).map = [first, after]
+def push_title(state: StateBlock, title: str, first: int) -> None:
     if title:
         state.push("paragraph_open", "p", 1).map = [first, first + 1]
         inline = state.push("inline", "", 0)
         inline.content, inline.map = title, [first, first + 1]
         state.push("paragraph_close", "p", -1)
+
+
+def _quote(state: StateBlock, title: str, first: int, start: int, after: int) -> None:
+    state.push("blockquote_open", "blockquote", 1).map = [first, after]
+    push_title(state, title, first)
     outer, state.lineMax = state.lineMax, after - 1
     state.md.block.tokenize(state, start, after - 1)
     state.lineMax, state.line = outer, after

@@ -9,22 +9,13 @@ from markdown_it.token import Token
 from stepcheck.manuscript.errata import read_erratum
 from stepcheck.manuscript.fences import read_fence
 from stepcheck.manuscript.front_matter import read_front_matter, read_stars
-from stepcheck.manuscript.limits import read_text
 from stepcheck.manuscript.markdown import tokenize, walk
-from stepcheck.manuscript.model import Erratum, Exercise, Formula
+from stepcheck.manuscript.model import Erratum, Exercise, Formula, Heading
 from stepcheck.manuscript.places import Source
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.source import Diagnostic, Excerpt, Span
 
 
-def read_exercise(path: Path) -> Exercise:
-    """Never raises: whatever is wrong with the file is in `problems`."""
-    try:
-        return parse_exercise(read_text(path), path)
-    except Diagnostic as problem:
-        return Exercise(path, problems=(problem,))
-
-
-def parse_exercise(text: str, path: Path) -> Exercise:
+def parse_markdown(text: str, path: Path) -> Exercise:
     source = source_of(text, path)
     try:
         return _exercise(source)
@@ -39,6 +30,7 @@ def source_of(text: str, path: Path) -> Source:
 def _exercise(source: Source) -> Exercise:
     tokens = tokenize(source)
     values = read_front_matter(tokens, source)
+    headings = [token for token in tokens if token.type == "heading_open"]
     title = values["title"].text if "title" in values else take_title(tokens)
     stars = read_stars(values, source)
     blocks: dict[str, list[Excerpt]] = {"check": [], "python check": [], "python figure": []}
@@ -49,7 +41,7 @@ def _exercise(source: Source) -> Exercise:
         if body is None or not name:
             printed.append(token)
         elif name == "math":
-            printed += _display(body)
+            printed += _display(body, token.meta.get("label", ""))
         elif name != "erratum":
             blocks[name].append(body)
         elif erratum := read_erratum(body, source.span(body.line - 2), source):
@@ -71,7 +63,14 @@ def _exercise(source: Source) -> Exercise:
         tuple(errata.values()),
         citations=tuple((t.content, t.meta["span"]) for t in walk(printed) if t.type == "eqref"),
         problems=tuple(sorted(source.problems, key=lambda problem: problem.span)),
+        headings=tuple(_heading(token, source.path) for token in headings),
     )
+
+
+def _heading(token: Token, path: Path) -> Heading:
+    assert token.map
+    role = "title" if "title" in token.meta else token.meta.get("section", "")
+    return Heading(Span(path, token.map[0] + 1), int(token.tag[1:]), role)
 
 
 def take_title(tokens: list[Token]) -> str:
@@ -81,12 +80,13 @@ def take_title(tokens: list[Token]) -> str:
     words = tokens[1].children or []
     if any(word.type != "text" for word in words):
         return ""
+    tokens[0].meta["title"] = True
     del tokens[:3]
     return "".join(word.content for word in words)
 
 
-def _display(body: Excerpt) -> list[Token]:
-    meta = {"source": body, "span": body.span()}
+def _display(body: Excerpt, label: str) -> list[Token]:
+    meta = {"source": body, "span": body.span(), "label": label}
     formula = Token("math_display", "math", 0, content=body.text, meta=meta)
     return [
         Token("paragraph_open", "p", 1, block=True),
@@ -117,7 +117,9 @@ def _number_formulas(tokens: list[Token]) -> tuple[Formula, ...]:
             prose[-1].append(_as_prose(token))
     gaps = pairwise(map("".join, prose))
     return tuple(
-        Formula(token.meta["source"], token.type == "math_display", *around)
+        Formula(
+            token.meta["source"], token.type == "math_display", *around, label=token.meta["label"]
+        )
         for token, around in zip(maths, gaps, strict=True)
     )
 

@@ -4,9 +4,9 @@ import re
 
 from markdown_it.token import Token
 
-from stepcheck.manuscript.places import Passage, Source
+from stepcheck.manuscript.places import LostBlock, Passage, Source
 from stepcheck.manuscript.spelling import near_miss, suggestion
-from stepcheck.source import Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span
 
 _NAMES = ("check", "python check", "python figure", "erratum", "math")
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:", re.MULTILINE)
@@ -21,14 +21,15 @@ def read_fence(fence: Token, source: Source) -> tuple[str, Excerpt]:
     reopened = re.search(rf"(?m)^ {{0,3}}{fence.markup}+ *[\w{{]", body.text)
     if reopened or after - first != fence.content.count("\n") + 2:
         remedy = f"End the block with a line of {fence.markup}."
-        source.complain(source.span(first), "this fence is never closed", remedy)
+        source.complain(source.span(first), "this fence is never closed", remedy, LostBlock)
         return "", body
     name = " ".join(fence.info.split())
     if name in _NAMES:
         return name, body
     if meant := _meant(name):
         message = f"a block named `{name}` would be printed as code and not read"
-        source.complain(source.span(first), message, f"Did you mean `{meant}`?")
+        kind = LostBlock if meant == "check" else Diagnostic
+        source.complain(source.span(first), message, f"Did you mean `{meant}`?", kind)
     return "", body
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,10 +11,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from stepcheck.manuscript import rules
+from stepcheck.manuscript import dialects, rules
 from stepcheck.manuscript.delimiters import FORMULA
 from stepcheck.manuscript.limits import MAX_NESTING
-from stepcheck.manuscript.places import Passage, Source
+from stepcheck.manuscript.places import LostBlock, Passage, Source
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 _BAR_REMEDY = r"In a table, write a bar as `\mid`, `\lvert x \rvert` or `\lVert x \rVert`."
@@ -24,11 +25,11 @@ _ADDRESS = re.compile(r"\w{1,10}://\S*")
 def _parser() -> MarkdownIt:
     # markdown-it drops what lies deeper than `maxNesting`, so our own limit comes before it.
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING + 3})
-    return parser.enable("table").use(front_matter_plugin).use(rules.install)
+    return parser.enable("table").use(front_matter_plugin).use(rules.install).use(dialects.install)
 
 
 def tokenize(source: Source) -> list[Token]:
-    env: dict[str, Any] = {"source": source}
+    env: dict[str, Any] = {"source": source, "is_jekyll": _is_jekyll(source)}
     tokens: list[Token] = []
     _parser().block.parse("\n".join(source.lines), _parser(), env, tokens)
     row = column = 0
@@ -45,12 +46,18 @@ def tokenize(source: Source) -> list[Token]:
             column = _read_cell(token, row, column, env)
         elif token.type == "inline":
             _read_inline(token, source.excerpt(token.content, row), env)
-        elif token.type == "code_block":
+        elif token.type == "code_block" and "verbatim" not in token.meta:
             _guard_code(token, source, row)
     for reference in (*env.get("references", {}).values(), *env.get("duplicate_refs", ())):
         first, last = reference["map"]
         _guard_link("\n".join(source.lines[first:last]), source.span(first), source)
     return _without_empty_paragraphs(tokens)
+
+
+def _is_jekyll(source: Source) -> bool:
+    """Jekyll's pages name a `layout` in their front matter."""
+    head = takewhile(lambda line: line.rstrip() != "---", source.lines[1:])
+    return source.lines[0].rstrip() == "---" and any(line.startswith("layout:") for line in head)
 
 
 def walk(tokens: Iterable[Token]) -> Iterator[Token]:
@@ -120,11 +127,13 @@ def _guard_row_end(source: Source, row: int, column: int) -> None:
 
 def _guard_code(code: Token, source: Source, row: int) -> None:
     ours = r"(?m)^\s*(?:```|~~~)+\s*(?:check|erratum|math|python check|python figure)"
-    if found := FORMULA.search(code.content) or re.search(ours, code.content):
+    block = re.search(ours, code.content) or dialects.CHECK_COMMENT.search(code.content)
+    if found := FORMULA.search(code.content) or block:
         source.complain(
             source.excerpt(code.content.rstrip("\n"), row).span(found.start()),
             "this is indented so far that it is code, and would not be checked",
             "Indent it less or, if it is code, put it between fences.",
+            LostBlock if block else Diagnostic,
         )
 
 

@@ -1,7 +1,7 @@
 """What a book and its files consist of."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,16 @@ class Formula:
     after: str = field(default="", compare=False, repr=False)
     # In a translation: the punctuation that closes a display in place of its own.
     closing: str | None = None
+    # A label given outside the LaTeX, as MyST and Quarto do.
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    span: Span
+    level: int
+    # "title", "problem", "solution" or "remarks", unless it is a section of the author's own.
+    role: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,7 @@ class Erratum:
 
 @dataclass(frozen=True)
 class Exercise:
-    """One Markdown file: an exercise, a shared model, the notation or a page of notes."""
+    """One file: an exercise, a shared model, the notation or a page of notes."""
 
     path: Path
     title: str = ""
@@ -64,6 +74,26 @@ class Exercise:
     translation: Path | None = None
     # The translation's words for those inside figures and inside `\text`.
     words: tuple[tuple[str, str], ...] = ()
+    headings: tuple[Heading, ...] = ()
+    # Each file that a LaTeX file reads, and the place that reads it.
+    inputs: tuple[tuple[Path, Span], ...] = ()
+    # The formulas of the book's notation that define macros.
+    shared_macros: tuple[Excerpt, ...] = ()
+    # Under `partial`: the positions in `formulas` of those that are not yet checked.
+    unchecked: frozenset[int] = frozenset()
+
+    @property
+    def macro_sources(self) -> tuple[Excerpt, ...]:
+        """Its own come first, and so prevail."""
+        return (*(formula.source for formula in self.formulas), *self.shared_macros)
+
+    def holds(self, span: Span) -> bool:
+        return span.path == self.path or span.path in dict(self.inputs)
+
+    def position(self, span: Span) -> tuple[int, ...]:
+        """Sorts places in the order of reading, through the files that are input."""
+        reader = dict(self.inputs).get(span.path)
+        return (*(self.position(reader) if reader else ()), span.line, span.column)
 
     @property
     def name(self) -> str:
@@ -99,6 +129,9 @@ class Settings:
     edit_path: str = "main"
     paper: str = "a4"
     python: bool = False
+    partial: bool = False
+    # Globs for the files to check that are not `.md`.
+    include: Sequence[str] = ()
     require_used_definitions: bool = False
     max_skips: int | None = None
     max_says: int | None = None

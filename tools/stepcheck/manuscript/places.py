@@ -9,6 +9,10 @@ from stepcheck.manuscript.limits import MAX_PROBLEMS
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 
+class LostBlock(Diagnostic):
+    """A problem that may hide a `check` block, and so counts even where nothing is checked."""
+
+
 class Passage:
     """An excerpt that finds any of its offsets quickly, however long it is."""
 
@@ -48,7 +52,9 @@ class Source:
     def span(self, row: int) -> Span:
         return self.excerpt(self.lines[row].strip(), row).span()
 
-    def complain(self, span: Span, message: str, remedy: str = "") -> None:
+    def complain(
+        self, span: Span, message: str, remedy: str = "", kind: type[Diagnostic] = Diagnostic
+    ) -> None:
         if len(self.problems) == MAX_PROBLEMS:
             raise Diagnostic(span, f"gave up after {MAX_PROBLEMS} problems", "Mend those first.")
-        self.problems.append(Diagnostic(span, message, remedy))
+        self.problems.append(kind(span, message, remedy))

@@ -7,21 +7,28 @@ Inline rules find the file in `env["source"]`, and the text that they are readin
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import replace
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.footnote.index import footnote_plugin, footnote_ref
 
-from stepcheck.manuscript.delimiters import OPENER, STRAY, closer, comment_end, extent
+from stepcheck.manuscript.definitions import DEFINITION, group_end
+from stepcheck.manuscript.delimiters import OPENER, STRAY, Extent, closer, comment_end, extent
+from stepcheck.manuscript.dialects import CHECK_COMMENT
 from stepcheck.manuscript.directives import directive
-from stepcheck.manuscript.places import Passage
+from stepcheck.manuscript.places import LostBlock, Passage
 
 # Kana, Han and their punctuation: scripts that put no space between words.
 _UNSPACED = "[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]"
 _EQREF = re.compile(r"\\eqref\s*\{\s*([^{}\s]+)\s*\}")
 _LANDMARK = re.compile(rf"{OPENER.pattern}|<!--|`+|\\.")
 _FOOTNOTE = re.compile(r"\[\^[^\[\] \n]+\]")
+# After a display: Quarto's `{#eq-name}`, or MyST's `(name)`.
+_LABEL = re.compile(r"\s*\{#(eq-[\w.:-]+)[^{}$\n]*\}|[ \t]*\(([^\W\d][\w.:-]+)\)[ \t]*$", re.M)
+_BOOKDOWN_LABEL = re.compile(r"\(\\#(eq:[\w/-]+)\)")
+_CODE = re.compile(r"<code>((?:(?!</?code>).)*)</code>")
 _UNDERLINE = re.compile(r"(=+|-+)\s*")
 
 
@@ -34,6 +41,8 @@ def install(parser: MarkdownIt) -> None:
     parser.inline.add_terminator_char("＄")
     parser.inline.ruler.before("escape", "formula", _formula)
     parser.inline.ruler.before("escape", "eqref", _eqref)
+    parser.inline.ruler.before("escape", "definition", _definition)
+    parser.inline.ruler.before("autolink", "html_code", _html_code)
     parser.inline.ruler.before("autolink", "comment", _comment)
     parser.inline.ruler.at("emphasis", _emphasis)
     parser.inline.ruler.at("link", _located(rules_inline.link, "["))
@@ -104,14 +113,49 @@ def _formula(state: StateInline, silent: bool) -> bool:
     if mark is None:
         return False
     found = opening and extent(opening, state.posMax)
+    label = found and found.display and _LABEL.match(state.src, found.after, state.posMax)
     if not silent:
         if found:
-            _push_formula(state, found.start, found.stop, found.display)
+            display = found.display and not (mark[0] == "$$" and _is_jekyll_inline(state, found))
+            _push_formula(
+                state, found.start, found.stop, display, label[1] or label[2] if label else ""
+            )
         else:
             span = state.env["passage"].span(state.pos)
             state.env["source"].complain(span, *_unread(mark[0], opening is not None))
             state.push("text", "", 0).content = mark[0]
     state.pos = found.after if found else mark.end()
+    if label and label[1]:  # MyST's may be a remark, and so is still printed
+        state.pos = label.end()
+    return True
+
+
+def _is_jekyll_inline(state: StateInline, found: Extent) -> bool:
+    """There, `$$` is a display only where no words share its lines."""
+    if not state.env["is_jekyll"]:
+        return False
+    before = state.src[state.src.rfind("\n", 0, state.pos) + 1 : state.pos]
+    return bool(re.search(r"\w", before + state.src[found.after :].partition("\n")[0]))
+
+
+def _definition(state: StateInline, silent: bool) -> bool:
+    r"""A bare `\newcommand` at the start of a line, or after another, is a formula."""
+    head = DEFINITION.match(state.src, state.pos, state.posMax)
+    if not head or state.src[: state.pos].rstrip(" \t")[-1:] not in ("", "\n", "}"):
+        return False
+    end = group_end(state.src[: state.posMax], head.end())
+    if end and not silent:
+        _push_formula(state, state.pos, end, display=False)
+    state.pos = end or state.pos
+    return end is not None
+
+
+def _html_code(state: StateInline, silent: bool) -> bool:
+    if not (code := _CODE.match(state.src, state.pos, state.posMax)) or "$" not in code[1]:
+        return False
+    if not silent:
+        state.push("code_inline", "code", 0).content = code[1]
+    state.pos = code.end()
     return True
 
 
@@ -125,7 +169,9 @@ def _unread(mark: str, opens: bool) -> tuple[str, str]:
     return f"this `{mark}` is never closed", f"End the formula with `{closer(mark)}`.{literal}"
 
 
-def _push_formula(state: StateInline, start: int, stop: int, display: bool) -> None:
+def _push_formula(
+    state: StateInline, start: int, stop: int, display: bool, label: str = ""
+) -> None:
     passage: Passage = state.env["passage"]
     body = state.src[start:stop]
     tex = body.strip()
@@ -136,7 +182,11 @@ def _push_formula(state: StateInline, start: int, stop: int, display: bool) -> N
     # A closing `\ ` keeps its space.
     stop = min(stop, start + len(tex) + tex.endswith("\\"))
     token = state.push("math_display" if display else "math_inline", "math", 0)
-    token.meta = {"source": passage.part(start, stop), "span": passage.span(start)}
+    source = passage.part(start, stop)
+    if inner := _BOOKDOWN_LABEL.search(source.text):
+        label = inner[1]
+        source = replace(source, text=source.text.replace(inner[0], " " * len(inner[0])))
+    token.meta = {"source": source, "span": passage.span(start), "label": label}
     token.content = token.meta["source"].text
 
 
@@ -164,6 +214,10 @@ def _footnote(state: StateInline, silent: bool) -> bool:
 def _comment(state: StateInline, silent: bool) -> bool:
     if not state.src.startswith("<!--", state.pos):
         return False
+    if not silent and CHECK_COMMENT.match(state.src, state.pos):
+        span = state.env["passage"].span(state.pos)
+        remedy = "Start a line with `<!-- check`, and end a later one with `-->`."
+        state.env["source"].complain(span, "this `check` block is not read", remedy, LostBlock)
     end = comment_end(state.src, state.pos, state.posMax)
     state.pos = end or state.pos
     return end is not None

@@ -20,6 +20,8 @@ _KEYS = _EDITION_KEYS | {
     "edit_path": str,
     "paper": str,
     "python": bool,
+    "partial": bool,
+    "include": list,
     "require_used_definitions": bool,
     "max_skips": int,
     "max_says": int,
@@ -28,7 +30,13 @@ _KEYS = _EDITION_KEYS | {
     "editions": dict,
 }
 _MDBOOK_TABLES = ("book", "build", "output", "preprocessor", "rust")
-_KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
+_KINDS = {
+    str: "text in quotes",
+    bool: "true or false",
+    int: "a whole number",
+    dict: "a table",
+    list: "a list",
+}
 _MOVE_UP = "Move it above the first `[table]`."
 _LANGUAGE = r"[a-z]{2,3}(-[A-Za-z]{2,4})?"
 _FORMS = {
@@ -54,6 +62,13 @@ def read_settings(root: Path) -> Settings:
     return _File(root / FILE_NAME).settings()
 
 
+def _is_glob(pattern: object) -> bool:
+    if not isinstance(pattern, str) or Path(pattern).anchor:
+        return False
+    parts = Path(pattern).parts
+    return bool(parts) and all(p == "**" or (p != ".." and "**" not in p) for p in parts)
+
+
 class _File:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -63,6 +78,9 @@ class _File:
         values = self.table(self.load(), _KEYS, ())
         if "title" not in values:
             raise self.error((), "the book has no title", 'Add a line `title = "..."` at the top.')
+        if not all(map(_is_glob, values.get("include", ()))):
+            remedy = 'Write, say, `include = ["**/*.ipynb", "paper/main.tex"]`.'
+            raise self.error(("include",), "`include` must list globs inside the book", remedy)
         editions = {}
         for language, table in values.get("editions", {}).items():
             keys = ("editions", language)

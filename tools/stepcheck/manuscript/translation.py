@@ -27,7 +27,7 @@ _PLACEHOLDER = re.compile(r"(?:…|\.\.\.)\s*([.,;。、．，]?)")
 # A Latin full stop or comma would be out of place after a display in these languages.
 _OWN_PUNCTUATION = ("ja", "zh")
 _NOTE = re.compile(r"(\\.)|%.*")
-_RELATION = (
+RELATION = (
     r"[=<>＝＜＞←-⇿∈-∍∝∼-⊋⊥⟂⪯⪰⟵-⟿⩽⩾⫫]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
     r"|eqq?colon|triangleq|doteq|approx|\w*sim(?:eq)?|cong|asymp|propto|to|gets|mapsto|iff|implies"
     r"|impliedby|\w*arrow|in|ni|not(?:in)?|(?:succ|prec|su[bp]set)\w*|perp|bot|parallel)(?![a-zA-Z])"
@@ -255,7 +255,7 @@ def _place_formulas(tokens: list[Token], original: Exercise, source: Source) -> 
             token.meta["formula"] = displays.pop(0) if displays else 0
         elif twins := inline.get(_bare(typed.text)):
             token.meta["formula"] = _next_twin(typed.text, twins, formulas)
-        elif re.search(_RELATION, _bare(typed.text)):
+        elif re.search(RELATION, _bare(typed.text)):
             message = "this formula has a relation sign, and is not one of the original's"
             source.complain(typed.span(), message, f"Copy it from {original.path.name}.")
         else:

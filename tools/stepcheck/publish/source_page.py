@@ -111,7 +111,7 @@ class SourcePage:
         exercise, *whys = self.texts
         cited = {label for text in self.texts for label, _ in text.citations}
         cited |= {erratum.tag for erratum in exercise.errata if erratum.tag} | {*self._lent}
-        macros = collect_macros(formula.source for formula in exercise.formulas)
+        macros = collect_macros(exercise.macro_sources)
         words = read_words(self._language)
         builder = EquationBuilder(
             self.name,

@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING
 
 from stepcheck.manuscript import Exercise, Settings, parse_exercise, read_settings, sources
 from stepcheck.manuscript.check_rows import NOTATION, page_name, uses_of
+from stepcheck.manuscript.formats import with_macros
 from stepcheck.manuscript.limits import read_text
-from stepcheck.source import Diagnostic, Excerpt
+from stepcheck.manuscript.partial import in_part
+from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.store import digest
 from stepcheck.workspace.cache import Cache
 from stepcheck.workspace.outline import Outline, outline_of
@@ -43,6 +45,7 @@ class Library:
         self._reading: list[Path] = []
         self._outlines: dict[Path, Outline] = {}
         self._mentions: dict[tuple[str, str], list[Path]] = defaultdict(list)
+        self.inputs = cache(self._find_inputs)
         self.name_of = cache(self._make_name)
         self._signature = cache(self._make_signature)
 
@@ -70,10 +73,34 @@ class Library:
     def exercise(self, path: Path) -> Exercise:
         text = self.text(path)
         return (
-            parse_exercise(text, path)
+            parse_exercise(text, path, self._input)
             if isinstance(text, str)
             else Exercise(path, problems=(text,))
         )
+
+    def _input(self, path: Path) -> str:
+        if self.root and not self._is_inside(path):
+            raise Diagnostic(Span(path), f"`{path.name}` is outside the book", "Copy it in.")
+        if isinstance(text := self.text(path), Diagnostic):
+            raise text
+        return text
+
+    def _find_inputs(self, path: Path) -> list[Path]:
+        is_latex = path.suffix.lower() == ".tex"
+        return [part for part, _ in self.exercise(path).inputs] if is_latex else []
+
+    def _whole_text(self, path: Path) -> str:
+        parts = (f"\0{self.name_of(part)}\0{self.text(part)}" for part in self.inputs(path))
+        return f"{self.text(path)}{''.join(parts)}"
+
+    @cached_property
+    def _notation_page(self) -> Exercise:
+        return self.exercise(self.notation) if self.notation else Exercise(self._folder)
+
+    def _in_book(self, exercise: Exercise) -> Exercise:
+        """A page as its book's notation and settings make it."""
+        exercise = with_macros(exercise, self._notation_page)
+        return in_part(exercise) if self.settings.partial else exercise
 
     def document(self, path: Path) -> Document:
         if (name := self.name_of(path)) not in self._documents:
@@ -94,7 +121,7 @@ class Library:
         shared = self.notation and self.resolved(self.notation) not in self._reading
         notation = self.document(self.notation) if self.notation and shared else None
         self._reading.pop()
-        return Document(exercise, used, notation, problems)
+        return Document(self._in_book(exercise), used, notation, problems)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
@@ -137,10 +164,13 @@ class Library:
 
     def outline(self, path: Path) -> Outline:
         if path not in self._outlines:
-            key = "outline", self._digest(path)
+            notation = self.notation and self._digest(self.notation)
+            key = "outline", path.suffix, self._digest(path), notation, self.settings.partial
             if not (outline := self.cache.load(key)):
                 known = self._documents.get(self.name_of(path))
-                outline = outline_of(known.exercise if known else self.exercise(path))
+                outline = outline_of(
+                    known.exercise if known else self._in_book(self.exercise(path))
+                )
                 self.cache.store(key, outline)
             self._outlines[path] = outline
             if self._not_outlined.pop(path, None) is not None:
@@ -151,7 +181,7 @@ class Library:
 
     @cached_property
     def _not_outlined(self) -> dict[Path, str]:
-        return {path: str(self.text(path)) for path in self.paths}
+        return {path: self._whole_text(path) for path in self.paths}
 
     @cached_property
     def _places(self) -> dict[Path, int]:
@@ -171,7 +201,11 @@ class Library:
 
     def _digest(self, path: Path) -> str:
         text = self.text(path)
-        return sha256(text.encode()).hexdigest() if isinstance(text, str) else text.detail
+        return (
+            sha256(self._whole_text(path).encode()).hexdigest()
+            if isinstance(text, str)
+            else text.detail
+        )
 
     def _make_signature(self, path: Path) -> tuple[object, ...]:
         used = [(self.name_of(one), self._is_inside(one)) for one in self.used(path)]
@@ -185,7 +219,7 @@ class Library:
             unseen = [used for used in self.used(path) if used not in seen]
             found += unseen
             seen.update(unseen)
-        return digest(bool(self.root), *map(self._signature, found))
+        return digest(bool(self.root), self.settings.partial, *map(self._signature, found))
 
     def key_of(self, path: Path) -> str:
         """It changes with anything that the file's verdicts depend on."""

@@ -20,8 +20,8 @@ class Outline:
 def outline_of(exercise: Exercise) -> Outline:
     from stepcheck.tex import collect_macros, parse
 
-    sources = [formula.source for formula in exercise.formulas]
-    macros, tags = collect_macros(sources), list[str]()
+    sources = [one.source for n, one in enumerate(exercise.formulas) if n not in exercise.unchecked]
+    macros, tags = collect_macros(exercise.macro_sources), list[str]()
     for source in (source for source in sources if r"\tag" in source.text):
         with suppress(Diagnostic):  # reported when the file itself is checked
             tags += [row.tag for row in parse(source, macros).rows if row.tag]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
 from time import process_time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from stepcheck.manuscript.partial import count_unchecked
 from stepcheck.results import Outcome, Report
 from stepcheck.workspace.library import Library
 
@@ -68,7 +69,8 @@ class Page:
             return report
         with self._examining() as examination:
             started = process_time()
-            report = examination.report()
+            unchecked = count_unchecked(examination.document.exercise)
+            report = replace(examination.report(), unchecked=unchecked)
         self._store("report", report, bool(report.failures))
         self.library.cache.record_seconds(self.library.name_of(self.path), process_time() - started)
         return report
@@ -146,7 +148,7 @@ class Page:
     @cached_property
     def _paths(self) -> dict[str, Path]:
         library = self.library
-        named = (self.path, *library.used(self.path))
+        named = (self.path, *library.used(self.path), *library.inputs(self.path))
         return {library.name_of(path): library.resolved(path) for path in named} | {"": self.path}
 
     def _load(self, what: str) -> Any:

@@ -59,24 +59,24 @@ class Sections:
 
     def __init__(self, exercise: Exercise, blank: Scope) -> None:
         headings = [
-            (token.map[0] + 1, 0 if "section" in token.meta else int(token.tag[1:]))
-            for token in exercise.tokens
-            if token.type == "heading_open" and token.map
+            (heading.span, 0 if heading.role else heading.level)
+            for heading in exercise.headings
+            if heading.role != "title"
         ]
         # The file's own bindings; and for the first meaning of each name, all that it has had.
         self.own: set[Binding] = set()
         self._meanings: dict[Binding, list[Binding]] = {}
         self._firsts = Scope(blank.macros, ranges=blank.ranges)
         self._sections: list[Section] = []
-        self._lines = [line for line, _ in headings]
+        self._position = exercise.position
+        self._starts = [exercise.position(start) for start, _ in headings]
         self._by_line: list[Scope] = [blank] * (len(headings) + 1)
         if any(level for _, level in headings):
             self._divide(blank, exercise, headings)
         self.whole = self._by_line[0]
 
-    def _divide(self, blank: Scope, exercise: Exercise, headings: list[tuple[int, int]]) -> None:
-        def opened(line: int, level: int, parent: Section | None) -> Section:
-            start = Span(exercise.path, line)
+    def _divide(self, blank: Scope, exercise: Exercise, headings: list[tuple[Span, int]]) -> None:
+        def opened(start: Span, level: int, parent: Section | None) -> Section:
             section = Section(
                 blank.macros, blank.notation, file=self, start=start, level=level, parent=parent
             )
@@ -85,15 +85,15 @@ class Sections:
             self._sections.append(section)
             return section
 
-        current = top = opened(1, 0, None)
+        current = top = opened(Span(exercise.path), 0, None)
         self._by_line = [top]
-        for line, level in headings:
+        for start, level in headings:
             parent = next((s for s in current.outwards() if s.level < level), top)
-            current = opened(line, level, parent) if level else top
+            current = opened(start, level, parent) if level else top
             self._by_line.append(current)
 
     def at(self, span: Span) -> Scope:
-        return self._by_line[bisect_right(self._lines, span.line)]
+        return self._by_line[bisect_right(self._starts, self._position(span))]
 
     def share(self, binding: Binding) -> None:
         """A name with one meaning is seen everywhere; one with several, only in their sections."""

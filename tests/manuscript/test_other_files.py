@@ -1,0 +1,185 @@
+"""Other generators' dialects, notebooks, LaTeX, and checking one section at a time."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+BLOCK = "<!-- check\na, b : real\n-->\n"
+TEX = "% check\n% a, b : real\n\n"
+TRUE, FALSE = "a + a = 2 a", "a + a = 3 a"
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": kind, "source": [text]} for kind, text in cells]})
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STEPCHECK_CACHE", raising=False)
+
+    def files(texts):
+        for name, text in texts.items():
+            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).write_text(text, encoding="utf-8")
+
+    return files
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("n.md", '!!! note "T"\n\n    Words\n\n    $$\n    @\n    $$\n\nAfter.'),
+        ("n.md", '??? tip\n    === "Tab"\n\n        $@$'),
+        ("n.md", '!!! note "Why $@$"'),
+        ("n.md", ":::{math}\n:label: x\n@\n:::"),
+        ("n.md", "::::{note}\n:class: x\n:::{math}\n@\n:::\n::::"),
+        ("n.md", "\\newcommand{\\twice}[1]{\n2 #1}\\def\\x{a}\n\n$@ + \\twice{\\x} - 2 a$"),
+        ("n.markdown", "<pre>\n$1 = 2$\n\n</pre>\n\n<code>$1 = 2$</code> and $@$"),
+        ("n.md", "{% highlight sh %}\necho $HOME\n{% endhighlight %}\n$@$"),
+        ("n.qmd", "::: {.callout-note}\n$$\n@\n$$ {#eq-x}\n:::\n```{python}\n'$1 = 2$'\n```"),
+        (
+            "n.Rmd",
+            "```{r, echo=FALSE}\nd$x = d$y\n```\n\\begin{equation}\n@ (\\#eq:x)\n\\end{equation}",
+        ),
+        ("n.tex", "\\verb|$1=2$| \\$5 % $1 = 2$\n\\begin{verbatim}\n$ {\n\\end{verbatim}\n$@$"),
+        ("n.tex", "\\begin{theorem}\\footnote{\\(@\\)}\\end{theorem}"),
+        ("n.tex", "\\begin{displaymath}@\\end{displaymath}"),
+        ("n.tex", "\\def\\ab#1.{x}\\newcommand{\\be}{\\begin{equation}}\n\\[ @ % a $\n\\]"),
+        ("n.tex", "\\def\\x{a}\\newcommand\\y{\\x}\n\\begin{align*}@ + \\y - a\\end{align*}"),
+        ("n.tex", "$a$$b$ and\\\\[2pt] $$@ \\text{ for } a > 0$$"),
+        ("n.tex", "\\ensuremath{@}"),
+    ],
+)
+def test_the_formula_is_found(check, name, text):
+    head = TEX if name == "n.tex" else BLOCK
+    assert check(head + text.replace("@", TRUE), name=name).verdicts == ["checked"]
+    assert check(head + text.replace("@", FALSE), name=name).verdicts == ["false"]
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        "```{math}\n:label: eq-x\n\n@\n```",
+        "```{math}\n---\nlabel: eq-x\n---\n@\n```",
+        "$$\n@\n$$ {#eq-x}",
+        "$$\n@\n$$ (eq-x)",
+    ],
+)
+def test_a_label_can_be_cited(check, display):
+    text = BLOCK + display.replace("@", "a = 2 b % assume") + "\n\n$$\na - b = ? % from eq-x\n$$"
+    assert check(text.replace("?", "b")).verdicts == ["assumption", "checked"]
+    assert check(text.replace("?", "a")).verdicts == ["assumption", "false"]
+
+
+def test_jekylls_inline_formula_does_not_break_a_chain(check):
+    text = f"---\nlayout: post\n---\n{BLOCK}$$a + a = 2 a$$\n\nFor any $$b$$ this is\n\n$$= 2 a + b - b$$"
+    assert check(text).verdicts == ["checked", "checked"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("n.md", "<!-- check\na : real", "not read"),
+        ("n.md", ":::{math}\n1 = 2", "never closed"),
+        ("n.qmd", "```{=latex}\n$1 = 2$\n```", "raw LaTeX"),
+        ("n.ipynb", "{", "not valid JSON"),
+        ("n.ipynb", "[]", "not a notebook"),
+        ("n.tex", "$1 = 2", "never closed"),
+        ("n.tex", "\\begin{align} 1 = {2 \\end{align}", "never closed"),
+        ("n.tex", "\\input{gone}", "no file"),
+        ("n.tex", "\\input{n}", "read already"),
+        (
+            "n.tex",
+            "\\def\\be{\\begin{equation}}\\def\\ee{\\end{equation}}\\be 1 = 2 \\ee",
+            "not read",
+        ),
+        ("n.tex", "\\newenvironment{eq}{\\[}{\\]}\\begin{eq}1 = 2\\end{eq}", "not read"),
+        ("n.tex", "\\begin{IEEEeqnarray}{c}1 = 2\\end{IEEEeqnarray}", "not read"),
+        ("n.tex", "\\def\\x{1}$\\x = 1$ \\renewcommand{\\x}{2} $\\x = 1$", "another definition"),
+        ("n.tex", "\\let\\sin\\cos $\\sin 0 = 0$", "\\let"),
+        ("n.tex", "$1$ = $2$", "runs on"),
+    ],
+)
+def test_what_is_not_read_is_refused(check, name, text, words):
+    result = check(text, name=name)
+    assert result.status == 2
+    assert words in result.details
+
+
+def test_a_place_in_a_notebook_names_its_cell(write, run, check):
+    text = notebook(("markdown", BLOCK), ("code", "'$1 = 2$'"), ("markdown", f"$$\n{FALSE}\n$$"))
+    write({"n.ipynb": text, "n.md": "$1 = 1$"})
+    status, printed = run("check", "n.ipynb")
+    assert status == 1
+    assert "n.ipynb:cell 3:2:7: false" in printed
+    assert f"    {FALSE}\n          ^" in printed
+    (step,) = check(text, name="n.ipynb").steps
+    assert (step["cell"], step["line"], step["column"]) == (3, 2, 7)
+
+
+def test_inputs_have_their_own_places_and_renew_the_cache(write, run):
+    main = "\\usepackage{mine}\\section{A}\n% check\n% a : positive\n\n\\input{parts/one}\n\\section{B}\n% check\n% a : real\n"
+    write({"book.toml": 'title = "T"\ninclude = ["**/*.tex"]', "main.tex": main})
+    write({"mine.sty": "\\def\\k{1}", "parts/one.tex": "\n" * 20 + "So $|a| = \\k a$."})
+    assert run("check", ".") == (0, "1 checked\n")
+    write({"mine.sty": "\\def\\k{2}"})
+    status, printed = run("check", ".")
+    assert status == 1
+    assert "one.tex:21:9: false" in printed
+
+
+def test_an_input_cannot_leave_the_book(write, run):
+    write({"b/book.toml": 'title = "T"', "b/m.tex": "\\input{../x}", "x.tex": "$1 = 1$"})
+    status, printed = run("check", "b/m.tex")
+    assert status == 2
+    assert "outside the book" in printed
+
+
+def test_included_files_are_checked_and_not_published(write, run):
+    write({"book.toml": 'title = "T"\ninclude = ["a.qmd"]', "n.md": "$1 + 1 = 2$"})
+    write({"a.qmd": "$1 + 1 = 3$", "b.qmd": "$1 + 1 = 4$"})
+    status, printed = run("check", ".")
+    assert status == 1
+    assert "1 checked, 1 false" in printed
+    assert "b.qmd:1:1: this file is not checked" in printed
+    assert run("build", "html")[0] == 0
+    write({"book.toml": 'title = "T"\ninclude = ["../*.qmd"]'})
+    assert "globs inside the book" in run("check", ".")[1]
+
+
+def test_the_notations_macros_hold_for_the_book(write, run):
+    write(
+        {
+            "book.toml": 'title = "T"',
+            "notation.md": "\\newcommand{\\two}{2}",
+            "n.md": "$1 + 1 = \\two$",
+        }
+    )
+    assert run("check", ".") == (0, "1 checked\n")
+    assert run("build", "html")[0] == 0
+    write({"notation.md": "\\newcommand{\\two}{3}"})
+    assert run("check", ".")[0] == 1
+
+
+def test_existing_notes_are_checked_one_section_at_a_time(write, run):
+    text = f"# A\n\n$x = \\odd$ costs $5\n\n## B\n\n{BLOCK}\n### C\n\n$@$\n\n## D\n\n$$1 = 2$$\n"
+    write({"n.md": text.replace("@", TRUE), "m.tex": "\\section{A} $1 = 2$ $"})
+    assert run("new", "--book", ".")[0] == 0
+    assert run("check", ".") == (0, "1 checked, 3 not yet checked\n")
+    write({"n.md": text.replace("@", FALSE)})
+    assert run("check", ".")[0] == 1
+    write({"n.md": "# A\n\n```chek\na : real\n```\n\n$1 = 2$"})
+    assert run("check", ".")[0] == 2
+
+
+def test_a_section_that_is_not_yet_checked_is_still_published(write, run):
+    write(
+        {
+            "book.toml": 'title = "T"\npartial = true',
+            "n.md": f"# A\n\n{BLOCK}${TRUE}$\n\n# B\n\n$$1 = 2$$",
+        }
+    )
+    assert run("check", ".") == (0, "1 checked, 1 not yet checked\n")
+    assert run("build", "html")[0] == 0

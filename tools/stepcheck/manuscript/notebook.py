@@ -1,0 +1,65 @@
+"""The Markdown cells of a Jupyter notebook, read as one page."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from stepcheck.manuscript.exercise import parse_markdown
+from stepcheck.manuscript.limits import MAX_FILE_BYTES
+from stepcheck.manuscript.model import Exercise, Heading
+from stepcheck.source import CellLine, Diagnostic, Excerpt, Span
+
+_REMEDY = "Save it again from Jupyter, in format 4."
+
+
+def markdown_cells(text: str, path: Path) -> dict[int, str]:
+    """By their numbers, which count cells of every kind from 1."""
+    try:
+        cells = enumerate(json.loads(text)["cells"], 1)
+        return {n: "".join(cell["source"]) for n, cell in cells if cell["cell_type"] == "markdown"}
+    except json.JSONDecodeError as error:
+        span = Span(path, error.lineno, error.colno)
+        raise Diagnostic(span, "this notebook is not valid JSON", _REMEDY) from None
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise Diagnostic(Span(path), "this is not a notebook with cells", _REMEDY) from None
+
+
+def parse_notebook(text: str, path: Path) -> Exercise:
+    bodies = markdown_cells(text, path)
+    if sum(map(len, bodies.values())) > MAX_FILE_BYTES:
+        message = f"the Markdown cells are longer than the limit of {MAX_FILE_BYTES:,} characters"
+        raise Diagnostic(Span(path), message, "Split the notebook.")
+    cells = [_cell(body, path, number) for number, body in bodies.items()]
+    return Exercise(
+        path,
+        formulas=tuple(formula for cell in cells for formula in cell.formulas),
+        check_blocks=tuple(block for cell in cells for block in cell.check_blocks),
+        python_blocks=tuple(block for cell in cells for block in cell.python_blocks),
+        errata=tuple(erratum for cell in cells for erratum in cell.errata),
+        problems=tuple(problem for cell in cells for problem in cell.problems),
+        headings=tuple(heading for cell in cells for heading in cell.headings),
+    )
+
+
+def _cell(text: str, path: Path, number: int) -> Exercise:
+    # A blank line goes first, so that a rule is not taken for front matter.
+    cell, shift = parse_markdown(f"\n{text}", path), CellLine.of(number, 0) + -1
+
+    def moved(excerpt: Excerpt) -> Excerpt:
+        return replace(excerpt, line=shift + excerpt.line)
+
+    def placed(span: Span) -> Span:
+        return replace(span, line=shift + span.line)
+
+    return Exercise(
+        path,
+        formulas=tuple(replace(one, source=moved(one.source)) for one in cell.formulas),
+        check_blocks=tuple(map(moved, cell.check_blocks)),
+        python_blocks=tuple(map(moved, cell.python_blocks)),
+        errata=tuple(
+            replace(one, span=placed(one.span), wrong=one.wrong and moved(one.wrong))
+            for one in cell.errata
+        ),
+        problems=tuple(type(p)(placed(p.span), p.message, p.remedy) for p in cell.problems),
+        headings=tuple(Heading(placed(one.span), one.level) for one in cell.headings),
+    )

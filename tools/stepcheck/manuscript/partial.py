@@ -1,0 +1,45 @@
+"""`partial = true`: only sections with a `check` block, and their subsections, are checked."""
+
+import re
+from bisect import bisect_right
+from dataclasses import replace
+
+from stepcheck.manuscript.model import Exercise
+from stepcheck.manuscript.places import LostBlock
+from stepcheck.manuscript.translation import RELATION
+from stepcheck.source import Span
+
+
+def count_unchecked(page: Exercise) -> int:
+    formulas = (page.formulas[number] for number in page.unchecked)
+    return sum(1 for one in formulas if one.display or re.search(RELATION, one.source.text))
+
+
+def in_part(page: Exercise) -> Exercise:
+    if not (page.formulas or page.tokens or page.headings):
+        return page  # it may have been refused whole, so its blocks are unknown
+    starts = [page.position(heading.span) for heading in page.headings]
+
+    def section(span: Span) -> int:
+        return bisect_right(starts, page.position(span))
+
+    # Section 0 stands above the first heading, and holds all the others.
+    levels = [0, *(heading.level for heading in page.headings)]
+    declared = {section(block.span()) for block in page.check_blocks}
+    checked: set[int] = set()
+    enclosing: list[int] = []
+    for number, level in enumerate(levels):
+        enclosing = [*(outer for outer in enclosing if levels[outer] < level), number]
+        if declared.intersection(enclosing):
+            checked.add(number)
+    return replace(
+        page,
+        unchecked=frozenset(
+            number
+            for number, formula in enumerate(page.formulas)
+            if section(formula.source.span()) not in checked
+        ),
+        problems=tuple(
+            p for p in page.problems if isinstance(p, LostBlock) or section(p.span) in checked
+        ),
+    )
