@@ -88,7 +88,7 @@ class Growth:
             reached, earlier, rung = rung, work, (near or ahead)[-1]
         # A leap that went too far leaves the rungs before it to be tried.
         skipped = tuple(r for r in rungs if max(reached, LARGER[-1]) < r < rung)
-        return max(reached, self._climb(chosen, skipped[:1], searched)) if skipped else reached
+        return max(reached, self._climb(chosen, skipped, searched)) if skipped else reached
 
     def _visit(self, chosen: list[Symbol], value: int, searched: bool) -> float | None:
         """The work of trying the step at ordinary points there, or None if it cannot be tried."""
@@ -112,10 +112,7 @@ class Growth:
         try:
             with space.limited(OVERRUN * AT_ONE_SIZE):
                 found = points.plain_candidates(situation, space, rng)
-                screen(
-                    found[:FEWEST_POINTS],
-                    JUDGING,
-                )
+                screen(found[: FEWEST_POINTS if space.width else 1], JUDGING)
             work = space.spent
             if screen.coverage.points == covered and not situation.filters:
                 return None
