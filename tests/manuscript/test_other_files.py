@@ -183,3 +183,16 @@ def test_a_section_that_is_not_yet_checked_is_still_published(write, run):
     )
     assert run("check", ".") == (0, "1 checked, 1 not yet checked\n")
     assert run("build", "html")[0] == 0
+
+
+@pytest.mark.parametrize("again", ["\\renewcommand{\\k}{2}", "\\let\\k\\pi"])
+def test_a_macro_that_changes_outside_the_checked_sections_is_refused(write, run, again):
+    text = f"\\def\\k{{1}}@\nWords % check\n$1 = 2$\n\\section{{A}}\n{TEX}$\\k a = a$"
+    write({"book.toml": 'title = "T"\npartial = true', "n.tex": text.replace("@", "")})
+    assert run("check", "n.tex") == (0, "1 checked, 1 not yet checked\n")
+    write({"n.tex": text.replace("@", again)})
+    assert run("check", "n.tex")[0] == 2
+
+
+def test_a_relation_inside_a_macro_for_prose_is_refused(check):
+    assert "not read" in check("\\def\\claim{$1 \\ne 1$} So \\claim.", name="n.tex").details

@@ -13,10 +13,11 @@ from typing import Any
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream, LatexWalkerError
 from pylatexenc.macrospec import LatexContextDb
 
-from stepcheck.manuscript.definitions import DEFINITION, commands_in, group_end
+from stepcheck.manuscript.definitions import ALIAS, DEFINITION, commands_in, group_end, reached
 from stepcheck.manuscript.limits import MAX_INPUTS, read_text
 from stepcheck.manuscript.model import Exercise, Formula, Heading
 from stepcheck.manuscript.places import LostBlock, Passage, Source
+from stepcheck.manuscript.translation import RELATION
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 _DISPLAYS = re.compile(r"(?:align|alignat|eqnarray|equation|flalign|gather|multline)\*?")
@@ -25,9 +26,9 @@ _WRAPPERS = re.compile(r"math|displaymath|dmath\*?")
 _UNREAD = re.compile(r"(?:IEEEeqnarray|empheq|(?:sub)?numcases|xx?alignat|dgroup|darray)\*?")
 _VERBATIM = re.compile(r"(?:[BL]?[vV]erbatim|lstlisting|minted|comment|filecontents)\*?")
 _MAKES_MATHS = re.compile(
-    rf"(?<!\\)(?:\$[^$]*[=<>]|\\[\[(])|\\(?:input|include)\b|\\(?:equation|align|gather)\b"
+    rf"(?<!\\)\\[\[(]|\\(?:input|include)\b|\\(?:equation|align|gather)\b"
     rf"|\\begin\{{(?:{_DISPLAYS.pattern}|{_WRAPPERS.pattern}|{_UNREAD.pattern})\}}"
-    r"|(?:\$|\\ensuremath)[^$]*(?:#\d|=|\\[lg]eq?\b)|\A[{\s]*\$+[}\s]*\Z"
+    rf"|(?:\$|\\ensuremath)[^$]*(?:#\d|{RELATION})|\A[{{\s]*\$+[}}\s]*\Z"
 )
 _LEVELS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
 _INPUT = re.compile(
@@ -39,7 +40,6 @@ _CODE = re.compile(
     r"\\(?:url|href)\s*\{[^{}]*\}|\\(?:verb\*?|lstinline(?:\[[^\]]*\])?|mintinline\{\w+\})"
     r"(?:\{[^\n]*?\}|([^A-Za-z\s{])[^\n]*?\1)"
 )
-_LET = re.compile(r"\\let\s*(\\[A-Za-z@]+)\s*=?\s*(\\[A-Za-z@]+|\\?.)")
 _ENVIRONMENT = re.compile(r"\\(?:re)?newenvironment\*?\s*\{([^{}]*)\}(?:\s*\[[^\]]*\])*\s*")
 _CHECK = re.compile(r"%+[ \t]*check[ \t]*((?:\n[ \t]*%[^\n]*)*)(?=\n|\Z)", re.IGNORECASE)
 _CITATION = re.compile(r"\\(?:eq)?ref\{[^{}]*\}")
@@ -76,10 +76,8 @@ class _Page:
     def used_definitions(self) -> list[Formula]:
         """Only those that maths reaches are read: the rest may be any TeX at all."""
         texts = [*(formula.source for formula in self.formulas), *self.blocks]
-        used: set[str] = set()
-        while names := {name for one in texts for name in commands_in(one.text)} - used:
-            used |= names
-            texts = [text for name, text in self.definitions if name in names]
+        defined = [(name, source.text) for name, source in self.definitions]
+        used = reached((source.text for source in texts), defined)
         return [Formula(text, False, "\n", "\n") for name, text in self.definitions if name in used]
 
 
@@ -135,7 +133,8 @@ class _File:
         self.complain(start, message, "Open the formula before it.")
 
     def check_block(self, start: int) -> int | None:
-        if not (found := _CHECK.match(self.text, start)):
+        found = _CHECK.match(self.text, start)
+        if not found or self.text[self.text.rfind("\n", 0, start) + 1 : start].strip():
             return None
         block = self.passage.part(min(found.start(1) + 1, found.end()), found.end())
         text = re.sub(r"(?m)^[ \t]*%+", lambda marker: " " * len(marker[0]), block.text)
@@ -144,7 +143,7 @@ class _File:
 
     def definition(self, start: int) -> int | None:
         page, text = self.page, self.text
-        if alias := _LET.match(text, start):
+        if alias := ALIAS.match(text, start):
             name, body, end = alias[1], alias.start(2), alias.end()
             if alias[2] == r"\relax":  # makes room for a definition
                 return end

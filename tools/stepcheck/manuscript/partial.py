@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import replace
 
+from stepcheck.manuscript.definitions import ALIAS, DEFINITION, reached
 from stepcheck.manuscript.model import Exercise
 from stepcheck.manuscript.places import LostBlock
 from stepcheck.manuscript.translation import RELATION
@@ -32,14 +33,28 @@ def in_part(page: Exercise) -> Exercise:
         enclosing = [*(outer for outer in enclosing if levels[outer] < level), number]
         if declared.intersection(enclosing):
             checked.add(number)
+    outside = {
+        n for n, one in enumerate(page.formulas) if section(one.source.span()) not in checked
+    }
     return replace(
         page,
-        unchecked=frozenset(
-            number
-            for number, formula in enumerate(page.formulas)
-            if section(formula.source.span()) not in checked
-        ),
+        unchecked=frozenset(outside - _needed_definitions(page, outside)),
         problems=tuple(
             p for p in page.problems if isinstance(p, LostBlock) or section(p.span) in checked
         ),
     )
+
+
+def _needed_definitions(page: Exercise, outside: set[int]) -> set[int]:
+    """Those of the macros that checked sections use: a second one must not go unnoticed."""
+    texts = [formula.source.text for formula in page.formulas]
+    defined = [
+        (head["name"], number)
+        for number in outside
+        for pattern in (DEFINITION, ALIAS)
+        for head in pattern.finditer(texts[number])
+    ]
+    inside = [text for number, text in enumerate(texts) if number not in outside]
+    inside += [block.text for block in page.check_blocks]
+    used = reached(inside, [(name, texts[number]) for name, number in defined])
+    return {number for name, number in defined if name in used}
