@@ -1,5 +1,6 @@
 """Places in an author's files, and the errors that point at them."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,6 +76,19 @@ class Diagnostic(Exception):
 
     def __str__(self) -> str:
         return f"{self.span}: error: {self.detail}"
+
+
+def markdown_cells(text: str, path: Path) -> dict[int, str]:
+    """A notebook's, by their numbers, which count cells of every kind from 1."""
+    remedy = "Save it again from Jupyter, in format 4."
+    try:
+        cells = enumerate(json.loads(text)["cells"], 1)
+        return {n: "".join(cell["source"]) for n, cell in cells if cell["cell_type"] == "markdown"}
+    except json.JSONDecodeError as error:
+        span = Span(path, error.lineno, error.colno)
+        raise Diagnostic(span, "this notebook is not valid JSON", remedy) from None
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise Diagnostic(Span(path), "this is not a notebook with cells", remedy) from None
 
 
 def nearest(word: str, names: Iterable[str], cutoff: float = 0.75) -> str:

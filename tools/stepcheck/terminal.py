@@ -11,7 +11,7 @@ from typing import TypeVar
 from unicodedata import east_asian_width
 
 from stepcheck.results import Outcome, Verdict
-from stepcheck.source import CellLine, Diagnostic, Span
+from stepcheck.source import CellLine, Diagnostic, Span, markdown_cells
 
 T = TypeVar("T")
 MAX_QUOTED = 160
@@ -47,11 +47,8 @@ def progress(items: Iterable[T], total: int) -> Iterator[T]:
 
 def _line_at(span: Span) -> str:
     if isinstance(span.line, CellLine):
-        from stepcheck.manuscript.limits import read_text
-        from stepcheck.manuscript.notebook import markdown_cells
-
         cell, line = span.line.place
-        text = markdown_cells(read_text(span.path), span.path).get(cell, "")
+        text = markdown_cells(span.path.read_text("utf-8-sig", "replace"), span.path).get(cell, "")
         return next(islice(text.split("\n"), max(line - 1, 0), None), "")
     with span.path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = iter(lambda: file.readline(100_000), "")

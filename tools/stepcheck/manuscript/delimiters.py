@@ -9,6 +9,12 @@ OPENER = re.compile(rf"\{{math\}}`|\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENVIRONM
 STRAY = re.compile(r"\\[)\]]|\\\\[(\[]|\\(?:begin|end)\b|＄")
 # Enough of a formula to be sure that one was meant, in a place where none is read.
 FORMULA = re.compile(r"\$[^$\n]*\$|\$[^\s$][^$]*\$|\\[(\[]|\\begin\{")
+# A sign that makes a formula state something.
+RELATION = (
+    r"[=<>＝＜＞←-⇿∈-∍∝∼-⊋⊥⟂⪯⪰⟵-⟿⩽⩾⫫]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
+    r"|eqq?colon|triangleq|doteq|approx|\w*sim(?:eq)?|cong|asymp|propto|to|gets|mapsto|iff|implies"
+    r"|impliedby|\w*arrow|in|ni|not(?:in)?|(?:succ|prec|su[bp]set)\w*|perp|bot|parallel)(?![a-zA-Z])"
+)
 
 _CLOSERS = {"{math}`": "`", "$$": "$$", "$`": "`$", "$": "$", r"\(": r"\)", r"\[": r"\]"}
 _BLANK_LINE = r"\n[ \t>]*\n"

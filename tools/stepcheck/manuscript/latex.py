@@ -14,10 +14,10 @@ from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream, LatexWal
 from pylatexenc.macrospec import LatexContextDb
 
 from stepcheck.manuscript.definitions import ALIAS, DEFINITION, commands_in, group_end, reached
+from stepcheck.manuscript.delimiters import RELATION
 from stepcheck.manuscript.limits import MAX_INPUTS, read_text
 from stepcheck.manuscript.model import Exercise, Formula, Heading
 from stepcheck.manuscript.places import LostBlock, Passage, Source
-from stepcheck.manuscript.translation import RELATION
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 _DISPLAYS = re.compile(r"(?:align|alignat|eqnarray|equation|flalign|gather|multline)\*?")

@@ -1,27 +1,12 @@
 """The Markdown cells of a Jupyter notebook, read as one page."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
 from stepcheck.manuscript.exercise import parse_markdown
 from stepcheck.manuscript.limits import MAX_FILE_BYTES
 from stepcheck.manuscript.model import Exercise, Heading
-from stepcheck.source import CellLine, Diagnostic, Excerpt, Span
-
-_REMEDY = "Save it again from Jupyter, in format 4."
-
-
-def markdown_cells(text: str, path: Path) -> dict[int, str]:
-    """By their numbers, which count cells of every kind from 1."""
-    try:
-        cells = enumerate(json.loads(text)["cells"], 1)
-        return {n: "".join(cell["source"]) for n, cell in cells if cell["cell_type"] == "markdown"}
-    except json.JSONDecodeError as error:
-        span = Span(path, error.lineno, error.colno)
-        raise Diagnostic(span, "this notebook is not valid JSON", _REMEDY) from None
-    except (KeyError, TypeError, ValueError, RecursionError):
-        raise Diagnostic(Span(path), "this is not a notebook with cells", _REMEDY) from None
+from stepcheck.source import CellLine, Diagnostic, Excerpt, Span, markdown_cells
 
 
 def parse_notebook(text: str, path: Path) -> Exercise:

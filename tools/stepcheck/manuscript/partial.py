@@ -5,9 +5,9 @@ from bisect import bisect_right
 from dataclasses import replace
 
 from stepcheck.manuscript.definitions import ALIAS, DEFINITION, reached
+from stepcheck.manuscript.delimiters import RELATION
 from stepcheck.manuscript.model import Exercise
 from stepcheck.manuscript.places import LostBlock
-from stepcheck.manuscript.translation import RELATION
 from stepcheck.source import Span
 
 

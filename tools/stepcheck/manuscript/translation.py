@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from stepcheck.atomic import rewrite
 from stepcheck.manuscript.book import inside
+from stepcheck.manuscript.delimiters import RELATION
 from stepcheck.manuscript.errata import field_words
 from stepcheck.manuscript.exercise import source_of, take_title
 from stepcheck.manuscript.fences import read_fence, read_fields, require
@@ -27,11 +28,6 @@ _PLACEHOLDER = re.compile(r"(?:…|\.\.\.)\s*([.,;。、．，]?)")
 # A Latin full stop or comma would be out of place after a display in these languages.
 _OWN_PUNCTUATION = ("ja", "zh")
 _NOTE = re.compile(r"(\\.)|%.*")
-RELATION = (
-    r"[=<>＝＜＞←-⇿∈-∍∝∼-⊋⊥⟂⪯⪰⟵-⟿⩽⩾⫫]|\\(?:[lg][et]|[lg]eq(?:slant|q)?|ll|gg|neq?|equiv|[cC]olon(?:eq+|equals)"
-    r"|eqq?colon|triangleq|doteq|approx|\w*sim(?:eq)?|cong|asymp|propto|to|gets|mapsto|iff|implies"
-    r"|impliedby|\w*arrow|in|ni|not(?:in)?|(?:succ|prec|su[bp]set)\w*|perp|bot|parallel)(?![a-zA-Z])"
-)
 
 
 class State(StrEnum):
