@@ -50,6 +50,7 @@ def write(tmp_path, monkeypatch):
         ("n.tex", "\\def\\x{a}\\newcommand\\y{\\x}\n\\begin{align*}@ + \\y - a\\end{align*}"),
         ("n.tex", "$a$$b$ and\\\\[2pt] $$@ \\text{ for } a > 0$$"),
         ("n.tex", "\\ensuremath{@}"),
+        ("n.tex", "\\[@\n\n\\]"),
     ],
 )
 def test_the_formula_is_found(check, name, text):

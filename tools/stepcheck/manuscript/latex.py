@@ -216,11 +216,13 @@ class _File:
             (node,), *_ = self.walker.get_latex_nodes(start, read_max_nodes=1)
             end = int(node.pos + node.len)
             typed = self.text[start:end]
-            if typed.replace(" ", "").endswith(closer) and not re.search(r"\n[ \t]*\n", typed):
+            # A dollar sign after a blank line opens another formula.
+            is_lost = "$" in closer and re.search(r"\n[ \t]*\n", typed)
+            if typed.replace(" ", "").endswith(closer) and not is_lost:
                 return end
         except (LatexWalkerError, RecursionError, ValueError):
             pass
-        remedy = f"Balance its braces, and end it with `{closer}` before any blank line."
+        remedy = f"Balance its braces, and end it with `{closer}`."
         self.complain(start, "this formula is never closed", remedy)
         return None
 
