@@ -172,7 +172,7 @@ def test_ranges_and_bare_maths_are_no_steps(check):
         ("z_k = z_k", "takes K values"),
         ("(a + b = a", "no partner"),
         ("a + = a", "missing"),
-        (r"a \in \mathbb{R}", "cannot be checked"),
+        (r"a \in \mathbb{Q}", "cannot be checked"),
         (r"a \simeq a", "needs its limit"),
         (r"a = a + \mathrm{const}", "what the constant is free of"),
         (r"a = a \text{ or } b", "is in no step"),

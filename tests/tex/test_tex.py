@@ -189,7 +189,7 @@ REFUSALS = cases(r"""
     1{.}5 @ 5 @ part of the number
     2 & 3^x @ 3^x @ part of the number
     \overset{\circ}{x} @ \overset{\circ}{x} @ above a relation
-    \mathbb{1} @ 1} @ TeX has no
+    \mathbb{2} @ 2} @ TeX has no
     \mathcal{x} @ x} @ TeX has no
     \text{if $x$} @ $x$} @ inside text
     \text{\alpha} @ \alpha} @ inside text

@@ -22,7 +22,7 @@ from stepcheck.language.declare.definitions import read_side, settled
 from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
 from stepcheck.language.everywhere import at_every_value
 from stepcheck.language.names.scope import Scope
-from stepcheck.language.reader import expectations, intervals, primes
+from stepcheck.language.reader import differentials, expectations, intervals, primes
 from stepcheck.language.reader.builtins import CONST, ORDER, SIGN_CHOICE
 from stepcheck.language.reader.reader import CONDITION_SIGNS, MIRRORED, Reader
 from stepcheck.language.rounding import last_digit, within_half
@@ -138,6 +138,20 @@ def read_claim(step: Step, scope: Scope) -> Claim:
         tuple(read_narrowing(source, scope) for source in step.noted("tested")),
         in_general=bool(step.noted("in")) or step.sign.text in DEPENDENCE_SIGNS,
     )
+
+
+def require_readable(step: Step, scope: Scope) -> None:
+    """A remark needs only its symbols and shapes, so any differentials will do in it."""
+    try:
+        read_claim(step, scope)
+    except Diagnostic:
+        left, right = (
+            replace(side, tokens=differentials.without_ds(Reader(scope, side.source, side.tokens)))
+            for side in (step.left, step.right)
+        )
+        if (left.tokens, right.tokens) == (step.left.tokens, step.right.tokens):
+            raise
+        read_claim(replace(step, left=left, right=right), scope)
 
 
 def _assumed_for(step: Step) -> tuple[list[Excerpt], list[Excerpt]]:

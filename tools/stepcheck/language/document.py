@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 from stepcheck.ir.nodes import Expr, Ref, Relation, walk
 from stepcheck.language.claims import Claim, read_claim
+from stepcheck.language.declare import printed as printed_declarations
 from stepcheck.language.declare.declarations import Declarations
 from stepcheck.language.declare.definitions import define
 from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
@@ -41,11 +42,26 @@ class Document:
         problems: Sequence[Diagnostic] = (),
     ) -> None:
         self.exercise, self.used, self.notation = exercise, tuple(used), notation
-        self.problems: list[tuple[Diagnostic, int | None]] = [
-            (problem, None) for problem in (*exercise.problems, *problems)
-        ]
         self.layouts: dict[int, Layout] = {}
-        self._declare(collect_macros(exercise.macro_sources))
+        # By formula: the steps that may be declarations, and the lines for what only they declare.
+        self._declaring: dict[int, list[Step]] = {}
+        self._printed_lines: dict[int, list[Line]] = {}
+        macros = collect_macros(exercise.macro_sources)
+        self._read(macros, problems)
+        declaring = [step for steps in self._declaring.values() for step in steps]
+        self._printed_lines = printed_declarations.new_lines(declaring, self.scope_of)
+        if self._printed_lines:  # which names are new is known only once all others are entered
+            self._read(macros, problems)
+        for step in self.steps:
+            if step.declares:
+                with self._keeping_errors(step.formula):
+                    printed_declarations.require_agreement(step, self.scope_of(step))
+
+    def _read(self, macros: Macros, problems: Sequence[Diagnostic]) -> None:
+        self.problems: list[tuple[Diagnostic, int | None]] = [
+            (problem, None) for problem in (*self.exercise.problems, *problems)
+        ]
+        self._declare(macros)
         self._adopt(list(self._cut()))
         self._define()
 
@@ -86,7 +102,7 @@ class Document:
         self._sections = Sections(self.exercise, inherited)
         self.scope: Scope = self._sections.whole
         self.declarations = Declarations(self.scope)
-        lines: list[Line] = []
+        lines = [line for found in self._printed_lines.values() for line in found]
         for row in rows_of(self.exercise):
             with self._keeping_errors():
                 lines.append(read_line(row))
@@ -118,7 +134,9 @@ class Document:
             steps: list[Step] = []
             with self._keeping_errors(number):
                 layout = parse(formula.source, self.scope.macros)
-                steps = self.cut(layout, number, before if formula.display else None)
+                steps = self._declarations_in(layout, number) or self.cut(
+                    layout, number, before if formula.display else None
+                )
                 self.layouts[number] = layout
             if formula.label and steps:
                 (last_in_line(steps) or steps[-1]).tags.append(formula.label)
@@ -128,6 +146,11 @@ class Document:
         self.problems += splits(self.exercise.formulas, self.layouts)
         for number in self.exercise.unchecked:
             self.layouts[number] = Layout(self.exercise.formulas[number].source, (), ())
+
+    def _declarations_in(self, layout: Layout, number: int) -> list[Step]:
+        steps = self._declaring[number] = printed_declarations.steps_of(layout, number)
+        is_new = number in self._printed_lines
+        return steps if is_new or not (steps and printed_declarations.is_claim(steps)) else []
 
     def _adopt(self, steps: list[Step]) -> None:
         self.steps = steps

@@ -11,11 +11,18 @@ MAX_BACKSPACES = 3  # as in \int\!\!\!\int; more would print one symbol over ano
 # Braces change the spacing or the limits of these.
 _SPACED = (Kind.BINARY, Kind.RELATION, Kind.PUNCTUATION, Kind.LARGE, Kind.SPACE)
 _FENCED = {fences: name for name, fences in TABLES.items()}
+_DOUBLED = {"<": r"\ll", ">": r"\gg"}
 _BOLD = {"": "bm", "rm": "bf", "op": "bf", "bf": "bf", "sf": "bmsf", "cal": "bmcal"}
 
 
 def text_of(node: Node) -> str:
     return node.text if isinstance(node, Atom) else ""
+
+
+def is_arg_sign(items: Items) -> bool:
+    """Whether these spell `arg min` or `arg max`."""
+    letters = "".join(text_of(node).strip("\\,; ") for node in _visible(items))
+    return letters in ("argmin", "argmax")
 
 
 def group(items: Items) -> Node:
@@ -44,7 +51,7 @@ def font_of(text: str, family: str, bold: bool) -> str | None:
     """The font in which a letter or number prints, or None if TeX has no such glyph."""
     if text.startswith("\\"):
         return "bm" if bold or family == "bf" else ""
-    if family in ("cal", "bb") and not text.isupper():
+    if family in ("cal", "bb") and not text.isupper() and (family, text) != ("bb", "1"):
         return None
     if not text[0].isalpha() and family in ("", "rm", "op"):
         return "bf" if bold else ""
@@ -52,10 +59,12 @@ def font_of(text: str, family: str, bold: bool) -> str | None:
 
 
 def append(items: list[Node], node: Node) -> None:
-    """Adds a node, joining `:=`, `...` and two `\\perp` into the one sign that each looks like."""
+    """Adds a node, joining `:=`, `<<`, `...` and two `\\perp` into the sign each looks like."""
     text = text_of(node)
     if text == "=" and items and text_of(items[-1]) == ":":
         node = Atom(Kind.RELATION, r"\coloneqq", start=items.pop().start, end=node.end)
+    elif text in _DOUBLED and items and text_of(items[-1]) == text:
+        node = Atom(Kind.RELATION, _DOUBLED[text], start=items.pop().start, end=node.end)
     elif text == "." and [text_of(item) for item in items[-2:]] == [".", "."]:
         items.pop()
         node = Atom(Kind.SYMBOL, r"\ldots", start=items.pop().start, end=node.end)

@@ -270,6 +270,8 @@ class Parser:
         match token.text, body:
             case r"\underset", [Atom(Kind.LARGE) as operator]:
                 return Scripted(operator, label, None)
+            case r"\underset", _ if nodes.is_arg_sign(body):
+                return Scripted(nodes.group(body), label, None)
             case (r"\underset", _) | (_, [Atom(Kind.RELATION)]):
                 return Annotated(token.text, body, label)
         message = f"`{token.typed}` can only put a remark above a relation sign"

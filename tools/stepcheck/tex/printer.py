@@ -103,6 +103,8 @@ def _atom(atom: Atom) -> str:
         return f"\\{atom.size}{side}{atom.text}"
     if atom.text == r"\coloneqq":
         return ":="
+    if (atom.font, atom.text) == ("bb", "1"):
+        return r"\mathbf{1}"  # amssymb has no such digit
     if bold := re.fullmatch("bm(.+)", atom.font):
         return rf"\boldsymbol{{{_FONT_COMMANDS[bold[1]]}{{{atom.text}}}}}"
     return f"{_FONT_COMMANDS[atom.font]}{{{atom.text}}}" if atom.font else atom.text

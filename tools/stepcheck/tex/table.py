@@ -30,7 +30,7 @@ _GLYPHS = {
         \alpha α  \beta β  \gamma γ  \delta δ  \epsilon ϵ  \varepsilon ε  \zeta ζ  \eta η
         \theta θ  \vartheta ϑ  \iota ι  \kappa κ  \varkappa ϰ  \lambda λ  \mu μ  \nu ν  \xi ξ
         \pi π  \varpi ϖ  \rho ρ  \varrho ϱ  \sigma σ  \varsigma ς  \tau τ  \upsilon υ  \phi ϕ
-        \varphi φ  \chi χ  \psi ψ  \omega ω  \ell ℓ  \hbar ℏ
+        \varphi φ  \chi χ  \psi ψ  \omega ω  \ell ℓ  \hbar ℏ  \Re ℜ  \Im ℑ
         \Gamma Γ  \Delta Δ  \Theta Θ  \Lambda Λ  \Xi Ξ  \Pi Π  \Sigma Σ  \Upsilon Υ  \Phi Φ
         \Psi Ψ  \Omega Ω  \varGamma 𝛤  \varDelta 𝛥  \varTheta 𝛩  \varLambda 𝛬  \varXi 𝛯
         \varPi 𝛱  \varSigma 𝛴  \varUpsilon 𝛶  \varPhi 𝛷  \varPsi 𝛹  \varOmega 𝛺
@@ -170,7 +170,7 @@ _SPELLINGS = r"""
     \boldsymbol \bm \pmb
     \mathit \mathnormal
     \mathcal \mathscr
-    \mathbb \Bbb
+    \mathbb \Bbb \mathbbm \mathds
     \text \textrm \mbox \textnormal \textup \textit \textsf \texttt
     \overset \stackrel
     \vec \overrightarrow

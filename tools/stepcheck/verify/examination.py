@@ -9,7 +9,14 @@ from itertools import takewhile
 from stepcheck.evaluate import Unevaluable
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Relation
-from stepcheck.language.claims import JUDGED_SIGNS, Claim, printed, qualifiers, sign_of
+from stepcheck.language.claims import (
+    JUDGED_SIGNS,
+    Claim,
+    printed,
+    qualifiers,
+    require_readable,
+    sign_of,
+)
 from stepcheck.language.declare.definitions import require_new
 from stepcheck.language.document import Document
 from stepcheck.language.reader.builtins import CONST
@@ -279,7 +286,7 @@ class Examination:
 
     def _said(self, step: Step) -> Finding:
         if sign_of(step) in JUDGED_SIGNS and step.left.tokens and step.right.tokens:
-            self.document.claim(step)
+            require_readable(step, self.document.scope_of(step))
         return Verdict.SAID, ""
 
 

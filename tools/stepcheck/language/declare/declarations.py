@@ -20,6 +20,7 @@ from stepcheck.language.declare.functions import (
     extreme_function,
 )
 from stepcheck.language.declare.narrowing import Narrowing, read_narrowing
+from stepcheck.language.names import words
 from stepcheck.language.names.patterns import Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.reader import calls, complex_numbers, dots
@@ -110,7 +111,7 @@ class Declarations:
     def _names(self, source: Excerpt) -> Iterator[tuple[Name, Span]]:
         for tokens in listed(fragment(source, self.scope.macros)):
             span = source.span(tokens[0].start if tokens else 0)
-            if (name := Name.of(tokens)) is None:
+            if (name := Name.of(words.with_first_joined(tokens))) is None:
                 remedy = "A name is one letter or \\mathrm{word}, with any scripts, as in S_W."
                 raise Diagnostic(span, f"`{spelled(tokens)}` is not a name", remedy)
             yield name, span
@@ -119,9 +120,15 @@ class Declarations:
         self, name: Name, span: Span, kind: Kind, make: Callable[[Binding], Symbol]
     ) -> Binding:
         pattern = Pattern(name, self.scope.vocabulary, kind in ("function", "density"))
-        binding: Binding = Binding(
-            pattern, span, kind, Lazy(lambda: make(binding), span, str(name))
-        )
+
+        def meaning() -> Symbol:
+            in_arguments = name.bracket and words.holds_a_word(name.bracket.inner, self.scope)
+            if in_arguments or words.is_also_product(name.head, self.scope):
+                remedy = r"Set a name of several letters upright, as in `\mathrm{rate}`."
+                raise Diagnostic(span, f"letters in `{name}` could be a product", remedy)
+            return make(binding)
+
+        binding: Binding = Binding(pattern, span, kind, Lazy(meaning, span, str(name)))
         self.scope.add(binding)
         self.meanings.append(binding.meaning)
         return binding

@@ -11,6 +11,7 @@ from stepcheck.ir.shapes import ONE
 from stepcheck.language.declare.declarations import Declarations, axes_of, parameters_of, slots_of
 from stepcheck.language.declare.implicit import define_implicitly, unknown_of
 from stepcheck.language.declare.recursions import Definition
+from stepcheck.language.names import words
 from stepcheck.language.names.patterns import PRIME, Name, Pattern
 from stepcheck.language.names.scope import Binding, Lazy, Scope
 from stepcheck.language.reader import antiderivatives, calls, differentials
@@ -47,15 +48,19 @@ def defined_name(step: Step) -> tuple[Name, Undo]:
             tokens, undo = _unbracketed(tuple(base)), _root
         case [*base, Token("sup", _, [[Token(text="2")]]), Token("bracket") as arguments]:
             tokens, undo = (*base, arguments), _root
-    name = Name.of(tokens)
+    name = Name.of(words.with_first_joined(tokens))
     power = name and name.sup and (name.sup[0].kind == "number" or name.sup[0].text in TRANSPOSES)
     if name is None or power:
-        raise Diagnostic(
-            step.span,
-            f"`{step.left.text}` is not a name, so it cannot be defined",
-            "Put a new name on the left, or make this a claim with `=`.",
-        )
+        raise _no_name(step)
     return name, undo
+
+
+def _no_name(step: Step) -> Diagnostic:
+    return Diagnostic(
+        step.span,
+        f"`{step.left.text}` is not a name, so it cannot be defined",
+        "Put a new name on the left, or make this a claim with `=`.",
+    )
 
 
 def _unbracketed(tokens: Tokens) -> Tokens:
@@ -98,6 +103,8 @@ def define(step: Step, declarations: Declarations) -> Binding:
     if unknown := unknown_of(step):
         return define_implicitly(step, unknown, declarations, partial(_equation, step, scope))
     name = defined_name(step)[0]
+    if words.is_also_product(name.head, scope):
+        raise _no_name(step)
     span = step.left.source.span(name.head.start)
 
     def body_of(case: Step) -> Expr:
@@ -171,6 +178,8 @@ def require_new(step: Step, binding: Binding, scope: Scope) -> None:
     if unknown_of(step):
         return
     name = defined_name(step)[0]
+    if words.is_also_product(name.head, scope):  # its letters may have been defined since
+        raise _no_name(step)
     reader = Reader(scope, step.left.source)
     computed = any(token.kind == "binary" for tokens in name.arguments for token in tokens)
     for other in calls.candidates(reader, name):

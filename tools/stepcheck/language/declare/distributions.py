@@ -7,15 +7,15 @@ from itertools import combinations
 from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind, LawName
-from stepcheck.ir.nodes import Cases, Expr, Law, Ref, Relation, Symbol
+from stepcheck.ir.nodes import Cases, Law, Ref, Relation, Symbol
 from stepcheck.ir.runs import axes_of
-from stepcheck.ir.shapes import Shape
 from stepcheck.language.names.scope import Distribution, Lazy, Scope
 from stepcheck.language.reader import expectations
 from stepcheck.language.reader import variables as lists
+from stepcheck.language.reader.laws import named_law, restricted
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.check_block import Line, call_of
-from stepcheck.language.syntax.tokens import Tokens, arguments_of, fragment, listed, spelled
+from stepcheck.language.syntax.tokens import Tokens, fragment, listed, spelled
 from stepcheck.source import Diagnostic, Excerpt, Span
 
 
@@ -40,7 +40,7 @@ def read_distribution(line: Line, scope: Scope) -> Distribution:
 
     def own_law() -> Law:
         with reader.located(names[0]):
-            law = _restricted(_law(named.value, line.head, scope))
+            law = restricted(_law(named.value, line.head, scope))
         if law.name != LawName.DENSITY or not lists.names_several(reader, names):
             return law
         # A density in one member, such as p(x_n), is that of independent members.
@@ -129,21 +129,6 @@ def _variables(reader: Reader, names: Tokens) -> tuple[Symbol, ...]:
     return tuple(dict.fromkeys(run.symbol for run in runs))
 
 
-def _restricted(law: Law) -> Law:
-    """The law without the values that a `where` excludes."""
-    for variable in law.variables:
-        if tests := build.allowed(build.ref(variable)):
-            if law.name != LawName.DENSITY or not (variable.domain and variable.domain.is_discrete):
-                raise build.Misfit(
-                    f"this law would give {variable} values that its `where` excludes"
-                )
-            density = law.parameters[0]
-            if not density.free_indices:
-                tests = tuple(map(build.for_all_indices, tests))
-            law = replace(law, parameters=(build.multiply(build.indicator(tests), density),))
-    return law
-
-
 def _variable(reader: Reader, name: Tokens) -> Symbol:
     symbol = expectations.variable(reader, name, reader.peek())
     if not symbol.domain or symbol.kind == Kind.SIZE:
@@ -156,7 +141,8 @@ def _law(variables: tuple[Symbol, ...], source: Excerpt, scope: Scope) -> Law:
     word, inside = call_of(source)
     word = "normal" if word == r"\mathcal{N}" else word
     if word in LAWS and inside:
-        law = _named(word, variables, inside, scope)
+        parameters = fragment(inside, scope.macros)
+        law = named_law(word, variables, Reader(scope, inside), parameters, inside.span())
     else:
         density = Reader(scope, source).read(fragment(source, scope.macros))
         if not (density.shape.is_scalar and density.free.issuperset(variables)):
@@ -165,19 +151,3 @@ def _law(variables: tuple[Symbol, ...], source: Excerpt, scope: Scope) -> Law:
     if loose := set(law.free_indices) - set(variables):
         raise Diagnostic(source.span(), f"the index {loose.pop()} is not one of the variable's")
     return law
-
-
-def _named(word: str, variables: tuple[Symbol, ...], source: Excerpt, scope: Scope) -> Law:
-    kind, shapes = LAWS[word].support.kind, LAWS[word].parameters
-    if [variable.kind for variable in variables] != [kind]:
-        raise Diagnostic(source.span(), f"`{word}` is the law of one symbol of type {kind}")
-    wanted = shapes(variables[0].shape)
-    pieces, separators = arguments_of(fragment(source, scope.macros))
-    pieces = pieces[separators[:1] == (r"\mid",) :]  # the variable itself may stand before a bar
-    values = [
-        build.like(Reader(scope, source).read(piece), Expr(shape=shape))
-        for piece, shape in zip(pieces, wanted, strict=False)
-    ]
-    if len(pieces) != len(wanted) or not all(map(Shape.unify, wanted, (v.shape for v in values))):
-        raise Diagnostic(source.span(), f"this law takes {' and '.join(map(str, wanted))}")
-    return Law(variables, LawName(word), tuple(values))

@@ -17,11 +17,12 @@ from stepcheck.ir.nodes import (
 )
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.names.patterns import index_units
-from stepcheck.language.reader import calls, dots, substitution
+from stepcheck.language.reader import calls, dots, expectations, substitution
 from stepcheck.language.syntax.tokens import (
     GROUPING,
     Token,
     Tokens,
+    has_relation,
     listed,
     word,
 )
@@ -48,12 +49,25 @@ def bracket(reader: Reader) -> Expr:
     if len(members) == 2 and token.text == r"\langle":
         left, right = (reader.read(member, token) for member in members)
         return build.multiply(build.transpose(left), right)
+    if len(members) == 1 and token.text == r"\langle" and expectations.is_angled(reader, token):
+        return expectations.angled(reader, token)
     value = reader.read(token.inner, token)
     if token.text == r"\left." or substitution.at_evaluation_point(reader):
         return substitution.evaluated(reader, value)
     if token.text not in GROUPING:
         return _enclosed(reader, token.text, value)
     return _entry(reader, value) if reader.peek().kind == "sub" else value
+
+
+def entry_of_call(reader: Reader, value: Expr) -> Expr:
+    """`f(\\mathbf{a})_k`, if a subscript follows the call of a function with array values."""
+    sub, is_call = reader.peek(), reader.peek(-1).kind == "bracket"
+    if not is_call or sub.kind != "sub" or value.shape.is_scalar or has_relation(sub.inner):
+        return value
+    if ONE not in value.shape and reader.peek(1).kind == "sup":
+        remedy = "Use brackets to show which is meant."
+        raise reader.error(sub, "this superscript may be the matrix's or the entry's", remedy)
+    return _entry(reader, value)
 
 
 def _entry(reader: Reader, array: Expr) -> Expr:

@@ -89,6 +89,8 @@ def named(reader: Reader) -> Expr:
         return _filled(reader, _PATTERNS[bold[1] or bold[2]], head)
     if use.bracket and expectations.is_average(head):
         return expectations.read(reader, head)
+    if expectations.is_average(head) and (average := expectations.unbracketed(reader, head)):
+        return average
     if use.bracket and not use.sub and not use.sup:
         arguments, separators = arguments_of(use.bracket.inner)
         form = (head.text, *separators)

@@ -12,13 +12,13 @@ from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Apply, Cases, Count, Expr, Reduce, Ref
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.names.patterns import Name, units
-from stepcheck.language.reader import sums
+from stepcheck.language.reader import intervals, sums
 from stepcheck.language.syntax.tokens import Token, has_relation, listed, signs_of, word
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
-INDICATORS = ("I", word("I"), r"\mathbb{I}", r"\mathbf{1}")
+INDICATORS = ("I", word("I"), r"\mathbb{I}", r"\mathbf{1}", r"\mathbb{1}", "1")
 
 
 def extreme_place(reader: Reader) -> Expr | None:
@@ -62,6 +62,11 @@ def indicator(reader: Reader) -> Expr | None:
     use, end = Name.at(reader.tokens, reader.at)
     if use.head.text not in INDICATORS or use.sup:
         return None
+    if use.bracket and intervals.is_interval(use.sub) and not has_relation(use.sub[0].inner):
+        reader.at, member = end, reader.read(use.bracket.inner, use.bracket)
+        build.require(member.shape.is_scalar, "only a scalar can lie in an interval")
+        ends = intervals.conditions(reader, member, replace(use.head, text=r"\in"), use.sub[0])
+        return Cases(((tuple(ends), UNIT), ((), ZERO)))
     condition = use.sub or (use.bracket.inner if use.bracket else ())
     match condition:
         case [Token("bracket", _, [inside])]:

@@ -7,14 +7,14 @@ derivative along those directions.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Domain, Expr, Ref, Substitute, Symbol, sources, walk
-from stepcheck.language.syntax.tokens import word
+from stepcheck.language.syntax.tokens import Tokens, word
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
@@ -38,6 +38,12 @@ def at_differential(reader: Reader) -> bool:
     token = reader.peek()
     is_d = token.text in ("d", word("d")) and not any(reader.scope.candidates(token.text))
     return is_d and reader.peek(1).kind in ("letter", "bracket", "function")
+
+
+def without_ds(reader: Reader) -> Tokens:
+    """The tokens with `x` for each `dx` on their main line, which has its symbols and shape."""
+    tokens = reader.tokens
+    return tuple(t for at, t in enumerate(tokens) if not at_differential(replace(reader, at=at)))
 
 
 def differential(reader: Reader) -> Expr | None:

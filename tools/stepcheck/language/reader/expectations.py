@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,14 @@ from stepcheck.ir.kinds import LawName
 from stepcheck.ir.nodes import Average, Expr, Law, Symbol, sources, varied
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader import calls, gaussian_models, probabilities
+from stepcheck.language.reader.laws import under_average
 from stepcheck.language.syntax.tokens import Token, Tokens, listed
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
 _OPERATOR = re.compile(r"\\math(?:bb|rm)\{(E|[Vv]ar|[Cc]ov|V)\}")
+_SIGNS = ("+", "-", r"\pm", r"\mp")
 
 
 def is_average(token: Token) -> bool:
@@ -28,28 +31,90 @@ def read(reader: Reader, head: Token) -> Expr:
     subscript, exponent, bracket = reader.script("sub"), reader.script("sup"), reader.take()
     pieces, conditions = probabilities.sides_of_bar(bracket.inner)
     operands = [reader.read(piece, bracket) for piece in pieces]
-    name = head.text.lower().partition("{")[2][0]
-    if len(pieces) > (2 if name == "c" else 1):
+    value = _moment(reader, head, operands, subscript, conditions, bracket)
+    return build.power(value, reader.read(exponent)) if exponent else value
+
+
+def unbracketed(reader: Reader, head: Token) -> Expr | None:
+    """`\\mathbb{E} x y`, which reaches to the next operator or average."""
+    inner = replace(reader)
+    subscript, exponent = inner.script("sub"), inner.script("sup")
+    if not inner.at_factor() or _initial(head) == "c":
+        return None
+    operand = inner.term(lambda: inner.peek().kind == "binary" or is_average(inner.peek()))
+    value, reader.at = _moment(reader, head, [operand], subscript, [], head), inner.at
+    random = {symbol for d in reader.scope.distributions for symbol in d.variables.value}
+    if _rest_of_term(inner).free & random.union(operand.free - value.free):
+        raise reader.error(head, f"it is unclear how far this {head} reaches", "Add brackets.")
+    return build.power(value, reader.read(exponent)) if exponent else value
+
+
+def _rest_of_term(reader: Reader) -> Expr:
+    """Up to the next average without brackets, which looks ahead for itself."""
+
+    def at_operator() -> bool:
+        return reader.peek().kind == "binary" and reader.peek().text not in _SIGNS
+
+    def at_unbracketed() -> bool:
+        use = Name.at((*reader.tokens, Token("end")), reader.at + 1 if at_operator() else reader.at)
+        return is_average(use[0].head) and not use[0].bracket
+
+    if at_operator():
+        reader.take()
+    elif not reader.at_factor():
+        return build.UNIT
+    return reader.signed(lambda: reader.term(at_unbracketed))
+
+
+def is_angled(reader: Reader, bracket: Token) -> bool:
+    """Whether angle brackets are an average. With a bar inside they may be a bra and a ket."""
+    has_bar = any(token.kind == "bar" for token in bracket.inner)
+    is_random = bool(reader.scope.distributions) or reader.peek().kind == "sub"
+    return is_random and not (has_bar and bracket.inner[0].kind != "bar")
+
+
+def angled(reader: Reader, bracket: Token) -> Expr:
+    head = Token("letter", r"\mathbb{E}", (), bracket.start, bracket.end)
+    operand = reader.read(bracket.inner, bracket)
+    return _moment(reader, head, [operand], reader.script("sub"), [], bracket)
+
+
+def _initial(head: Token) -> str:
+    return head.text.lower().partition("{")[2][0]
+
+
+def _moment(
+    reader: Reader,
+    head: Token,
+    operands: list[Expr],
+    subscript: Tokens,
+    conditions: list[Tokens],
+    near: Token,
+) -> Expr:
+    if len(operands) > (2 if _initial(head) == "c" else 1):
         raise Misfit(f"{head} has too many arguments")
+    stated = list(map(_normalised, under_average(reader, subscript)))
+    if stated and conditions:
+        raise Misfit(f"put the condition of this {head} in the distribution under it")
 
     def mean(body: Expr) -> Expr:
-        if not subscript and (value := probabilities.average(reader, body, conditions, bracket)):
+        if stated:
+            return Average(body, _ordered(stated), shape=body.shape)
+        if not subscript and (value := probabilities.average(reader, body, conditions, near)):
             return value
         if posterior := gaussian_models.posterior(reader, body, subscript, conditions):
             return posterior
-        given = {variable(reader, piece, bracket) for piece in conditions}
+        given = {variable(reader, piece, near) for piece in conditions}
         laws = _laws(reader, body, subscript, given, head)
         unreached = _random(reader, subscript, head) - given - body.free
         if not (laws or (unreached and sources(body))):
             return body
         return Average(body, laws, unreached=unreached, shape=body.shape)
 
-    if name == "e":
-        value = mean(operands[0])
-    else:
-        centred = [build.subtract(operand, mean(operand)) for operand in operands]
-        value = mean(build.multiply(centred[0], build.transpose(centred[-1])))
-    return build.power(value, reader.read(exponent)) if exponent else value
+    if _initial(head) == "e":
+        return mean(operands[0])
+    centred = [build.subtract(operand, mean(operand)) for operand in operands]
+    return mean(build.multiply(centred[0], build.transpose(centred[-1])))
 
 
 def variable(reader: Reader, tokens: Tokens, near: Token) -> Symbol:
@@ -116,6 +181,14 @@ def summed_out(body: Expr, variables: list[Symbol]) -> Expr:
         over = build.total if symbol.domain.is_discrete else build.integral
         body = over(body, build.ref(symbol))
     return body
+
+
+def _normalised(law: Law) -> Law:
+    """Any function can stand in a subscript, and it weighs the values only in proportion."""
+    if law.name != LawName.DENSITY:
+        return law
+    mass = summed_out(law.parameters[0], list(law.variables))
+    return replace(law, parameters=(build.divide(law.parameters[0], mass),))
 
 
 def _restricted(law: Law, kept: list[Symbol], given: set[Symbol]) -> Law:

@@ -22,12 +22,14 @@ from stepcheck.ir.nodes import (
     walk,
 )
 from stepcheck.ir.runs import Run
+from stepcheck.language.names import words
 from stepcheck.language.names.patterns import INCREMENTS, PRIME, increment
 from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader import (
     brackets,
     builtins,
     calls,
+    choices,
     complex_numbers,
     derivatives,
     dots,
@@ -127,7 +129,16 @@ class Reader:
     def over(self, tokens: Tokens) -> Reader:
         if any(token.text in INCREMENTS for token in tokens):
             tokens = self._with_increments(tokens)
+        tokens = self._with_words(tokens)
         return Reader(self.scope, self.source, tokens, limited=self.limited, memo=self.memo)
+
+    def _with_words(self, tokens: Tokens) -> Tokens:
+        joined = words.with_names_joined(tokens, self.scope)
+        for token in joined if len(joined) < len(tokens) else ():
+            if words.is_also_product(token, self.scope):
+                message = f"`{token}` is ambiguous: it is a name, and so is each of its letters"
+                raise self.error(token, message, rf"Call it `\mathrm{{{token}}}`.")
+        return joined
 
     def _with_increments(self, tokens: Tokens) -> Tokens:
         """`\\Delta H` is one letter where it is a name, and otherwise a product."""
@@ -290,6 +301,8 @@ class Reader:
             raise self.error(token, "something is missing here", "Complete the expression.")
         with self.located(token):
             value = _PRIMARIES[token.kind](self)
+            if token.kind in ("letter", "function"):
+                value = brackets.entry_of_call(self, value)
             if primes.is_primed(token, self.peek()) and primes.is_of_scalars(value):
                 value = primes.derivative(value, self.take())
             while True:
@@ -323,6 +336,8 @@ class Reader:
         return not self.scope.plain((mark,)) and any(not part.shape.is_scalar for part in parts)
 
     def _number(self) -> Expr:
+        if self.peek().text == "1" and (indicator := choices.indicator(self)):
+            return indicator
         token = self.take()
         if len(token.text) > MAX_DIGITS:
             raise self.error(token, f"a number may have at most {MAX_DIGITS} digits")

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from stepcheck.language.names import words
 from stepcheck.language.names.patterns import Name, increment
 from stepcheck.language.syntax.tokens import (
     Tokens,
+    arguments_of,
     of_layout,
     word,
 )
@@ -18,6 +20,8 @@ from stepcheck.tex import parse
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
+_FUNCTION_LETTERS = ("p", "q", "f", "g", "h")
+
 
 def undeclared(reader: Reader, use: Name) -> Diagnostic:
     span, letter = reader.source.span(use.head.start), use.head.text
@@ -26,9 +30,14 @@ def undeclared(reader: Reader, use: Name) -> Diagnostic:
         return Diagnostic(span, f"{joined} is not declared", remedy)
     if letter == r"\mathbb{E}":
         return Diagnostic(span, "an expectation needs brackets", r"Write \mathbb{E}[...].")
+    if function := _function(reader, use):
+        remedy = rf"Define it with `{function} \equiv ...`, or declare it in a `check` block."
+        if function.head.text in ("N", r"\mathcal{N}"):
+            remedy = rf"The Gaussian density is `\mathcal{{N}}(x \mid \mu, \Sigma)`. {remedy}"
+        return Diagnostic(span, f"{function} is not declared", remedy)
     transposed = bool(use.sup) and use.sup[-1].text in ("T", word("T"), r"\top")
     is_power = transposed or all(token.kind in ("number", "binary") for token in use.sup)
-    called = use.bracket if letter in ("p", "q", "f", "g", "h") else None
+    called = use.bracket if letter in _FUNCTION_LETTERS else None
     name = Name(use.head, use.sub, () if is_power else use.sup, called)
     kind = "positive" if called and use.is_density else "function(real)" if called else "real"
     if transposed or "mathbf" in letter or "boldsymbol" in letter:
@@ -43,6 +52,18 @@ def undeclared(reader: Reader, use: Name) -> Diagnostic:
     if others := [other for other in _unknown_letters(reader) if other != letter]:
         remedy += f"\nAlso undeclared in this formula: {', '.join(others)}."
     return Diagnostic(span, f"{name} is not declared", remedy)
+
+
+def _function(reader: Reader, use: Name) -> Name | None:
+    """`KL(q \\| p)` or `N(\\mu, \\Sigma)`, whose first letter is no factor of a product."""
+    rest = tuple(token for token in reader.tokens if token.start >= use.head.start)
+    call = Name.at(words.with_first_joined(rest))[0] if rest else use
+    if not call.bracket or call.head.text in _FUNCTION_LETTERS:
+        return None
+    if call.head == use.head and any(reader.scope.candidates(use.head.text)):
+        return None  # a near miss of a known name
+    is_word = call.head != use.head and not any(map(reader.scope.bindings.get, call.head.text))
+    return call if is_word or arguments_of(call.bracket.inner)[1] else None
 
 
 def _unknown_letters(reader: Reader) -> list[str]:

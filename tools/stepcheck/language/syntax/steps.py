@@ -53,6 +53,8 @@ class Step:
     is_aside: bool = False
     # Something printed beside it that keeps it from being judged.
     obstacle: Diagnostic | None = None
+    # Whether it is a printed declaration, such as `x \in \mathbb{R}^d`.
+    declares: bool = False
 
     @property
     def span(self) -> Span:
@@ -82,6 +84,8 @@ class Step:
     @property
     def role(self) -> str:
         """One of `notes.ROLES`, or "claim"."""
+        if self.declares:
+            return "say"
         noted = [note.keyword for note in self.notes if note.keyword in ROLES]
         return noted[0] if noted else "def" if self.sign.text in DEFINING_SIGNS else "claim"
 

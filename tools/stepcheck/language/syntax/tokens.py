@@ -25,13 +25,15 @@ HALF_OPEN = ("[)", "(]")
 DOTS = (r"\ldots", r"\cdots")
 GROUPING = ("(", "[", r"\{")
 CONDITION_WORDS = ("if", "for", "when", "whenever", "provided", "provided that", "for all")
-CONCLUDING_WORDS = ("so", "so that", "hence", "thus", "therefore", "and so", "and hence")
+_THEREFORE = ("so", "hence", "thus", "therefore")
+CONCLUDING_WORDS = (*_THEREFORE, "so that", *(f"and {each}" for each in _THEREFORE))
 LINKING_WORDS = (*CONCLUDING_WORDS, "and", "where", "with", "while")
 REASON_WORDS = ("since", "because", "using")
 _OTHER_WORDS = ("or", "as", "otherwise", "else", "iff", "unless")
 _PROSE_WORDS = (*CONDITION_WORDS, *LINKING_WORDS, *REASON_WORDS, *_OTHER_WORDS)
 _ACCENTS = {r"\widehat": r"\hat", r"\widetilde": r"\tilde", r"\overline": r"\bar"}
 _FONTS = {"bm": r"\boldsymbol", "bmsf": r"\boldsymbol\mathsf", "bmcal": r"\boldsymbol\mathcal"}
+_PARTS = (r"\Re", r"\Im")
 _SIDES = {"|": (r"\lvert", r"\rvert"), r"\|": (r"\lVert", r"\rVert")}
 # Typed forms that a check block or a note accepts. Each keeps its length, and so every column.
 _PLAIN = {">=": "≥ ", "<=": "≤ ", "!=": "≠ ", "==": "= ", "->": "→ ", "inf": "∞  ", "and": ",  "}
@@ -178,6 +180,9 @@ def _matched(stream: Iterable[Token], source: Excerpt) -> Tokens:
             opener, inside = done[at], unmarked(done[at + 1 :])
             done[at:] = [Token("bracket", text, (inside,), opener.start, token.end)]
             continue
+        if token.text in _PARTS:
+            is_set = token.text == r"\Re" and done and done[-1].text in (r"\in", r"\notin")
+            token = replace(token, text=r"\mathbb{R}" if is_set else word(token.text[1:]))
         if token.kind == "open":
             opened.append(len(done))
             if len(opened) > MAX_BRACKET_DEPTH:
