@@ -13,6 +13,8 @@ from stepcheck.tex.tree import Atom, Group, Items, Kind
 
 # LaTeX longer than this may be wider than a phone, and so may scroll by itself.
 _LONG = 40
+# And longer than this, wider than a desktop's column, so it is cut inside its brackets too.
+_TOO_LONG = 180
 # So many symbols are not cut off from the next term.
 _SHORT = 4
 
@@ -28,13 +30,18 @@ def maths(items: Items, mark: str = "", large: bool = False) -> Html:
 
 
 def _pieces(items: Items) -> Iterator[Items]:
+    for piece in _cut(items, 0):
+        yield from _cut(piece, 1) if len(latex(piece)) > _TOO_LONG else [piece]
+
+
+def _cut(items: Items, deepest: int) -> Iterator[Items]:
     start = depth = bars = 0
     for end, item in enumerate(map(nucleus, items[:-1]), 1):
         if isinstance(item, Atom):
             depth += {Kind.OPEN: 1, Kind.CLOSE: -1}.get(item.kind, 0)
-            bars += item.kind is Kind.BAR and depth == 0
+            bars += item.kind is Kind.BAR and depth <= deepest
             sign = item.kind is Kind.RELATION or (item.text in ("+", "-") and end - start > _SHORT)
-            if (sign or item.text.endswith("quad")) and depth == 0 and bars % 2 == 0:
+            if (sign or item.text.endswith("quad")) and depth <= deepest and bars % 2 == 0:
                 yield (*items[start:end], Group(()))
                 start = end
     yield items[start:]
