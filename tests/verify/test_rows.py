@@ -37,3 +37,10 @@ def test_cases_that_overlap_must_agree(check, text, right, wrong):
     result = check(text.replace("@", wrong), NAMES)
     assert result.verdicts == ["false"]
     assert "two rows of `cases`" in result.details
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("n + n + 0", "checked"), ("N", "false")])
+def test_a_row_after_a_listed_range_continues_the_claim(check, last, verdict):
+    rows = rf"n + n &= 2 n, \quad n = 2, \ldots, N \\ &= {last}"
+    result = check(rf"$$\begin{{aligned}} {rows} \end{{aligned}}$$", NAMES)
+    assert result.verdicts == ["checked", verdict]

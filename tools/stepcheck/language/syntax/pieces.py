@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stepcheck.language.syntax.tokens import Token, Tokens, has_relation, listed, split, unmarked
+from stepcheck.language.syntax.tokens import (
+    DOTS,
+    Token,
+    Tokens,
+    has_relation,
+    listed,
+    split,
+    unmarked,
+)
 
 FORWARD, BACKWARD, BOTH_WAYS = ARROWS = (r"\Rightarrow", r"\Leftarrow", r"\iff")
 _BOTH_WAYS_IN_WORDS = ("iff", "if and only if")
@@ -42,10 +50,14 @@ def pieces_of(tokens: Tokens) -> Iterator[Piece]:
     columns = dict(_aligned_signs(tokens))
     piece: list[Token] = []
     row = first_row = last_row = 0
-    set_off = follows = False
+    set_off = follows = after_dots = False
     for at, token in enumerate((*tokens, Token("end", "."))):
         is_mark = token.kind in _MARKS
-        if piece and (_breaks(piece, tokens[at:], follows) if is_mark else _separates(token)):
+        ends_listing = after_dots and follows and token.kind == "row"
+        if piece and (
+            ends_listing or (_breaks(piece, tokens[at:], follows) if is_mark else _separates(token))
+        ):
+            after_dots = piece[-1].text in DOTS
             bare = _unwrapped(tuple(piece))
             for at_comma, part in enumerate(filter(None, listed(bare))):
                 column = next((columns[t.start] for t in part if t.start in columns), 0)
