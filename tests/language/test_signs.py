@@ -111,6 +111,7 @@ def test_true_claims_in_those_places_pass(check, formula, steps):
         ("$$x = x$$\n\n$$+ y$$", "runs on"),
         ("| a | b | c |\n|-|-|-|\n| $x$ | $=$ | $2x$ |", "runs on"),
         ("```{eval-rst}\n.. math:: x = 2x\n```", "not read"),
+        (":::{eval-rst}\n.. math:: x = 2x\n:::", "not read"),
     ],
 )
 def test_a_sign_that_has_no_place_is_refused(check, text, cause):

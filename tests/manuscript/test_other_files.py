@@ -98,6 +98,8 @@ def test_jekylls_inline_formula_does_not_break_a_chain(check):
         ),
         ("n.tex", "\\newenvironment{eq}{\\[}{\\]}\\begin{eq}1 = 2\\end{eq}", "not read"),
         ("n.tex", "\\begin{IEEEeqnarray}{c}1 = 2\\end{IEEEeqnarray}", "not read"),
+        ("n.tex", "$1 = 1$ \\begin{mine}(a + b)^2 \\le a^2\\end{mine}", "not read"),
+        ("n.tex", "$1 = 1$ then \\mine{\\frac{1}{2} = 1}", "not read"),
         ("n.tex", "\\def\\x{1}$\\x = 1$ \\renewcommand{\\x}{2} $\\x = 1$", "another definition"),
         ("n.tex", "\\let\\sin\\cos $\\sin 0 = 0$", "\\let"),
         ("n.tex", "$1$ = $2$", "runs on"),
@@ -107,6 +109,15 @@ def test_what_is_not_read_is_refused(check, name, text, words):
     result = check(text, name=name)
     assert result.status == 2
     assert words in result.details
+
+
+def test_environments_of_text_and_drawings_are_not_taken_for_maths(check):
+    text = r"""\newcommand{\half}{\frac{1}{2}}
+\begin{center}$\half = 0.5$\end{center}
+\begin{figure}\includegraphics[width=3cm]{a}\end{figure}
+\begin{tikzpicture}\draw[color=red] (0,0) -- (1,1);\end{tikzpicture}
+"""
+    assert check(text, name="n.tex").status == 0
 
 
 def test_a_place_in_a_notebook_names_its_cell(write, run, check):

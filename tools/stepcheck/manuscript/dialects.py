@@ -6,7 +6,14 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
 from stepcheck.manuscript.delimiters import FORMULA
-from stepcheck.manuscript.directives import CODE, after_options, as_math, push_title
+from stepcheck.manuscript.directives import (
+    CODE,
+    RST_MATHS,
+    after_options,
+    as_math,
+    push_title,
+    refuse_rst_maths,
+)
 from stepcheck.manuscript.places import LostBlock
 
 CHECK_COMMENT = re.compile(r"<!--[ \t]*check[ \t]*$", re.MULTILINE | re.IGNORECASE)
@@ -77,6 +84,10 @@ def _div(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     if silent:
         return True
     name, title, source = div[2], div[3], state.env["source"]
+    if name == "eval-rst":
+        last = _closing(state, rf"^{div[1]}+\s*$", first + 1, limit) or limit
+        if RST_MATHS.search(state.getLines(first + 1, last, 0, True)):
+            refuse_rst_maths(state, first)
     if name not in (*CODE, "math", "check"):
         push_title(state, title or "", first)
         state.line = after_options(state, first + 1, limit) if name else first + 1

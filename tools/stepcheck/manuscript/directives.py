@@ -37,6 +37,7 @@ CODE = frozenset(
         "perl",
     ]
 )
+RST_MATHS = re.compile(r"math::|:math:")
 _OUR_BLOCKS = re.compile(r"(?:```|~~~)\s*(?:check|\{?math)|<!--\s*check|:::+\s*\{math|\\newcommand")
 
 
@@ -56,13 +57,17 @@ def directive(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     name, title, start = named[1] or named[2], named[3], after_options(state, first + 1, after - 1)
     if name == "math" and not title:
         as_math(state, first, after)
-    elif name == "eval-rst" and re.search(r"math::|:math:", fence.content):
-        source, remedy = state.env["source"], "Write the formulas in Markdown."
-        source.complain(source.span(first), "formulas in reStructuredText are not read", remedy)
+    elif name == "eval-rst" and RST_MATHS.search(fence.content):
+        refuse_rst_maths(state, first)
     elif FORMULA.search(f"{title} {fence.content}") or _OUR_BLOCKS.search(fence.content):
         state.tokens.pop()
         _quote(state, title, first, start, after)
     return True
+
+
+def refuse_rst_maths(state: StateBlock, first: int) -> None:
+    source, remedy = state.env["source"], "Write the formulas in Markdown."
+    source.complain(source.span(first), "formulas in reStructuredText are not read", remedy)
 
 
 def as_math(state: StateBlock, first: int, after: int) -> None:

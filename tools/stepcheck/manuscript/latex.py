@@ -24,6 +24,11 @@ _DISPLAYS = re.compile(r"(?:align|alignat|eqnarray|equation|flalign|gather|multl
 # Only what these hold goes to the reader of formulas, which does not know their names.
 _WRAPPERS = re.compile(r"math|displaymath|dmath\*?")
 _UNREAD = re.compile(r"(?:IEEEeqnarray|empheq|(?:sub)?numcases|xx?alignat|dgroup|darray)\*?")
+# Maths that an unseen package opens shows itself: by a relation among no words, or by a command.
+_WORDLESS = re.compile(
+    r"(?:\\(?!begin\b|end\b)[a-zA-Z]++|\\[^a-zA-Z(\[]|[a-zA-Z]{1,3}+(?![a-zA-Z])|[^a-zA-Z\\$%])*+"
+)
+_MATHS_ONLY = frozenset(["frac", "dfrac", "tfrac", "sum", "prod", "int", "sqrt", "left", "mathbf"])
 _VERBATIM = re.compile(r"(?:[BL]?[vV]erbatim|lstlisting|minted|comment|filecontents)\*?")
 _MAKES_MATHS = re.compile(
     rf"(?<!\\)\\[\[(]|\\(?:input|include)\b|\\(?:equation|align|gather)\b"
@@ -177,6 +182,9 @@ class _File:
             return named.end()
         if f"\\{name}" in self.page.makers:
             self.hidden(f"\\{name}", start)
+        elif name in _MATHS_ONLY:
+            message = f"`\\{name}` stands in a formula that is not read"
+            self.complain(start, message, "Write the formula with `$`, `equation` or `align`.")
         elif name in _LEVELS:
             self.page.headings.append(Heading(self.passage.span(start), _LEVELS.index(name) + 1))
         elif name == "ensuremath" and (end := group_end(self.text, after)):
@@ -203,6 +211,14 @@ class _File:
             body = (start, stop) if _DISPLAYS.fullmatch(name) else inner
             self.formula(start, stop, body, display=name != "math")
             return stop
+        elif (
+            name != "document"
+            and (wordless := _WORDLESS.match(self.text, after))
+            and self.text.startswith(closer, wordless.end())
+            and re.search(RELATION, wordless[0])
+        ):
+            self.hidden(name, start)
+            return wordless.end()
         return None
 
     def delimited(self, opener: str, start: int) -> int | None:
