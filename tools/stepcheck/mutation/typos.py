@@ -54,7 +54,7 @@ class Typo:
 
 
 @dataclass(frozen=True)
-class _Place:
+class Place:
     tokens: Tokens
     # "limit" under or over a large operator, "sub", "sup", or "" for the main line.
     script: str
@@ -72,7 +72,7 @@ class _Place:
 Change = tuple[str, int, int, Tokens]
 
 
-def _signs(place: _Place) -> Iterator[Change]:
+def _signs(place: Place) -> Iterator[Change]:
     for at, token in enumerate(place.tokens):
         if token.text == "+":
             yield "sign", at, at + 1, (replace(token, text="-"),)
@@ -81,11 +81,11 @@ def _signs(place: _Place) -> Iterator[Change]:
             yield "sign", at, at + 1, () if leading else (replace(token, text="+"),)
 
 
-def _is_inverse(place: _Place) -> bool:
+def _is_inverse(place: Place) -> bool:
     return place.script == "sup" and [token.text for token in place.tokens] == ["-", "1"]
 
 
-def _numbers(place: _Place) -> Iterator[Change]:
+def _numbers(place: Place) -> Iterator[Change]:
     kind = {"": "coefficient", "sup": "exponent", "sub": "index", "limit": "limit"}[place.script]
     for at, token in enumerate(place.tokens):
         if token.kind == "number" and not _is_inverse(place):
@@ -94,7 +94,7 @@ def _numbers(place: _Place) -> Iterator[Change]:
             yield kind, at, at + 1, (replace(token, text=text),)
 
 
-def _scripts(place: _Place) -> Iterator[Change]:
+def _scripts(place: Place) -> Iterator[Change]:
     for at, token in enumerate(place.tokens):
         if token.kind != "sup" or not token.inner:
             continue
@@ -113,7 +113,7 @@ def _scripts(place: _Place) -> Iterator[Change]:
             yield "exponent", at, at + 1, ()
 
 
-def _indices(place: _Place) -> Iterator[Change]:
+def _indices(place: Place) -> Iterator[Change]:
     ranges = place.scope.ranges
     for at, token in enumerate(place.tokens if place.script == "sub" else ()):
         if (name := Name(token)) in ranges:
@@ -128,7 +128,7 @@ def _shape_of_letter(tokens: Tokens) -> str:
     return _LOOK_ALIKE.get(letter, letter)
 
 
-def _look_alikes(place: _Place) -> Iterator[Change]:
+def _look_alikes(place: Place) -> Iterator[Change]:
     names = [
         binding.pattern.name
         for bindings in place.scope.bindings.values()
@@ -153,7 +153,7 @@ def _look_alikes(place: _Place) -> Iterator[Change]:
             yield "look-alike", at, at + 1 + bool(own.sub) + bool(own.sup), new
 
 
-def _dropped_terms(place: _Place) -> Iterator[Change]:
+def _dropped_terms(place: Place) -> Iterator[Change]:
     tokens = place.tokens
     cuts = [at for at, token in enumerate(tokens) if at and token.text in ("+", "-")]
     if cuts and not any(token.kind in ("bar", "punctuation", "relation") for token in tokens):
@@ -161,7 +161,7 @@ def _dropped_terms(place: _Place) -> Iterator[Change]:
             yield "dropped term", start, end + (start == 0 and tokens[end].text == "+"), ()
 
 
-def _factors(place: _Place) -> list[tuple[int, int]]:
+def _factors(place: Place) -> list[tuple[int, int]]:
     """Each factor with its scripts and, after a function's name, its bracket."""
     tokens, found, at = place.tokens, [], 0
     while at < len(tokens) and place.script in ("", "sup"):
@@ -180,7 +180,7 @@ def _factors(place: _Place) -> list[tuple[int, int]]:
     return found
 
 
-def _products(place: _Place) -> Iterator[Change]:
+def _products(place: Place) -> Iterator[Change]:
     tokens, factors = place.tokens, _factors(place)
     starts, ends = {start for start, _ in factors}, {end for _, end in factors}
     for start, end in factors:
@@ -194,7 +194,7 @@ def _products(place: _Place) -> Iterator[Change]:
             yield "swapped factors", start, end, second + first
 
 
-def _dropped_operators(place: _Place) -> Iterator[Change]:
+def _dropped_operators(place: Place) -> Iterator[Change]:
     for at, token in enumerate(place.tokens):
         if token.text in (r"\ln", r"\log"):
             yield "dropped logarithm", at, place.unit_end(at), ()
@@ -202,7 +202,7 @@ def _dropped_operators(place: _Place) -> Iterator[Change]:
             yield "dropped sum", at, place.unit_end(at), ()
 
 
-def _opposites(place: _Place) -> Iterator[Change]:
+def _opposites(place: Place) -> Iterator[Change]:
     tokens = place.tokens
     for at, token in enumerate(tokens):
         after_arg = at > 0 and tokens[at - 1].text in (r"\arg", word("arg"))
@@ -218,7 +218,7 @@ def _opposites(place: _Place) -> Iterator[Change]:
                 yield "opposite", at + 1, at + 2, (replace(bracket, parts=(negated,)),)
 
 
-def _dropped_conjugates(place: _Place) -> Iterator[Change]:
+def _dropped_conjugates(place: Place) -> Iterator[Change]:
     """A star or a bar that is part of no name."""
     tokens, bindings = place.tokens, place.scope.bindings
     for at, token in enumerate(tokens):
@@ -231,7 +231,7 @@ def _dropped_conjugates(place: _Place) -> Iterator[Change]:
             yield "dropped conjugate", at, at + 1, (replace(token, text=under[1]),)
 
 
-def _conditionals(place: _Place) -> Iterator[Change]:
+def _conditionals(place: Place) -> Iterator[Change]:
     """`p(b \\mid a)` for `p(a \\mid b)`, which a joint distribution gives a meaning."""
     for at, token in enumerate(place.tokens if place.scope.distributions else ()):
         use = Name.at(place.tokens, at)[0]
@@ -244,7 +244,8 @@ def _conditionals(place: _Place) -> Iterator[Change]:
                 yield "reversed conditional", at, at + 2, new
 
 
-RULES: tuple[Callable[[_Place], Iterator[Change]], ...] = (
+Rule = Callable[[Place], Iterator[Change]]
+RULES: tuple[Rule, ...] = (
     _signs,
     _numbers,
     _scripts,
@@ -259,9 +260,11 @@ RULES: tuple[Callable[[_Place], Iterator[Change]], ...] = (
 )
 
 
-def typos(tokens: Tokens, scope: Scope, script: str = "") -> Iterator[Typo]:
-    for rule in RULES:
-        for kind, start, end, new in rule(_Place(tokens, script, scope)):
+def typos(
+    tokens: Tokens, scope: Scope, rules: tuple[Rule, ...] = RULES, script: str = ""
+) -> Iterator[Typo]:
+    for rule in rules:
+        for kind, start, end, new in rule(Place(tokens, script, scope)):
             changed = (*tokens[:start], *new, *tokens[end:])
             yield Typo(kind, tokens[start].start, tokens[start:end], new, changed)
     for at, token in enumerate(tokens):
@@ -270,7 +273,7 @@ def typos(tokens: Tokens, scope: Scope, script: str = "") -> Iterator[Typo]:
             owner = next((t for t in reversed(tokens[:at]) if t.kind not in ("sub", "sup")), token)
             inner = "limit" if owner.kind == "large" else token.kind
         for number, part in enumerate(token.parts):
-            for typo in typos(part, scope, inner):
+            for typo in typos(part, scope, rules, inner):
                 parts = (*token.parts[:number], typo.side, *token.parts[number + 1 :])
                 yield replace(
                     typo, side=(*tokens[:at], replace(token, parts=parts), *tokens[at + 1 :])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -72,8 +72,12 @@ class Declarations:
         if line.names.text == NABLA:
             self._gradient(line)
             return
+        self.declare(self._names(line.names), line)
+
+    def declare(self, names: Iterable[tuple[Name, Span]], line: Line) -> list[Binding]:
+        """Gives these names the type and the clauses of a line."""
         kind = types.written(line.head)
-        bindings = [self._declare(name, span, kind, line) for name, span in self._names(line.names)]
+        bindings = [self._declare(name, span, kind, line) for name, span in names]
         for keyword, source in line.clause("parts", "rows", "columns"):
             parts = list(self._names(source))
             if len(parts) != len(bindings):
@@ -93,6 +97,7 @@ class Declarations:
             narrowing = partial(read_narrowing, source, self.scope)
             self.tested.append(Lazy(narrowing, source.span(), "this condition"))
             self.meanings.append(self.tested[-1])
+        return bindings
 
     def _gradient(self, line: Line) -> None:
         """`\\nabla : gradient(w)` names the variable of a bare `\\nabla`."""

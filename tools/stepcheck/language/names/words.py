@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _BUILT_IN = "deI"
 
 
-def _runs(tokens: Tokens) -> Iterator[tuple[int, Token]]:
+def runs(tokens: Tokens) -> Iterator[tuple[int, Token]]:
     """Each run of letters that is typed with no space, as one letter, and where it starts."""
     start = 0
     for at, token in enumerate((*tokens, Token("end"))):
@@ -29,12 +29,12 @@ def _runs(tokens: Tokens) -> Iterator[tuple[int, Token]]:
 
 def with_first_joined(tokens: Tokens) -> Tokens:
     """For the place where a name is introduced."""
-    at, word = next(_runs(tokens), (None, Token("")))
+    at, word = next(runs(tokens), (None, Token("")))
     return (word, *tokens[len(word.text) :]) if at == 0 else tokens
 
 
 def with_names_joined(tokens: Tokens, scope: Scope) -> Tokens:
-    for at, word in reversed(list(_runs(tokens))):
+    for at, word in reversed(list(runs(tokens))):
         if any(scope.candidates(word.text)):
             tokens = (*tokens[:at], word, *tokens[at + len(word.text) :])
     return tokens

@@ -57,7 +57,7 @@ def _bare(token: Token) -> str:
     return match[1] or match[2] if match else ""
 
 
-def _is_function(use: Name) -> bool:
+def is_function(use: Name) -> bool:
     """A function that is spelt as a letter is one only with its operands, as in `\\Gamma(a)`."""
     spelling = _bare(use.head)
     if spelling not in SPELLINGS:
@@ -75,7 +75,7 @@ def named(reader: Reader) -> Expr:
             return value
     use = Name.at(reader.tokens, reader.at)[0]
     head = reader.take()
-    if _is_function(use):
+    if is_function(use):
         return _function(reader, head)
     if head.text in _CONSTANTS and not use.sub:
         return Constant(_CONSTANTS[head.text])
