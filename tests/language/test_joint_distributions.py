@@ -119,8 +119,9 @@ def test_a_chain_too_long_to_enumerate_is_summed(check):
 @pytest.mark.parametrize(
     ("formula", "names", "words"),
     [
-        (r"p(a = b) = 1", COLLIDER, "not random"),
-        (r"p(a > 0) = 1", COLLIDER, "only an event"),
+        (r"p(a > 0, b) = 1", COLLIDER, "give each variable"),
+        (r"p(a > 0, w = 1) = 1", COLLIDER + "w : binary", "one is random"),
+        (r"p(x + 1 = 2) = 0", "x : real\nx ~ \\mathcal{N}(0, 1)", "no probability"),
         (r"p(z_{nk}) = 1", HIDDEN_CHAIN, "tied together"),
         (r"p(z_{nk} = 0) = 1", HIDDEN_CHAIN, "entry that is 1"),
         (r"a \perp w", COLLIDER + "w : binary", "no joint distribution"),

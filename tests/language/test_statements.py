@@ -51,7 +51,7 @@ def test_a_truth_passes_and_its_near_miss_is_false(check, text, true, false):
     [
         (r"$\pi \simeq 3$", "needs its limit"),
         ("$x = x % in general$", "goes with"),
-        ("$x w = 0 % assume for all x; #h$ so $w = 0 % from h$", "is continuous"),
+        ("$x w > 0 % assume for all x; #h$ so $w = 0 % from h$", "is continuous"),
         ("$I x = x$", "no array"),
         (SQUARED + r"$\nabla g(s^2) = 1/s$", "ambiguous"),
         (SQUARED + "$g'(s^2) = 1/s$", "g"),

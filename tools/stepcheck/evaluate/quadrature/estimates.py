@@ -18,8 +18,8 @@ ROUNDING = 1e-11
 NEGLIGIBLE = 1e-13
 # A derivative that is zero but for rounding is judged on this share of the value's scale.
 TANGENT_SHARE = 1e-4
-# Below this, floats begin to lose digits.
-UNDERFLOW = 1e-290
+# Below this, floats begin to lose digits, and a rule leaves out up to so many terms of its tails.
+UNDERFLOW, DROPPED_TERMS = 1e-290, 100
 
 
 def packed(value: Value, ndim: int) -> Array:
@@ -83,7 +83,8 @@ class Estimate:
         settled = self.settled | env.meter.rough
         total = self.total
         if env.exact:
-            radius = np.where(settled, 2 * self.error + ROUNDING * self.scale, 0)
+            dropped = np.minimum(self.scale, DROPPED_TERMS * UNDERFLOW)
+            radius = np.where(settled, 2 * self.error + ROUNDING * self.scale + dropped, 0)
             total = env.lift(total) + with_radius(np.zeros((1, 1)), radius) * self.unit
             record_mass(lift(np.where(settled, self.scale, 0) * self.unit, exact=False))
             # Terms that are not finite may have overflowed, but only at an extreme point.

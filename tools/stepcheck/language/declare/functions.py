@@ -88,7 +88,7 @@ def extreme_function(
         rise = scalar("sinh", multiply(u, u, u))
         value = add(level, multiply(height, rise if is_monotone else scalar("exp", u)))
         value = value if is_monotone else multiply(hidden.draw("sign", REAL), value)
-        return _into(domain, value if domain.kind == Kind.REAL else scalar("asinh", value))
+        return into(domain, value if domain.kind == Kind.REAL else scalar("asinh", value))
     if domain.kind != Kind.REAL:
         return None
     value = add(level, multiply(height, scalar("exp", u) if is_monotone else multiply(u, u, u, u)))
@@ -111,14 +111,14 @@ def _free(hidden: Coefficients, domain: Domain) -> Expr:
     u = hidden.part("growth").form(between("-1", "1"), FREQUENCIES)
     if domain.kind != Kind.REAL:
         growth = multiply(grows, hidden.draw("degree", REAL), scalar("asinh", u))
-        return _into(domain, add(multiply(_HALF, waves), growth))
+        return into(domain, add(multiply(_HALF, waves), growth))
     # Without the cubic, which some points lack, it grows alike in both directions.
     cubic = multiply(hidden.switch("odd"), hidden.draw("cubic", REAL), u)
     higher = multiply(add(hidden.draw("quadratic", REAL), cubic), u)
     return add(waves, multiply(grows, u, add(hidden.draw("linear", REAL), higher)))
 
 
-def _into(domain: Domain, value: Expr) -> Expr:
+def into(domain: Domain, value: Expr) -> Expr:
     """An increasing map of the line onto the domain."""
     low, high = (
         None if end in (INFINITY, negate(INFINITY)) else end for end in (domain.low, domain.high)
@@ -158,7 +158,7 @@ def _shaped(hidden: Coefficients, domain: Domain, properties: Set[str]) -> Expr:
         )
         plunge = multiply(hidden.switch("plunges"), line, add(UNIT, multiply(line, line)))
         value = add(hidden.draw("level", REAL), steps, growth, plunge)
-        return value if domain.kind == Kind.REAL else _into(domain, scalar("asinh", value))
+        return value if domain.kind == Kind.REAL else into(domain, scalar("asinh", value))
     bends = add(
         total(multiply(each.draw("height", POSITIVE), _ramp(form(each))), ref(index)), growth
     )

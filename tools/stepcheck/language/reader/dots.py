@@ -23,7 +23,7 @@ from stepcheck.language.names.patterns import (
 )
 from stepcheck.language.names.scope import Binding, Lazy
 from stepcheck.language.reader.general_terms import general_term
-from stepcheck.language.syntax.tokens import DOTS, Token, Tokens, listed, split
+from stepcheck.language.syntax.tokens import DOTS, Token, Tokens, listed, split, word
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
@@ -133,10 +133,7 @@ def with_products(reader: Reader) -> Tokens:
     """The reader's tokens, with each stretch such as `a_1 b_1 ... a_N b_N` as one `run`."""
     tokens, at = reader.tokens, reader.at
     while at < len(tokens):
-        between_signs = (
-            _kinds(tokens[at - 2 : at]) == _kinds(tokens[at + 1 : at + 3]) == ["large", "sub"]
-        )
-        if tokens[at].text in DOTS and not between_signs:
+        if tokens[at].text in DOTS and not _repeats_a_binder(tokens, at):
             with reader.located(tokens[at]):
                 start, end, run = _factors_beside(reader, tokens, at)
             parts = (run.template, run.first, run.last)
@@ -144,6 +141,25 @@ def with_products(reader: Reader) -> Tokens:
             tokens, at = (*tokens[:start], token, *tokens[end:]), start
         at += 1
     return tokens
+
+
+def _repeats_a_binder(tokens: Tokens, at: int) -> bool:
+    """Whether these dots stand between summation signs, integral signs or differentials."""
+    before, after = tokens[:at], tokens[at + 1 :]
+    if _kinds(before[-2:]) == _kinds(after[:2]) == ["large", "sub"]:
+        return True
+    following = after[0].text if after else ""
+    is_open = any(token.text == r"\int" for token in before)
+    return is_open and (following == r"\int" or at_dotted_differential(tokens, at))
+
+
+def at_dotted_differential(tokens: Tokens, at: int) -> bool:
+    """Whether the dots of `dx_1 \\cdots dx_N` stand at this place."""
+    sides = (tokens[max(at - 3, 0) : at], tokens[at + 1 : at + 4])
+    return has_dots(tokens[at : at + 1]) and all(
+        _kinds(side) == ["letter", "letter", "sub"] and side[0].text in ("d", word("d"))
+        for side in sides
+    )
 
 
 def _kinds(tokens: Tokens) -> list[str]:
@@ -171,6 +187,17 @@ def _factors_beside(reader: Reader, tokens: Tokens, at: int) -> tuple[int, int, 
             if start and tokens[start - 1].text in ("/", r"\div"):
                 raise Misfit("a product with dots after `/` is ambiguous: put it in brackets")
             return start, end, run
+    return _general_factors(reader, tokens, starts, left, right)
+
+
+def _general_factors(
+    reader: Reader, tokens: Tokens, starts: list[int], left: int, right: int
+) -> tuple[int, int, _Progression]:
+    """As in `1 \\cdot 3 \\cdots (2n - 1)`, whose last factor is the general one."""
+    if starts and (end := next(_boundaries(tokens, right, 1), None)):
+        leading = split(tokens[starts[-1] : left], lambda token: token.text in _TIMES)
+        if general := general_term(reader, leading, tokens[right:end], _RUNNING):
+            return starts[-1], end, _Progression(*general)
     raise Misfit(_UNCLEAR)
 
 

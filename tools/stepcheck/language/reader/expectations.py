@@ -14,7 +14,7 @@ from stepcheck.ir.nodes import Average, Expr, Law, Symbol, sources, varied
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader import calls, gaussian_models, probabilities
 from stepcheck.language.reader.laws import under_average
-from stepcheck.language.syntax.tokens import Token, Tokens, listed
+from stepcheck.language.syntax.tokens import Token, Tokens, has_relation, listed, sides_of
 
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
@@ -31,7 +31,7 @@ def read(reader: Reader, head: Token) -> Expr:
     subscript, exponent, bracket = reader.script("sub"), reader.script("sup"), reader.take()
     pieces, conditions = probabilities.sides_of_bar(bracket.inner)
     operands = [reader.read(piece, bracket) for piece in pieces]
-    value = _moment(reader, head, operands, subscript, conditions, bracket)
+    value = _moment(reader, head, operands, subscript, conditions)
     return build.power(value, reader.read(exponent)) if exponent else value
 
 
@@ -42,7 +42,7 @@ def unbracketed(reader: Reader, head: Token) -> Expr | None:
     if not inner.at_factor() or _initial(head) == "c":
         return None
     operand = inner.term(lambda: inner.peek().kind == "binary" or is_average(inner.peek()))
-    value, reader.at = _moment(reader, head, [operand], subscript, [], head), inner.at
+    value, reader.at = _moment(reader, head, [operand], subscript, []), inner.at
     random = {symbol for d in reader.scope.distributions for symbol in d.variables.value}
     if _rest_of_term(inner).free & random.union(operand.free - value.free):
         raise reader.error(head, f"it is unclear how far this {head} reaches", "Add brackets.")
@@ -76,7 +76,7 @@ def is_angled(reader: Reader, bracket: Token) -> bool:
 def angled(reader: Reader, bracket: Token) -> Expr:
     head = Token("letter", r"\mathbb{E}", (), bracket.start, bracket.end)
     operand = reader.read(bracket.inner, bracket)
-    return _moment(reader, head, [operand], reader.script("sub"), [], bracket)
+    return _moment(reader, head, [operand], reader.script("sub"), [])
 
 
 def _initial(head: Token) -> str:
@@ -89,7 +89,6 @@ def _moment(
     operands: list[Expr],
     subscript: Tokens,
     conditions: list[Tokens],
-    near: Token,
 ) -> Expr:
     if len(operands) > (2 if _initial(head) == "c" else 1):
         raise Misfit(f"{head} has too many arguments")
@@ -97,24 +96,40 @@ def _moment(
     if stated and conditions:
         raise Misfit(f"put the condition of this {head} in the distribution under it")
 
-    def mean(body: Expr) -> Expr:
+    def averaged(body: Expr) -> Expr:
         if stated:
             return Average(body, _ordered(stated), shape=body.shape)
-        if not subscript and (value := probabilities.average(reader, body, conditions, near)):
-            return value
-        if posterior := gaussian_models.posterior(reader, body, subscript, conditions):
-            return posterior
-        given = {variable(reader, piece, near) for piece in conditions}
-        laws = _laws(reader, body, subscript, given, head)
-        unreached = _random(reader, subscript, head) - given - body.free
-        if not (laws or (unreached and sources(body))):
-            return body
-        return Average(body, laws, unreached=unreached, shape=body.shape)
+        return mean(reader, body, subscript, conditions, head)
 
     if _initial(head) == "e":
-        return mean(operands[0])
-    centred = [build.subtract(operand, mean(operand)) for operand in operands]
-    return mean(build.multiply(centred[0], build.transpose(centred[-1])))
+        return averaged(operands[0])
+    centred = [build.subtract(operand, averaged(operand)) for operand in operands]
+    return averaged(build.multiply(centred[0], build.transpose(centred[-1])))
+
+
+def mean(
+    reader: Reader, body: Expr, subscript: Tokens, conditions: list[Tokens], head: Token
+) -> Expr:
+    """Under the `~` lines that the subscript selects."""
+    if events := [each for each in conditions if probabilities.is_general_event(reader, each)]:
+        weight = probabilities.indicator(reader, events)
+        others = [each for each in conditions if each not in events]
+        parts = (build.multiply(weight, body), weight)
+        return build.divide(*(mean(reader, part, subscript, others, head) for part in parts))
+    if not subscript and (value := probabilities.average(reader, body, conditions, head)):
+        return value
+    if any(map(has_relation, conditions)):
+        names = [sides_of(piece)[0] for piece in conditions]
+        general = mean(reader, body, subscript, names, head)
+        return probabilities.at_conditions(reader, general, conditions, head)
+    if posterior := gaussian_models.posterior(reader, body, subscript, conditions):
+        return posterior
+    given = {variable(reader, piece, head) for piece in conditions}
+    laws = _laws(reader, body, subscript, given, head)
+    unreached = _random(reader, subscript, head) - given - body.free
+    if not (laws or (unreached and sources(body))):
+        return body
+    return Average(body, laws, unreached=unreached, shape=body.shape)
 
 
 def variable(reader: Reader, tokens: Tokens, near: Token) -> Symbol:

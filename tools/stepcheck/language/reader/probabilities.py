@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.kinds import Kind, LawName
-from stepcheck.ir.nodes import Cases, Entry, Expr, Law, Relation, Symbol, Target, varied
+from stepcheck.ir.nodes import Cases, Entry, Expr, Law, Relation, Symbol, Target, is_target, varied
 from stepcheck.ir.runs import Run, eliminated
 from stepcheck.ir.shapes import ONE
 from stepcheck.language.names.patterns import Name
@@ -71,14 +72,24 @@ def joint_of(reader: Reader, symbols: set[Symbol], letter: str = "p") -> Joint |
         laws += [distribution.law.value for distribution in found]
         symbols = symbols.union(*(law.free for law in laws))
     random = tuple(variable for law in laws for variable in law.variables)
-    usable = (
-        law.name == LawName.JOINT or (law.name == LawName.DENSITY and not law.bound) for law in laws
-    )
-    if not laws or not all(usable):
+    factors = [factor for law in laws if (factor := density_of(law))]
+    in_members = any(law.bound and law.name != LawName.JOINT for law in laws)
+    if not laws or len(factors) < len(laws) or in_members:
         return None
     if len(set(random)) < len(random):
         raise Misfit("two `~` lines give a distribution to the same variable: add `under q` to one")
-    return Joint(random, build.multiply(*(law.parameters[0] for law in laws)), tuple(laws))
+    return Joint(random, build.multiply(*factors), tuple(laws))
+
+
+def density_of(law: Law) -> Expr | None:
+    """None for a named law of a continuous variable, which has better methods of its own."""
+    if law.name in (LawName.DENSITY, LawName.JOINT):
+        return law.parameters[0]
+    named, variable = LAWS[law.name], build.ref(law.variables[0])
+    is_listed = named.support.is_discrete and variable.shape.columns == ONE
+    if not is_listed or (law.name == LawName.BERNOULLI and not variable.shape.is_scalar):
+        return None
+    return named.density(variable, *law.parameters)
 
 
 def sides_of_bar(inside: Tokens) -> tuple[list[Tokens], list[Tokens]]:
@@ -146,19 +157,53 @@ def average(reader: Reader, body: Expr, given: list[Tokens], near: Token) -> Exp
     return _at_events(joint.conditioned(joint.total(runs, body), runs), [], events, (), named)
 
 
+def _random(reader: Reader) -> set[Symbol]:
+    return {symbol for each in reader.scope.distributions for symbol in each.variables.value}
+
+
+def is_general_event(reader: Reader, piece: Tokens) -> bool:
+    """Whether it is an event that does more than give a variable a value."""
+    return has_relation(piece) and any(
+        test.sign != "=" or not is_target(test.left) or _random(reader) & test.right.free
+        for test in reader.relations(piece)
+    )
+
+
+def indicator(reader: Reader, events: list[Tokens]) -> Expr:
+    tests = tuple(test for event in events for test in reader.relations(event))
+    for test in tests:
+        domains = [symbol.domain for symbol in _random(reader) & test.free if symbol.domain]
+        if not (domains and test.shape.is_scalar):
+            raise Misfit("an event compares scalars, of which one is random")
+        if test.sign == "=" and not all(domain.is_discrete for domain in domains):
+            raise Misfit("an equation of continuous variables has no probability of its own")
+    return build.indicator(tests)
+
+
+def at_conditions(reader: Reader, value: Expr, given: list[Tokens], near: Token) -> Expr:
+    """A quantity conditioned on variables, at the values that the events give them."""
+    events = [_assignment(reader, piece) for piece in given if has_relation(piece)]
+    if any(varied(target).symbol.kind == Kind.ONEHOT for target, _ in events):
+        raise Misfit("condition on the whole 1-of-K vector here, and not on an event")
+    _require_fixed_values(reader, events, ())
+    return _at_events(value, [], events, (), _variables_among(reader, given, near))
+
+
 Event = tuple[Target, Expr]
+
+
+def _require_fixed_values(reader: Reader, events: list[Event], others: Runs) -> None:
+    named = {varied(target).symbol for target, _ in events} | {run.symbol for run in others}
+    if any((named | _random(reader)) & value.free for _, value in events):
+        raise Misfit("an event gives a variable a value that is not random, as in p(a = 1)")
 
 
 def _event(reader: Reader, head: Token, bracket: Token) -> Expr:
     """`p(a = 0 \\mid b)` is `p(a \\mid b)` at a = 0."""
     sides = sides_of_bar(bracket.inner)
     asked, given = ([_assignment(reader, e) for e in side if has_relation(e)] for side in sides)
-    targets = [target for target, _ in asked + given]
     free_asked, free_given = (_variables_among(reader, side, bracket) for side in sides)
-    named = {varied(target).symbol for target in targets} | {run.symbol for run in free_asked}
-    random = named.union(*(d.variables.value for d in reader.scope.distributions))
-    if any(random & value.free for _, value in asked + given):
-        raise Misfit("an event gives a variable a value that is not random, as in p(a = 1)")
+    _require_fixed_values(reader, asked + given, free_asked)
     inside = bracket.inner
     for piece in filter(has_relation, sides[0] + sides[1]):
         start = next(at for at, token in enumerate(inside) if token is piece[0])

@@ -33,9 +33,9 @@ from stepcheck.language.reader import (
     complex_numbers,
     derivatives,
     dots,
+    events,
     integrals,
     primes,
-    probabilities,
     substitution,
     sums,
 )
@@ -363,7 +363,7 @@ class Reader:
     def _letter(self) -> Expr:
         return (
             derivatives.at_letter(self)
-            or probabilities.read(self)
+            or events.read(self)
             or calls.named(self)
             or builtins.named(self)
         )
@@ -372,7 +372,7 @@ class Reader:
 _PRIMARIES: dict[str, Callable[[Reader], Expr]] = {
     "number": Reader._number,
     "letter": Reader._letter,
-    "function": builtins.named,
+    "function": lambda reader: events.read(reader) or builtins.named(reader),
     "symbol": derivatives.symbol,
     "fraction": Reader._fraction,
     "binomial": Reader._binomial,

@@ -182,9 +182,18 @@ def _ranges(reader: Reader, below: Tokens, above: Tokens) -> list[_Range]:
 
 
 def membership(reader: Reader, member: Expr, sign: Token, collection: Tokens) -> list[Relation]:
-    """The conditions that put a member in the reals, in an interval or in a class."""
+    """The conditions that put a member in the reals, an interval, a listed set or a class."""
     if intervals.is_interval(collection):
         return intervals.conditions(reader, member, sign, collection[0])
+    match collection:
+        case [Token("bracket", r"\{", [members])] if member.shape.is_scalar and not dots.has_dots(
+            members
+        ):
+            values = [reader.read(value, sign) for value in listed(members)]
+            if sign.text != r"\in":
+                return [reader.relation(replace(sign, text=r"\ne"), member, v) for v in values]
+            gaps = (build.subtract(member, value) for value in values)
+            return [reader.relation(replace(sign, text="="), build.multiply(*gaps), build.ZERO)]
     match collection if sign.text == r"\in" else ():
         case [Token(text=r"\mathbb{R}"), *_] if isinstance(member, Ref):
             if member.symbol.kind != "real":
