@@ -51,6 +51,16 @@ def write(tmp_path, monkeypatch):
         ("n.tex", "$a$$b$ and\\\\[2pt] $$@ \\text{ for } a > 0$$"),
         ("n.tex", "\\ensuremath{@}"),
         ("n.tex", "\\[@\n\n\\]"),
+        ("n.md", "```{note}\nSo {math}`@`.\n```"),
+        ("n.md", "<script>\nx = '$1 = 2$'\n</script>\n\n$@$"),
+        ("n.Rmd", '```{theorem, name="T"}\n$@$\n```'),
+        ("n.Rmd", "```{asis, echo=TRUE}\n$@$\n```\n```{r, fig.cap='$a$'}\nd$x = d$y\n```"),
+        ("n.tex", r"\href[page=2]{a%20b}{x} \path{%} \Verb|%| \mintinline[a]{c++}{%} $@$"),
+        ("n.tex", r"\lstnewenvironment{code}{}{}\begin{code}d$x\end{code} \boxed{@}"),
+        ("n.tex", r"\newcommand{\vect}[1]{\ensuremath{\mathbf{#1}}} \vect{x} and $@$"),
+        ("n.tex", r"\begin{tikzpicture}[x=1cm]\end{tikzpicture}\input{glyphtounicode} $@$"),
+        ("n.tex", "$@$\n\\end{document}\n$1 = 2$"),
+        ("n.tex", "\\iffalse\n\\end{document}\n\\fi $@$"),
     ],
 )
 def test_the_formula_is_found(check, name, text):
@@ -66,6 +76,7 @@ def test_the_formula_is_found(check, name, text):
         "```{math}\n---\nlabel: eq-x\n---\n@\n```",
         "$$\n@\n$$ {#eq-x}",
         "$$\n@\n$$ (eq-x)",
+        "$$\n@\n$$\n:eqlabel:`eq-x`",
     ],
 )
 def test_a_label_can_be_cited(check, display):
@@ -103,6 +114,24 @@ def test_jekylls_inline_formula_does_not_break_a_chain(check):
         ("n.tex", "\\def\\x{1}$\\x = 1$ \\renewcommand{\\x}{2} $\\x = 1$", "another definition"),
         ("n.tex", "\\let\\sin\\cos $\\sin 0 = 0$", "\\let"),
         ("n.tex", "$1$ = $2$", "runs on"),
+        ("n.tex", r"\begin{align} 1 = 1 \intertext{as $1 = 2$} 2 = 2 \end{align}", "no step"),
+        ("n.md", "$1 = 1$ and :math:`1 = 2`", "this form"),
+        ("n.md", "$1 = 1$ and {math}``1 = 2``", "this form"),
+        ("n.md", "$1 = 1$\n\n.. math:: 1 = 2", "this form"),
+        ("n.md", "$1 = 1$ {% katex %} 1 = 2 {% endkatex %}", "this form"),
+        ("n.md", '<script type="math/tex">\n1 = 2\n</script>', "this form"),
+        ("n.md", "It costs $5, so $1 = 1$ and we pay $6.", "never closed"),
+        ("n.Rmd", "Take d$x, so that $a = b$, and d$y.", "never closed"),
+        ("n.md", "```katex\n1 = 2\n```", "`math`"),
+        ("n.md", "```{raw} latex\n\\[1 = 2\\]\n```", "raw LaTeX"),
+        ("n.qmd", "---\nabstract: So \\(2 \\le 1\\).\n---", "front matter"),
+        ("n.qmd", '```{python}\n#| fig-cap: "$1 = 2$"\n```', "caption"),
+        ("n.md", ":::{code-block} c\n:caption: $1 = 2$\n:::", "caption"),
+        ("n.tex", r"\begin{lstlisting}[caption={$1 = 2$}]\end{lstlisting}", "caption"),
+        ("n.tex", r"\def\both{So \rul}\def\rul{$1 = 2$} \both", "`\\both` prints"),
+        ("n.tex", r"\newenvironment{e}{\[}{\]}\def\f#1{\begin{e}#1\end{e}}\f{1}", "`\\f` prints"),
+        ("n.tex", r"\def\m#1{$#1$} \m{1 = 2}", "`\\m` prints"),
+        ("n.tex", r"\begin{mine} 1 = 2 \label{wrong} \text{always} \end{mine}", "`mine` prints"),
     ],
 )
 def test_what_is_not_read_is_refused(check, name, text, words):
@@ -208,3 +237,90 @@ def test_a_macro_that_changes_outside_the_checked_sections_is_refused(write, run
 
 def test_a_relation_inside_a_macro_for_prose_is_refused(check):
     assert "not read" in check("\\def\\claim{$1 \\ne 1$} So \\claim.", name="n.tex").details
+
+
+def test_a_blank_line_in_a_math_directive_starts_another_equation(check):
+    text = f"{BLOCK}```{{math}}\n{TRUE}\n\n{FALSE}\n```"
+    assert check(text).verdicts == ["checked", "false"]
+
+
+def test_a_bookdown_label_names_its_own_row(check):
+    rows = "a &= 2 b (\\#eq:x) % assume\n\\\\ b &= b (\\#eq:y)"
+    text = f"{BLOCK}\\begin{{align}}{rows}\\end{{align}}\n\n$a - b = b % from eq:x$"
+    assert check(text, name="n.Rmd").verdicts == ["assumption", "checked", "checked"]
+
+
+def test_jekyll_unescapes_between_single_dollars(check):
+    text = "---\nlayout: post\n---\n```check\nx_a : real\n```\n$x\\_a + x_a = 2 x_a$"
+    assert check(text).verdicts == ["checked"]
+
+
+@pytest.mark.parametrize("magic", ["%%latex", "%%markdown"])
+def test_a_cell_that_only_prints_maths_is_read(check, magic):
+    text = notebook(("code", f"{magic}\n$$1 = 2$$"))
+    assert check(text, name="n.ipynb").verdicts == ["false"]
+
+
+@pytest.mark.parametrize(
+    ("main", "others"),
+    [
+        (r"\InputIfFileExists{p/a}{}{}\InputIfFileExists{gone}{}{}", {}),
+        (r"\includestandalone[width=1cm]{p/a}", {}),
+        (r"\import{p/}{b}", {"p/b.tex": r"\input{a}", "a.tex": "$1 = 1$"}),
+        (r"\documentclass{c}\input{p/a}$\k = 1$", {"c.cls": r"\input{d}", "d.tex": r"\def\k{1}"}),
+    ],
+)
+def test_every_kind_of_input_is_followed(write, run, main, others):
+    write({"m.tex": main, "p/a.tex": "$1 = 2$", **others})
+    status, printed = run("check", "m.tex")
+    assert status == 1
+    assert "a.tex:1:4: false" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status"),
+    [
+        ("n.md", f"## Problem\n{BLOCK}## Solution\n@", 1),
+        ("n.md", f"## A\n{BLOCK}::: {{.callout-note}}\n## Note\n:::\n\n@", 1),
+        ("n.md", f"## A\n{BLOCK}> # Note\n\n@", 1),
+        ("n.md", f"## A\n{BLOCK}::: a\n:::\n\n## B\n@", 0),
+        ("n.md", f"## A\nPay $5.\n## B\n{BLOCK}@", 1),
+        ("n.md", "## A\n<!---\xa0check\na : real\n--->\n@", 1),
+        ("n.md", "## A\n<!-- check a : real -->\n@", 2),
+        ("n.md", "## A\n<!--\ncheck\na : real\n-->\n@", 2),
+        ("n.md", "## A\n::: check\na : real\n:::\n@", 2),
+        ("n.md", "## A\n<!-- check this: real data differ -->\n@", 0),
+        ("n.tex", f"\\titleformat{{\\section}}{{}}\n{TEX}\\section{{A}} @", 1),
+        ("n.tex", f"\\section{{A}}\n{TEX}\\begin{{parts}}\\part[5]{{@}}\\end{{parts}}", 1),
+        ("n.tex", "\\section{A} $5\n\\section{B}\n% check\n% a : real\n@", 1),
+        ("n.tex", "\\section{A} % check\n% a : real\n@", 2),
+        ("n.tex", "\\section{A}\\[\n% check\n% a : real\n1\\] @", 2),
+        ("n.tex", "\\def\\part#1{\\input{#1}}\\section{A}\\part{b} @", 2),
+        ("n.tex", "\\section{A}\n% check the sign\n@", 0),
+    ],
+)
+def test_no_declared_section_is_left_unchecked(write, run, name, text, status):
+    write({"book.toml": 'title = "T"\npartial = true', name: text.replace("@", f"${FALSE}$")})
+    assert run("check", name)[0] == status
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"a + a \overset{\eqref{eq:x}}{=} @ a",
+        r"\begin{aligned} &\hphantom{=} a + a \\ &= @ a \qedhere \end{aligned}",
+        r"\begin{aligned} \MoveEqLeft[3] a + a \\ &= \textcolor{red}{@} a \end{aligned}",
+        r"|2 a| = @ a \quad \text{for $a > 0$}",
+        r"\therefore \big{(} a + a \big{)} = @ a",
+        r"\begin{aligned} a + a \intertext{which, in $a$, is} &= @ a \end{aligned}",
+        r"\pdv{a} a^2 = @ a",
+        r"\dv[2]{(a^2)}{a} = @",
+        r"\pdv{(a^2 b)}{a}{b} = @ a",
+        r"\abs{-2 a} = @ \abs{a}",
+        r"\exp{a + a} = e^{@ a}",
+    ],
+)
+def test_other_authors_latex_is_read(check, formula):
+    text = f"\\usepackage{{physics}}\n{TEX}\\[{formula}\\]"
+    assert check(text.replace("@", "2"), name="n.tex").verdicts == ["checked"]
+    assert check(text.replace("@", "3"), name="n.tex").verdicts == ["false"]

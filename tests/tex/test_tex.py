@@ -191,7 +191,10 @@ REFUSALS = cases(r"""
     \overset{\circ}{x} @ \overset{\circ}{x} @ above a relation
     \mathbb{2} @ 2} @ TeX has no
     \mathcal{x} @ x} @ TeX has no
-    \text{if $x$} @ $x$} @ inside text
+    \text{if $x} @ $x} @ not closed
+    \text{$a & b$} @ & b$} @ cannot stand here
+    \textcolor{white}{a} @ \textcolor{white}{a} @ could differ
+    \pdv{f}{x} @ \pdv{f}{x} @ unknown command
     \text{\alpha} @ \alpha} @ inside text
     x^a^b @ ^b @ double superscript
     x^a' @ ' @ double superscript

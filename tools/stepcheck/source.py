@@ -83,11 +83,16 @@ def markdown_cells(text: str, path: Path) -> dict[int, str]:
     remedy = "Save it again from Jupyter, in format 4."
     try:
         cells = enumerate(json.loads(text)["cells"], 1)
-        return {n: "".join(cell["source"]) for n, cell in cells if cell["cell_type"] == "markdown"}
+        typed = {n: (cell["cell_type"], "".join(cell.get("source", ""))) for n, cell in cells}
+        return {
+            n: text
+            for n, (kind, text) in typed.items()
+            if kind == "markdown" or text.startswith(("%%latex", "%%markdown"))
+        }
     except json.JSONDecodeError as error:
         span = Span(path, error.lineno, error.colno)
         raise Diagnostic(span, "this notebook is not valid JSON", remedy) from None
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise Diagnostic(Span(path), "this is not a notebook with cells", remedy) from None
 
 

@@ -5,22 +5,28 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
-from stepcheck.manuscript.delimiters import FORMULA
+from stepcheck.manuscript.delimiters import FORMULA, MEANT_AS_BLOCK
 from stepcheck.manuscript.directives import (
     CODE,
     RST_MATHS,
     after_options,
     as_math,
+    guard_code,
     push_title,
     refuse_rst_maths,
 )
 from stepcheck.manuscript.places import LostBlock
 
-CHECK_COMMENT = re.compile(r"<!--[ \t]*check[ \t]*$", re.MULTILINE | re.IGNORECASE)
-_ADMONITION = re.compile(r'(?:(?:!!!|\?\?\?\+?) *(?=[A-Za-z])|===[+!]* +(?="))(.*)')
+CHECK_COMMENT = re.compile(r"<!--+[^\S\n]*check[^\S\n]*$", re.MULTILINE | re.IGNORECASE)
+_ADMONITION = re.compile(r'(?:(?:!!!|\?\?\?\+?) *(?=[A-Za-z])|===[+!]* +(?=["\']))(.*)')
 _TITLE = re.compile(r'[\w -]*"(.*)"\s*')
 _DIV = re.compile(r"(:{3,})\s*(?:\{([\w:-]+)\}\s*(.*)|\{.*\}[\s:]*|[\w-]*[\s:]*)")
-_VERBATIM = {r"<pre[\s>]": r"</pre>", r"\{%-?\s*highlight\b": r"\{%-?\s*endhighlight\s*-?%\}"}
+_LOST_DIV = re.compile(rf":+[\s{{.]*{MEANT_AS_BLOCK}")
+_VERBATIM = {
+    r"<pre[\s>]": r"</pre>",
+    r"<script(?![^>]*math/tex)[^>]*>(?=\s*(?:$|.*MathJax))": r"</script>",
+    r"\{%-?\s*highlight\b": r"\{%-?\s*endhighlight\s*-?%\}",
+}
 _BODY_INDENT = 4
 
 
@@ -52,7 +58,7 @@ def _check_comment(state: StateBlock, first: int, limit: int, silent: bool) -> b
         return False  # the rule for comments complains
     if not silent:
         lines = [_line(state, n) for n in range(first + 1, last)]
-        _push_fence(state, "check", first, [*lines, _line(state, last).partition("-->")[0]])
+        _push_fence(state, "check", first, [*lines, re.split("--+>", _line(state, last))[0]])
         state.line = last + 1
     return True
 
@@ -85,10 +91,14 @@ def _div(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
         return True
     name, title, source = div[2], div[3], state.env["source"]
     if name == "eval-rst":
-        last = _closing(state, rf"^{div[1]}+\s*$", first + 1, limit) or limit
-        if RST_MATHS.search(state.getLines(first + 1, last, 0, True)):
+        end = _closing(state, rf"^{div[1]}+\s*$", first + 1, limit) or limit
+        if RST_MATHS.search(state.getLines(first + 1, end, 0, True)):
             refuse_rst_maths(state, first)
     if name not in (*CODE, "math", "check"):
+        if _LOST_DIV.match(state.src, state.bMarks[first] + state.tShift[first]):
+            remedy = "Put it between backticks, in a fence named `check`."
+            source.complain(source.span(first), "this `check` block is not read", remedy, LostBlock)
+        state.env["divs"].append((first, 1 if div[0].strip(": \t") else -1))
         push_title(state, title or "", first)
         state.line = after_options(state, first + 1, limit) if name else first + 1
         return True
@@ -102,6 +112,8 @@ def _div(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     _push_fence(state, f"{{{name}}} {title}".strip(), first, lines)
     if name == "math" and not title:
         as_math(state, first, last + 1)
+    elif name in CODE:
+        guard_code(state, first)
     state.line = last + 1
     return True
 

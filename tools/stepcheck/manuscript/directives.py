@@ -5,9 +5,16 @@ import re
 from markdown_it import rules_block
 from markdown_it.rules_block import StateBlock
 
-from stepcheck.manuscript.delimiters import FORMULA
+from stepcheck.manuscript.delimiters import FORMULA, statement_in
 
 _DIRECTIVE = re.compile(r"\s*(?:\{([\w:-]+)\}|(ad-\w+))\s*(.*)")
+# The chunks of R Markdown that hold prose, with their options.
+_PROSE_CHUNK = re.compile(
+    r"\s*\{(asis|block2?|theorem|lemma|corollary|proposition|conjecture|definition|example|exercise"
+    r"|hypothesis|proof|remark|solution)()[ ,].*\}()\s*"
+)
+_RAW = re.compile(r"\s*(?:\{=(?:latex|tex|html)\}|\{raw\}.*)\s*")
+_CAPTION = re.compile(r"""(?m)(?:^[ \t#|/:]*(?:caption|\w+-(?:sub)?cap):|\bfig\.cap *=).*""")
 _OPTION = re.compile(r"\s*:[\w-]+:")
 _MATH_OPTIONS = re.compile(r"---\n(?:[\w-]+:.*\n)*---\n|(?:[ \t]*:[\w-]+:.*\n)+")
 _LABEL = re.compile(r"""(?m)^[ \t]*:?(?:label|name):[ \t]*["']?([^\s"']+)""")
@@ -35,6 +42,10 @@ CODE = frozenset(
         "js",
         "css",
         "perl",
+        "ruby",
+        "Rcpp",
+        "octave",
+        "stata",
     ]
 )
 RST_MATHS = re.compile(r"math::|:math:")
@@ -47,11 +58,9 @@ def directive(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     if silent or not found:
         return found
     fence, after = state.tokens[-1], state.line
-    named = _DIRECTIVE.fullmatch(fence.info)
+    named = _DIRECTIVE.fullmatch(fence.info) or _PROSE_CHUNK.fullmatch(fence.info)
     is_closed = after - first == fence.content.count("\n") + 2
-    if re.fullmatch(r"\s*\{=(?:la)?tex\}\s*", fence.info) and FORMULA.search(fence.content):
-        source, remedy = state.env["source"], "Take them out of the fence."
-        source.complain(source.span(first), "formulas in raw LaTeX are not read", remedy)
+    guard_code(state, first)
     if not named or named[1] in CODE or not is_closed:
         return True
     name, title, start = named[1] or named[2], named[3], after_options(state, first + 1, after - 1)
@@ -63,6 +72,20 @@ def directive(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
         state.tokens.pop()
         _quote(state, title, first, start, after)
     return True
+
+
+def guard_code(state: StateBlock, first: int) -> None:
+    """The last token is a fence, of which a generator may print some part as maths."""
+    fence, source = state.tokens[-1], state.env["source"]
+    chunk = re.match(r"\s*\{([\w-]+)", fence.info)
+    if _RAW.fullmatch(fence.info) and statement_in(fence.content):
+        message = "formulas in raw LaTeX or HTML are not read"
+        source.complain(source.span(first), message, "Take them out of the fence.")
+    elif chunk and chunk[1] in CODE:
+        for row, line in enumerate(f"{fence.info}\n{fence.content}".split("\n"), first):
+            if (caption := _CAPTION.search(line)) and statement_in(caption[0]):
+                message = "an equation in the caption of code would not be checked"
+                source.complain(source.span(row), message, "Move it into the text.")
 
 
 def refuse_rst_maths(state: StateBlock, first: int) -> None:
@@ -78,6 +101,8 @@ def as_math(state: StateBlock, first: int, after: int) -> None:
         fence.content = fence.content[options.end() :]
         if label := _LABEL.search(options[0]):
             fence.meta["label"] = label[1]
+    if not re.search(r"\\begin|\\left", fence.content):  # a blank line starts another equation
+        fence.content = re.sub(r"(?<=\S)([ \t]*\n)[ \t]*(?=\n\s*\S)", r"\1\\\\", fence.content)
     fence.info, fence.map = "math", [start - 1, after]
 
 

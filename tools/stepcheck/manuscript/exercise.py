@@ -14,6 +14,8 @@ from stepcheck.manuscript.model import Erratum, Exercise, Formula, Heading
 from stepcheck.manuscript.places import Source
 from stepcheck.source import Diagnostic, Excerpt, Span
 
+_DEEPEST_HEADING = 6
+
 
 def parse_markdown(text: str, path: Path) -> Exercise:
     source = source_of(text, path)
@@ -70,7 +72,9 @@ def _exercise(source: Source) -> Exercise:
 def _heading(token: Token, path: Path) -> Heading:
     assert token.map
     role = "title" if "title" in token.meta else token.meta.get("section", "")
-    return Heading(Span(path, token.map[0] + 1), int(token.tag[1:]), role)
+    # The heading of a callout or a quotation does not end the section around it.
+    level = int(token.tag[1:]) + _DEEPEST_HEADING * token.meta["is_nested"]
+    return Heading(Span(path, token.map[0] + 1), level, role)
 
 
 def take_title(tokens: list[Token]) -> str:

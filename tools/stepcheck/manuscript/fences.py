@@ -35,6 +35,8 @@ def read_fence(fence: Token, source: Source) -> tuple[str, Excerpt]:
 
 def _meant(name: str) -> str | None:
     first, second, *_ = [*re.findall(r"[^\W_]+", name.lower()), "", ""]
+    if first in ("katex", "mathjax"):
+        return "math"
     if first == "py" or near_miss(first, ["python"]):
         kind = near_miss(second, ["check", "figure"])
         return f"python {kind}" if kind else None

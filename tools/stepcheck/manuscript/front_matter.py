@@ -4,6 +4,7 @@ import re
 
 from markdown_it.token import Token
 
+from stepcheck.manuscript.delimiters import statement_in
 from stepcheck.manuscript.limits import MAX_FRONT_MATTER
 from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.spelling import near_miss
@@ -11,7 +12,6 @@ from stepcheck.source import Diagnostic, Excerpt, Span
 
 _KEYS = ("title", "stars", "original")
 _LOOKALIKES = ("subtitle", "start", "status", "origin")
-_EQUATION = re.compile(r"\$[^$=\n]+=[^$\n]+\$")
 _QUOTE = "Put the value in single quotes."
 
 
@@ -33,7 +33,7 @@ def _values(text: Excerpt, source: Source) -> dict[str, Excerpt]:
     if len(text.text) > MAX_FRONT_MATTER:
         message = f"the front matter is longer than the limit of {MAX_FRONT_MATTER:,} characters"
         raise Diagnostic(text.span(), message, "Is its closing `---` missing?")
-    if equation := _EQUATION.search(text.text):
+    if equation := statement_in(text.text):
         message = "an equation in the front matter would not be checked"
         source.complain(text.span(equation.start()), message, "Move it into the text.")
     try:

@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from stepcheck.manuscript.definitions import ALIAS, DEFINITION, reached
 from stepcheck.manuscript.delimiters import RELATION
-from stepcheck.manuscript.model import Exercise
+from stepcheck.manuscript.model import Exercise, Heading
 from stepcheck.manuscript.places import LostBlock
 from stepcheck.source import Span
 
@@ -19,13 +20,14 @@ def count_unchecked(page: Exercise) -> int:
 def in_part(page: Exercise) -> Exercise:
     if not (page.formulas or page.tokens or page.headings):
         return page  # it may have been refused whole, so its blocks are unknown
-    starts = [page.position(heading.span) for heading in page.headings]
+    headings = list(_dividing(page.headings))
+    starts = [page.position(heading.span) for heading in headings]
 
     def section(span: Span) -> int:
         return bisect_right(starts, page.position(span))
 
     # Section 0 stands above the first heading, and holds all the others.
-    levels = [0, *(heading.level for heading in page.headings)]
+    levels = [0, *(heading.level for heading in headings)]
     declared = {section(block.span()) for block in page.check_blocks}
     checked: set[int] = set()
     enclosing: list[int] = []
@@ -43,6 +45,16 @@ def in_part(page: Exercise) -> Exercise:
             p for p in page.problems if isinstance(p, LostBlock) or section(p.span) in checked
         ),
     )
+
+
+def _dividing(headings: Iterable[Heading]) -> Iterator[Heading]:
+    """A problem, its solution and its remarks are one section."""
+    roles: dict[int, str] = {}
+    for heading in headings:
+        if heading.role not in ("solution", "remarks") or roles.get(heading.level) != "problem":
+            roles = {level: role for level, role in roles.items() if level < heading.level}
+            roles[heading.level] = heading.role
+            yield heading
 
 
 def _needed_definitions(page: Exercise, outside: set[int]) -> set[int]:

@@ -15,7 +15,16 @@ from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.footnote.index import footnote_plugin, footnote_ref
 
 from stepcheck.manuscript.definitions import DEFINITION, group_end
-from stepcheck.manuscript.delimiters import OPENER, STRAY, Extent, closer, comment_end, extent
+from stepcheck.manuscript.delimiters import (
+    FOREIGN,
+    MEANT_AS_BLOCK,
+    OPENER,
+    STRAY,
+    Extent,
+    closer,
+    comment_end,
+    extent,
+)
 from stepcheck.manuscript.dialects import CHECK_COMMENT
 from stepcheck.manuscript.directives import directive
 from stepcheck.manuscript.places import LostBlock, Passage
@@ -25,9 +34,15 @@ _UNSPACED = "[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0
 _EQREF = re.compile(r"\\eqref\s*\{\s*([^{}\s]+)\s*\}")
 _LANDMARK = re.compile(rf"{OPENER.pattern}|<!--|`+|\\.")
 _FOOTNOTE = re.compile(r"\[\^[^\[\] \n]+\]")
-# After a display: Quarto's `{#eq-name}`, or MyST's `(name)`.
-_LABEL = re.compile(r"\s*\{#(eq-[\w.:-]+)[^{}$\n]*\}|[ \t]*\(([^\W\d][\w.:-]+)\)[ \t]*$", re.M)
-_BOOKDOWN_LABEL = re.compile(r"\(\\#(eq:[\w/-]+)\)")
+# After a display: Quarto's `{#eq-name}`, d2l-book's `:eqlabel:`, or MyST's `(name)`.
+_LABEL = re.compile(
+    r"\s*(?:\{#(?=eq[-:])|:eqlabel:`)([\w.:-]+)(?:`|[^{}$\n]*\})"
+    r"|[ \t]*\(((?:[^\W\d]|\d+[^\W\d])[\w.:-]+)\)[ \t]*$",
+    re.MULTILINE,
+)
+_LOST_BLOCK = re.compile(rf"{CHECK_COMMENT.pattern}|<!--+\s*{MEANT_AS_BLOCK}", CHECK_COMMENT.flags)
+# Jekyll reads what stands between single dollar signs as Markdown first.
+_ESCAPE = re.compile(r"(?<!\\)\\(?=[_'*])")
 _CODE = re.compile(r"<code>((?:(?!</?code>).)*)</code>")
 _UNDERLINE = re.compile(r"(=+|-+)\s*")
 
@@ -122,7 +137,7 @@ def _formula(state: StateInline, silent: bool) -> bool:
             )
         else:
             span = state.env["passage"].span(state.pos)
-            state.env["source"].complain(span, *_unread(mark[0], opening is not None))
+            state.env["source"].complain(span, *_unread(mark))
             state.push("text", "", 0).content = mark[0]
     state.pos = found.after if found else mark.end()
     if label and label[1]:  # MyST's may be a remark, and so is still printed
@@ -159,10 +174,14 @@ def _html_code(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _unread(mark: str, opens: bool) -> tuple[str, str]:
-    if not opens:
+def _unread(found: re.Match[str]) -> tuple[str, str]:
+    mark = found[0]
+    if found.re is not OPENER:
+        is_foreign = FOREIGN.match(found.string, found.start())
         return (
-            f"`{mark}` stands outside any formula",
+            "a formula in this form is not read"
+            if is_foreign
+            else f"`{mark}` stands outside any formula",
             "Put a formula between `$` and `$`, or a display between `$$` and `$$`.",
         )
     literal = r" For a dollar sign, write `\$`." if mark == "$" else ""
@@ -183,9 +202,8 @@ def _push_formula(
     stop = min(stop, start + len(tex) + tex.endswith("\\"))
     token = state.push("math_display" if display else "math_inline", "math", 0)
     source = passage.part(start, stop)
-    if inner := _BOOKDOWN_LABEL.search(source.text):
-        label = inner[1]
-        source = replace(source, text=source.text.replace(inner[0], " " * len(inner[0])))
+    if state.env["is_jekyll"] and not state.src.startswith(("$$", "\\"), state.pos):
+        source = replace(source, text=_ESCAPE.sub(" ", source.text))
     token.meta = {"source": source, "span": passage.span(start), "label": label}
     token.content = token.meta["source"].text
 
@@ -214,7 +232,7 @@ def _footnote(state: StateInline, silent: bool) -> bool:
 def _comment(state: StateInline, silent: bool) -> bool:
     if not state.src.startswith("<!--", state.pos):
         return False
-    if not silent and CHECK_COMMENT.match(state.src, state.pos):
+    if not silent and _LOST_BLOCK.match(state.src, state.pos):
         span = state.env["passage"].span(state.pos)
         remedy = "Start a line with `<!-- check`, and end a later one with `-->`."
         state.env["source"].complain(span, "this `check` block is not read", remedy, LostBlock)

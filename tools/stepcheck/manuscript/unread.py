@@ -11,8 +11,8 @@ from stepcheck.manuscript.limits import read_text
 from stepcheck.source import Diagnostic, Span
 
 _NOTES = (".mdx",)
-# These are as often a program's output as an author's text.
-_OUTPUTS = (".rst",)
+# These are only named, as some are as often a program's output as an author's text.
+_OUTPUTS = (".rst", ".rnw", ".rtex", ".ltx", ".latex", ".rmarkdown", ".mdown", ".mkd", ".jmd")
 
 
 def unread_files(folder: Path, checked: Sequence[Path]) -> Iterator[tuple[Diagnostic, bool]]:

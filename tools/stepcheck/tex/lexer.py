@@ -23,6 +23,7 @@ _TOKEN = re.compile(
     r"""(?P<space>[\s\u200b\ufeff]+)
       | %(?P<comment>[^\r\n]*)
       | \\(?P<edge>begin|end)\s*\{(?P<environment>[A-Za-z]+)\*?\}
+      | \(\\\#(?P<bookdown>eq:[\w/-]+)\)
       | (?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱᵀ]+)
       | (?P<lowered>[₀-₉₊₋ᵢⱼₖₘₙₜ]+)
       | (?P<blackboard>[ℂℕℚℝℤ𝔼])
@@ -46,6 +47,8 @@ def tokenize(source: Excerpt) -> tuple[list[Token], tuple[Comment, ...]]:
             comments.append(Comment(match[group], start=start + 1, end=end))
         elif group == "environment":
             tokens.append(Token(f"\\{match['edge']}{{{match[group]}}}", typed, start, end, spaced))
+        elif group == "bookdown":
+            tokens += [Token(text, text, start, end) for text in (r"\label", match[group])]
         elif group != "space":
             tokens.append(Token(_IMPLIED[group], typed, start, end, spaced))
             for text in f"{{{unicodedata.normalize('NFKC', typed)}}}":

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from stepcheck.source import Diagnostic, Excerpt
 from stepcheck.tex.lexer import Stream, Token, spelling, tokenize
+from stepcheck.tex.physics import PHYSICS, spell_out
 from stepcheck.tex.table import DEFINERS
 
 MAX_EXPANSION = 20_000  # tokens that the macros of one formula may produce
@@ -37,7 +38,8 @@ def collect_macros(sources: Iterable[Excerpt]) -> Macros:
 
 def expand(source: Excerpt, tokens: list[Token], macros: Macros) -> list[Token]:
     """The tokens without definitions, and with every macro replaced by its body."""
-    if not any(token.typed in macros or token.text in DEFINERS for token in tokens):
+    has_macros = any(token.typed in macros or token.text in DEFINERS for token in tokens)
+    if not has_macros and PHYSICS not in macros:
         return tokens
     known, uses = dict(macros), []
     stream = Stream(source, tokens)
@@ -55,7 +57,7 @@ def expand(source: Excerpt, tokens: list[Token], macros: Macros) -> list[Token]:
     while stream.next.text:
         token = stream.take()
         if token.typed not in known:
-            expanded.append(token)
+            expanded += spell_out(stream) if PHYSICS in known else [token]
             continue
         macro = known[token.typed]
         body = _call(stream, macro)
@@ -98,6 +100,9 @@ def _pieces(stream: Stream) -> Iterator[Token | Macro]:
 
 def _definition(stream: Stream) -> Macro:
     definer = stream.last
+    if definer.text == r"\require":  # what any other package adds is refused where it is used
+        name = [definer._replace(typed=rf"\require{{{spelling(stream.argument())}}}")]
+        return Macro(0, (), None, name[0])
     malformed = stream.error(
         definer,
         f"this `{definer.typed}` cannot be read",

@@ -28,12 +28,14 @@ MAX_DEPTH = 50
 _DIGITS = frozenset(digits)
 _LETTERS = frozenset(ascii_letters)
 _SCRIPTS = ("_", "^", "'")
-_CLOSERS = frozenset(["", "}", "&", "\\\\", r"\right"]).union(
+_CLOSERS = frozenset(["", "}", "&", "\\\\", r"\right", r"\intertext"]).union(
     (rf"\begin{{{name}}}" for name in table.WRAPPERS),
     (rf"\end{{{name}}}" for name in (*table.WRAPPERS, *table.TABLES, *table.TABLE_SYNONYMS)),
 )
 _RUN_ENDS = _CLOSERS.union(table.INFIXES)
-_SILENT = frozenset([*table.INVISIBLE, *table.FONT_SWITCHES, r"\tag", r"\label", r"\vphantom"])
+_SILENT = frozenset([r"\tag", r"\label", r"\vphantom", r"\color"]).union(
+    table.INVISIBLE, table.HINTS, table.FONT_SWITCHES
+)
 _NEGATIONS = {"=": r"\ne", r"\in": r"\notin", r"\perp": r"\not\perp"}
 _ANGLES = {"<": r"\langle", ">": r"\rangle"}
 _BARS = {r"\lvert": "|", r"\rvert": "|", r"\mid": "|", r"\lVert": r"\|", r"\rVert": r"\|"}
@@ -71,6 +73,8 @@ class Parser:
         while (text := stream.next.text) not in _RUN_ENDS and text != closer:
             if text in _SILENT:
                 self.silent(stream.take())
+            elif text in table.PHANTOMS:
+                self.indent(stream.take(), items)
             elif text in _SCRIPTS:
                 items.append(self.scripts(self.base(items)))
             elif text == r"\middle" and closer != r"\right":
@@ -86,9 +90,21 @@ class Parser:
             self.family = table.FONT_SWITCHES[token.text]
         elif token.text == r"\vphantom":
             self.stream.argument()
+        elif token.text == r"\color":
+            literals.drop_colour(self.stream)
+        elif token.text in table.HINTS:
+            if self.stream.accept("["):
+                self.stream.until("]")
         elif token.text not in table.INVISIBLE:
             self.stream.accept("*")
             self.marks.append((token, spelling(self.stream.argument())))
+
+    def indent(self, phantom: Token, before: list[Node]) -> None:
+        """A gap between two symbols would suggest a sign that is not there."""
+        self.stream.argument()
+        is_first = all(isinstance(node, Atom) and node.kind is Kind.SPACE for node in before)
+        if not is_first and self.stream.next.text not in ("&", "\\\\"):
+            raise refusal(self.stream, phantom, self.macro_names)
 
     def base(self, items: list[Node]) -> Node:
         match items[-1:]:
@@ -205,6 +221,8 @@ class Parser:
             fence = self.delimiter()
             fence = _SIDED.get(side + _BARS.get(fence, fence), fence)
             return Atom(table.SYMBOLS[fence].kind, fence, size=size)
+        if text in table.CITATIONS:
+            return Text(literals.citation(stream))
         if text.startswith(r"\begin{"):
             return self.environment(token)
         match text:
@@ -219,9 +237,15 @@ class Parser:
             case r"\binom":
                 return Binomial(self.argument(), self.argument())
             case r"\text" | r"\textbf":
-                words = literals.words(stream)
-                bold_letter = text == r"\textbf" and words in _LETTERS
-                return Atom(Kind.LETTER, words, "bf") if bold_letter else Text(words)
+                return self.text(token)
+            case r"\textcolor":
+                literals.drop_colour(stream)
+                return nodes.group(self.argument())
+            case r"\argmin" | r"\argmax":
+                return Atom(Kind.LETTER, text[1:], "op")
+            case r"\xrightarrow" if stream.next.text == "{":
+                arrow = Atom(Kind.RELATION, r"\to", start=token.start, end=token.end)
+                return Annotated(r"\overset", (arrow,), self.argument())
             case r"\boxed":
                 return Annotated(text, self.argument())
             case r"\underbrace" | r"\overbrace":
@@ -240,6 +264,25 @@ class Parser:
                 return Atom(Kind.RELATION, _NEGATIONS[stream.take().text])
         raise refusal(stream, token, self.macro_names)
 
+    def text(self, command: Token) -> Node:
+        """`\\text{if $x$}` is `\\text{if } x`."""
+        outer = self.stream, self.family, self.bold
+        runs = list(literals.runs(self.stream))
+        if isinstance(words := runs[0], Text) and len(runs) == 1:
+            bold_letter = command.text == r"\textbf" and words.text in _LETTERS
+            return Atom(Kind.LETTER, words.text, "bf") if bold_letter else words
+        items: list[Node] = []
+        for run in runs:
+            if isinstance(run, list):
+                self.stream, self.family, self.bold = Stream(self.stream.source, run), "", False
+                items += self.sequence()
+                if self.stream.next.text:
+                    raise refusal(self.stream, self.stream.next, self.macro_names)
+            elif run.text.strip():
+                items.append(run)
+        self.stream, self.family, self.bold = outer
+        return Group(tuple(items))
+
     def styled(self, font: str) -> Node:
         outer = self.family, self.bold
         if font == "op":
@@ -251,6 +294,9 @@ class Parser:
 
     def delimiter(self) -> str:
         command, token = self.stream.last, self.stream.take()
+        if token.text == "{" and command.text in table.SIZES and self.stream.next.text:
+            inner = self.stream.take()  # as in \big{(}
+            token = inner if self.stream.accept("}") else token
         text = _ANGLES.get(token.text, token.text)
         symbol = table.SYMBOLS.get(text)
         if text == "/" or (symbol and symbol.kind in (Kind.OPEN, Kind.CLOSE, Kind.BAR)):

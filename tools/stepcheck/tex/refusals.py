@@ -18,7 +18,7 @@ def refusal(stream: Stream, token: Token, macro_names: Collection[str]) -> Diagn
     if text in table.DECEPTIVE or text == r"\not":
         message = f"with `{text}`, the print could differ from what is checked"
         remedy = r"Use `\ne` or `\notin`." if text == r"\not" else "Remove it."
-    elif text in table.COMMANDS or text in ("#", "$", "\\"):
+    elif text in table.COMMANDS or text in ("#", "$", "&", "\\"):
         message, remedy = f"`{token.typed}` cannot stand here", ""
     elif not text.startswith("\\"):
         message = f"the character {text!r} (U+{ord(text):04X}) is not known in maths"

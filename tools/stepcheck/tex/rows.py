@@ -51,6 +51,13 @@ class _RowReader:
             if self.stream.next.text.startswith(r"\end"):
                 return  # so that punctuation after the environment joins its last row
             self.end_row()
+        elif token.text == r"\intertext":
+            self.end_row()
+            self.stream.push([token._replace(text=r"\text")])
+            words = self.parser.argument()
+            self.rows.append(
+                Row((words,), is_prose=True, start=token.start, end=self.stream.last.end)
+            )
         elif token.text.startswith(r"\begin"):
             self.begin(token)
         elif self.wrappers and token.text == _end_of(self.wrappers[-1]):

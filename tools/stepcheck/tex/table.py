@@ -38,7 +38,7 @@ _GLYPHS = {
     Kind.SYMBOL: _pairs(r"""
         \infty ∞  \partial ∂  \nabla ∇  \prime ′  \top ⊤  \dagger †  ! !  ? ?  . .  \# #  \% %
         \& &  \ldots …  \cdots ⋯  \vdots ⋮  \ddots ⋱  \forall ∀  \exists ∃  \neg ¬  \emptyset ∅
-        \square □  \blacksquare ■  \angle ∠
+        \square □  \blacksquare ■  \angle ∠  \therefore ∴  \because ∵
     """),
     Kind.BINARY: _pairs(r"""
         + +  - −  / /  * ∗  \cdot ⋅  \times ×  \div ÷  \pm ±  \mp ∓  \star ⋆  \setminus ∖
@@ -50,7 +50,7 @@ _GLYPHS = {
         \approx ≈  \cong ≅  \sim ∼  \propto ∝  \ll ≪  \gg ≫  \lesssim ≲  \gtrsim ≳  \in ∈
         \notin ∉  \ni ∋  \subset ⊂  \subseteq ⊆  \supset ⊃  \supseteq ⊇  \succ ≻  \succeq ⪰
         \prec ≺  \preceq ⪯  \perp ⟂  \to →  \leftarrow ←  \leftrightarrow ↔  \mapsto ↦
-        \uparrow ↑  \downarrow ↓  \Rightarrow ⇒  \Leftarrow ⇐  \iff ⟺
+        \uparrow ↑  \downarrow ↓  \nearrow ↗  \searrow ↘  \Rightarrow ⇒  \Leftarrow ⇐  \iff ⟺
     """)
     | {INDEPENDENT: "⫫", NEGATED + INDEPENDENT: "⫫\u0338", NEGATED + r"\perp": "⟂\u0338"},
     Kind.OPEN: _pairs(r"( (  [ [  \{ {  \lvert |  \lVert ‖  \lfloor ⌊  \lceil ⌈  \langle ⟨"),
@@ -113,13 +113,23 @@ WRAPPERS = _words("""
     displaymath
 """).values()
 INVISIBLE = _words("""
-    limits nolimits displaystyle textstyle scriptstyle nonumber notag mathstrut allowbreak
+    limits nolimits displaystyle textstyle scriptstyle nonumber notag mathstrut allowbreak qedhere
+    hline small footnotesize normalsize large Large LARGE huge Huge
 """).keys()
+# These too print nothing, and may have a number in square brackets.
+HINTS = (r"\displaybreak", r"\MoveEqLeft")
+# At the edge of a cell, these only indent.
+PHANTOMS = (r"\phantom", r"\hphantom")
+# Colours that hide nothing, and so may be dropped.
+COLOURS = _words("""
+    black red green blue cyan magenta brown gray olive orange purple teal violet
+""").values()
+CITATIONS = {r"\eqref": "({})", r"\ref": "{}"}
 STRUCTURES = _words(r"""
     binom sqrt text textbf left right underbrace overbrace boxed overset underset substack not
-    hspace vphantom mathop tag label begin end \
+    hspace vphantom mathop xrightarrow intertext argmin argmax tag label begin end \
 """).keys()
-DEFINERS = _words("newcommand renewcommand providecommand def DeclareMathOperator").keys()
+DEFINERS = _words("newcommand renewcommand providecommand def DeclareMathOperator require").keys()
 
 _SPELLINGS = r"""
     \le \leq \leqslant \leqq ⩽ ≦
@@ -165,16 +175,19 @@ _SPELLINGS = r"""
     \; \thickspace \enspace
     \! \negthinspace
     \\ \cr \newline
+    \quad \hfill
+    \intertext \shortintertext
     \dfrac \cfrac
+    \tfrac \nicefrac \sfrac
     \binom \dbinom \tbinom
     \boldsymbol \bm \pmb
     \mathit \mathnormal
     \mathcal \mathscr
     \mathbb \Bbb \mathbbm \mathds
-    \text \textrm \mbox \textnormal \textup \textit \textsf \texttt
+    \text \textrm \mbox \textnormal \textup \textit \textsf \texttt \emph
     \overset \stackrel
     \vec \overrightarrow
-    \mathop \mathord \mathbin \mathrel \ensuremath
+    \mathop \mathord \mathbin \mathrel \ensuremath \lefteqn
     \left \mleft
     \right \mright
 """
@@ -192,7 +205,7 @@ COMMANDS = frozenset(
     for names in (SYMBOLS, SYNONYMS, ACCENTS, FONTS, FONT_SWITCHES, FRACTIONS, INFIXES, SIZES)
     for name in names
     if name.startswith("\\")
-).union(INVISIBLE, STRUCTURES, DEFINERS)
+).union(INVISIBLE, HINTS, CITATIONS, STRUCTURES, DEFINERS)
 
 # With these, what the reader sees could differ from what is checked.
 DECEPTIVE = _words("""

@@ -122,6 +122,8 @@ class Row(Node):
     cells: tuple[Items, ...]
     tag: str = ""
     label: str = ""
+    # Words between two rows, from `\intertext`.
+    is_prose: bool = False
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ _OTHER_WORDS = ("or", "as", "otherwise", "else", "iff", "unless")
 _PROSE_WORDS = (*CONDITION_WORDS, *LINKING_WORDS, *REASON_WORDS, *_OTHER_WORDS)
 _ACCENTS = {r"\widehat": r"\hat", r"\widetilde": r"\tilde", r"\overline": r"\bar"}
 _FONTS = {"bm": r"\boldsymbol", "bmsf": r"\boldsymbol\mathsf", "bmcal": r"\boldsymbol\mathcal"}
+_LOGICAL = {r"\therefore": "therefore", r"\because": "because"}
 _PARTS = (r"\Re", r"\Im")
 _SIDES = {"|": (r"\lvert", r"\rvert"), r"\|": (r"\lVert", r"\rVert")}
 # Typed forms that a check block or a note accepts. Each keeps its length, and so every column.
@@ -152,7 +153,7 @@ def of_layout(layout: tree.Layout) -> Tokens:
     """The tokens of a whole formula, with `row`, `cell` and wide `space` marks at the top level."""
 
     def stream() -> Iterator[Token]:
-        for row in layout.rows:
+        for row in (row for row in layout.rows if not row.is_prose):
             yield Token("row", start=row.start, end=row.start)
             for column, cell in enumerate(row.cells):
                 if column:
@@ -206,6 +207,8 @@ def _flat(items: tree.Items, source: Excerpt) -> Iterator[Token]:
     for node in items:
         if not isinstance(node, tree.Atom):
             yield from _structure(node, source)
+        elif node.text in _LOGICAL:
+            yield Token("text", _LOGICAL[node.text], (), node.start, node.end)
         elif node.font:
             command = _FONTS.get(node.font) or r"\math" + node.font.replace("op", "rm")
             yield Token("letter", f"{command}{{{node.text}}}", (), node.start, node.end)
