@@ -79,7 +79,7 @@ def evaluate(node: Expr, env: Environment) -> Value:
 
 def whole(node: Expr, env: Environment) -> Array:
     """The value of an index or a limit of summation, as ints."""
-    if isinstance(node, Ref):
+    if isinstance(node, Ref) and not node.indices:
         stored = env.values.get(node.symbol)
         if isinstance(stored, np.ndarray) and stored.dtype.kind == "i":
             return stored
