@@ -219,7 +219,8 @@ def test_a_sum_over_ten_long_indices_is_refused(check):
     letters = "ijklmnpqrs"
     sums = " ".join(rf"\sum_{letter}" for letter in letters)
     result = check(
-        f"${sums} 1 = N^{{10}}$", f"N : size where N > 5\n{', '.join(letters)} : index(N)"
+        f"${sums} ({' + '.join(letters)}) = 5 N^{{10}} (N + 1)$",
+        f"N : size where N > 5\n{', '.join(letters)} : index(N)",
     )
     assert result.status == 2
     assert "more work than the checker allows" in result.details

@@ -1,6 +1,6 @@
 """Taking arrays apart and putting them together."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -32,15 +32,23 @@ def _take(places: Array, axis: int, array: Array) -> Array:
     return result
 
 
+@lru_cache(maxsize=256)
+def _places(shape: tuple[int, ...], index: bytes, length: int) -> tuple[Array, Array | None]:
+    """Counted from 0, and which of them exist unless all do."""
+    wanted = np.frombuffer(index, int).reshape(shape) - 1
+    inside = (wanted >= 0) & (wanted < length)
+    return wanted % length, None if inside.all() else inside
+
+
 @rule(Entry)
 def _entry(node: Entry, env: Environment) -> Value:
     value = evaluate(node.base, env)
     for axis, place in ((-2, node.row), (-1, node.column)):
         if place:
-            wanted = whole(place, env) - 1
-            places = wanted % plain(value).shape[axis]
-            value, inside = linear(partial(_take, places, axis), value), places == wanted
-            value = value if inside.all() else where(inside, value, undefined(env))
+            index = whole(place, env)
+            places, inside = _places(index.shape, index.tobytes(), plain(value).shape[axis])
+            value = linear(partial(_take, places, axis), value)
+            value = value if inside is None else where(inside, value, undefined(env))
     return value if node.column else transpose(value)
 
 

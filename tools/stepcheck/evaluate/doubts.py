@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# A field of `Doubts`, and what it was raised to.
+Event = tuple[str, Array]
 # These come to within 1 of a centre, with no tiny or huge number in sight.
 _LEVELLING = {"tanh": 0, "coth": 0, "erf": 0, "erfc": 1}
 # Past 2 to this power, an operand may make even a ball overflow.
@@ -41,6 +43,11 @@ class Doubts:
     in_floats: bool
     # For each time that a derivative was taken on a joint, the points at which it was.
     joints: list[Array] = field(default_factory=list)
+    # All that was recorded, so that a value which is used again can raise its doubts again.
+    events: list[Event] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.manner = self.closely, self.in_floats
 
     def saturated(self, bits: int) -> Array:
         """Where a tie at this precision may be a mere rounding away of something tiny."""
@@ -50,15 +57,34 @@ class Doubts:
         """Where the value rests on a tie that is saturated, or wider than this radius."""
         return np.asarray((self.tie >= 0) & (self.saturated(bits) | (self.tie > radius)))
 
-    def raise_to(self, record: Array, values: Array) -> None:
+    def raise_to(self, name: str, values: Array) -> None:
         """Values have their points on axis -3, unless they are the same at all points."""
-        values = values.reshape((1,) * (3 - values.ndim) + values.shape)
-        by_point = np.moveaxis(values, -3, 0).reshape(values.shape[-3], -1)
-        worst = np.fmax.reduce(by_point if len(by_point) == len(record) else values.ravel(), -1)
-        np.fmax(record, worst, out=record)
+        if values.ndim > 2 and values.shape[-3] == len(self.tie):
+            worst = np.fmax.reduce(values, (*range(values.ndim - 3), -2, -1))
+        else:
+            worst = np.fmax.reduce(values, None)
+        self.repeat([(name, worst)])
+
+    def repeat(self, events: Sequence[Event]) -> None:
+        self.events += events
+        for name, worst in events:
+            if name == "joints":
+                self.joints.append(np.zeros_like(self.lost) | worst)
+            else:
+                np.fmax(getattr(self, name), worst, out=getattr(self, name))
+
+    def since(self, start: int) -> Sequence[Event]:
+        """The events from this place on, merged into one for each field."""
+        if len(self.events) > start + 1:
+            merged: dict[str, Array] = {}
+            for name, worst in self.events[start:]:
+                merged[name] = np.fmax(merged[name], worst) if name in merged else worst
+            self.events[start:] = merged.items()
+        return self.events[start:]
 
 
 _current: ContextVar[Doubts | None] = ContextVar("doubts", default=None)
+current_doubts = _current.get
 
 
 @contextmanager
@@ -84,23 +110,22 @@ def doubting(points: int, closely: bool = True, in_floats: bool = False) -> Iter
 def record_ties(radii: Array) -> None:
     """A radius is negative where there is no tie."""
     if doubts := _current.get():
-        doubts.raise_to(doubts.tie, radii)
+        doubts.raise_to("tie", radii)
 
 
 def record_lost(mask: Array) -> None:
     if doubts := _current.get():
-        doubts.raise_to(doubts.lost, mask)
+        doubts.raise_to("lost", mask)
 
 
 def record_mass(mass: Array) -> None:
     if doubts := _current.get():
-        doubts.raise_to(doubts.mass, mass)
+        doubts.raise_to("mass", mass)
 
 
 def record_joint(mask: Array) -> None:
     if doubts := _current.get():
-        doubts.joints.append(np.zeros_like(doubts.lost))
-        doubts.raise_to(doubts.joints[-1], mask)
+        doubts.raise_to("joints", mask)
 
 
 def joints_so_far() -> list[Array]:
@@ -129,7 +154,7 @@ def _all_bits(balls: Array) -> Array:
 
 
 def _finite(balls: Array) -> Array:
-    return _mapped(lambda ball: ball.is_finite(), balls).astype(bool)
+    return _mapped(arb.is_finite, balls).astype(bool)
 
 
 def record_float_operation(inputs: Iterable[Array], result: Array) -> None:
@@ -137,11 +162,11 @@ def record_float_operation(inputs: Iterable[Array], result: Array) -> None:
     doubts = _current.get()
     if not (doubts and doubts.in_floats) or np.isfinite(result).all():
         return
-    doubts.raise_to(doubts.lost, np.isinf(result))
+    doubts.raise_to("lost", np.isinf(result))
     invalid = np.isnan(result).any((-2, -1), keepdims=True)
     for operand in inputs:
         invalid = invalid & (np.isfinite(operand) & (operand != 0)).all((-2, -1), keepdims=True)
-    doubts.raise_to(doubts.invalid, np.asarray(invalid))
+    doubts.raise_to("invalid", np.asarray(invalid))
 
 
 def record_operation(
@@ -151,11 +176,11 @@ def record_operation(
     doubts = _current.get()
     if not (doubts and doubts.closely):
         return
-    doubts.raise_to(doubts.extreme, abs(_all_bits(result)))
+    doubts.raise_to("extreme", abs(_all_bits(result)))
     if name in _LEVELLING:
         rests = 1 - abs(result - _LEVELLING[name])
         gaps = _mapped(lambda rest: np.inf if rest.contains(0) else -_bits(rest), rests)
-        doubts.raise_to(doubts.extreme, np.where(_finite(result), gaps, 0))
+        doubts.raise_to("extreme", np.where(_finite(result), gaps, 0))
     operands = list(inputs)
     failed = ~_finite(result).all((-2, -1), keepdims=True)
     for operand in operands if failed.any() else ():

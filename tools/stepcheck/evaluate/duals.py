@@ -18,7 +18,7 @@ Value: TypeAlias = Any
 fresh_tag = count(1).__next__
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Dual:
     """`primal + ε tangent` for the ε called `tag`. Both parts hold only smaller tags."""
 
@@ -36,9 +36,11 @@ class Dual:
         return linear(operator.neg, self)
 
     def __add__(self, other: Value) -> Value:
-        tag = top_tag(self, other)
-        (a, da), (b, db) = split(self, tag), split(other, tag)
-        return Dual(tag, a + b, _plus(da, db))
+        if type(other) is not Dual or other.tag < self.tag:
+            return Dual(self.tag, self.primal + other, self.tangent)
+        if other.tag > self.tag:
+            return other + self
+        return Dual(self.tag, self.primal + other.primal, self.tangent + other.tangent)
 
     __radd__ = __add__
 
@@ -67,7 +69,11 @@ class Dual:
 
 
 def top_tag(*values: Value) -> int:
-    return max([0] + [value.tag for value in values if isinstance(value, Dual)])
+    tag = 0
+    for value in values:
+        if type(value) is Dual and value.tag > tag:
+            tag = value.tag
+    return tag
 
 
 def split(value: Value, tag: int) -> tuple[Value, Value | None]:
@@ -78,7 +84,16 @@ def split(value: Value, tag: int) -> tuple[Value, Value | None]:
 
 
 def plain(value: Value) -> Array:
-    return plain(value.primal) if isinstance(value, Dual) else value
+    while type(value) is Dual:
+        value = value.primal
+    return value  # type: ignore[no-any-return]
+
+
+def all_cells(value: Value) -> int:
+    if type(value) is Dual:
+        return all_cells(value.primal) + all_cells(value.tangent)
+    cells: int = value.size
+    return cells
 
 
 def parts(value: Value) -> list[Array]:
@@ -121,13 +136,19 @@ def jointly_linear(function: Callable[..., Array], values: Sequence[Value]) -> V
 
 
 def bilinear(function: Callable[[Array, Array], Array], left: Value, right: Value) -> Value:
-    tag = top_tag(left, right)
-    if not tag:
+    first = left.tag if type(left) is Dual else 0
+    second = right.tag if type(right) is Dual else 0
+    if first > second:
+        tangent = bilinear(function, left.tangent, right)
+        return Dual(first, bilinear(function, left.primal, right), tangent)
+    if second > first:
+        tangent = bilinear(function, left, right.tangent)
+        return Dual(second, bilinear(function, left, right.primal), tangent)
+    if not first:
         return function(left, right)
-    (a, da), (b, db) = split(left, tag), split(right, tag)
-    from_left = None if da is None else bilinear(function, da, b)
-    from_right = None if db is None else bilinear(function, a, db)
-    return Dual(tag, bilinear(function, a, b), _plus(from_left, from_right))
+    a, b = left.primal, right.primal
+    tangent = bilinear(function, left.tangent, b) + bilinear(function, a, right.tangent)
+    return Dual(first, bilinear(function, a, b), tangent)
 
 
 def where(mask: Array, chosen: Value, otherwise: Value) -> Value:

@@ -22,18 +22,18 @@ from stepcheck.evaluate.environment import (
     TooLarge,
     Unevaluable,
 )
-from stepcheck.evaluate.interpreter import all_hold, evaluate, rule, undefined, whole
+from stepcheck.evaluate.interpreter import EVERYWHERE, all_hold, evaluate, rule, undefined, whole
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.evaluate.operations import OPERATIONS
+from stepcheck.evaluate.reuse import recalled
 from stepcheck.evaluate.sums import states_of
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Cases, Domain, Expr, Ranging, Reduce, Relation, Symbol, varied
 from stepcheck.ir.runs import Elimination, Run, axes_of, place_of, target_at
 from stepcheck.plan.factors import Factoriser, Known, Part, overlap, parts_read
-
-_EVERYWHERE = np.ones((1, 1), dtype=bool)
+from stepcheck.plan.sharing import form_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def _elimination(node: Elimination, env: Environment) -> Value:
     result = undefined(env)
     for values in sorted(set(np.broadcast(*arrays, 0, 0))):
         given = {index: np.array([[value]]) for index, value in zip(indices, values, strict=False)}
-        here = reduce(and_, map(np.equal, arrays, values), _EVERYWHERE)
+        here = reduce(and_, map(np.equal, arrays, values), EVERYWHERE)
         result = where(here, _at_fixed_indices(node, env.bound(given)), result)
     return result
 
@@ -80,7 +80,7 @@ def _at_fixed_indices(node: Elimination, env: Environment) -> Value:
                 [_holds(run, part, env) for run in runs] for runs in (node.over, node.kept)
             )
             is_sound = is_sound & (np.sum(np.broadcast_arrays(*over), axis=0) <= 1)
-            eliminated = reduce(or_, over) & ~reduce(or_, kept, ~_EVERYWHERE)
+            eliminated = reduce(or_, over) & ~reduce(or_, kept, ~EVERYWHERE)
             if eliminated.any():
                 variables.append(_Variable(part, _moved(model, part), eliminated))
     return where(
@@ -108,8 +108,8 @@ def _parts(model: Ranging, env: Environment) -> Iterator[Part]:
 
 def _holds(run: Run, part: Part, env: Environment) -> Array:
     if run.symbol is not part[0]:
-        return ~_EVERYWHERE
-    inside = _EVERYWHERE
+        return ~EVERYWHERE
+    inside = EVERYWHERE
     for ends, at in zip(run.bounds, part[1], strict=True):
         if ends:
             inside = inside & (whole(ends[0], env) <= at) & (at <= whole(ends[1], env))
@@ -118,7 +118,7 @@ def _holds(run: Run, part: Part, env: Environment) -> Array:
 
 def _exists(run: Run, env: Environment) -> Array:
     """Where a run is empty, or stays within its symbol."""
-    fits = _EVERYWHERE
+    fits = EVERYWHERE
     for ends, (first, last) in zip(run.bounds, axes_of(run.symbol), strict=True):
         if ends:
             low, high = (whole(end, env) for end in ends)
@@ -187,16 +187,18 @@ class _Eliminator:
         return [*(f for f, reads in zip(factors, reading, strict=True) if not reads), integral]
 
     def _table(self, factor: Expr) -> _Table:
-        variables, inner = self._read_by(factor, list(self.states)), self.env
-        # The marginals of one joint distribution share most of their tables.
-        indices = tuple(self.known[index] for index in factor.free_indices)
-        key = (factor, indices, inner.ndim, *(variable.part for variable in variables))
-        if key not in self.env.cache:
+        variables = self._read_by(factor, list(self.states))
+
+        def compute(inner: Environment) -> list[Value]:
             for variable in reversed(variables):
                 inner = _at_states(variable.model, self.states[variable], inner)
-            value = linear(partial(_padded, inner.ndim), evaluate(factor, inner))
-            self.env.cache[key] = value, None
-        return _Table(variables, self.env.cache[key][0])
+            return [linear(partial(_padded, inner.ndim), evaluate(factor, inner))]
+
+        # The marginals of one joint distribution share most of their tables.
+        name = (form_of(factor), *(variable.part for variable in variables))
+        home = self.env.scope.home_of(factor.free.union(*(each.model.free for each in variables)))
+        [value] = recalled(name, factor.free_indices, compute, home, self.env)
+        return _Table(variables, linear(partial(_at_depth, len(variables), self.env.ndim), value))
 
     def _contracted(self, tables: list[_Table], join: str) -> Value:
         neutral = evaluate(build.UNIT if join == "multiply" else build.ZERO, self.env)
@@ -267,6 +269,12 @@ def _is_safe(join: str, table: _Table) -> bool:
 
 def _padded(ndim: int, array: Array) -> Array:
     return array.reshape((1,) * (ndim - array.ndim) + array.shape)
+
+
+def _at_depth(variables: int, ndim: int, table: Array) -> Array:
+    """A table from any depth, with so many axes after those of its variables."""
+    rest = (1,) * ndim + table.shape[variables:]
+    return table.reshape(table.shape[:variables] + rest[-ndim:])
 
 
 def _aligned(own: tuple[_Variable, ...], wanted: tuple[_Variable, ...], array: Array) -> Array:

@@ -6,14 +6,15 @@ up values from different depths by itself.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from math import prod
+from math import inf, prod
 
 import numpy as np
 from flint import ctx
 
+from stepcheck.evaluate.doubts import Event
 from stepcheck.evaluate.duals import Value, linear, plain
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.ir.nodes import Expr, Symbol
@@ -42,7 +43,22 @@ class TooLarge(Unevaluable):
         )
 
 
-@dataclass
+@dataclass(eq=False, slots=True)
+class Known:
+    """A value, with the doubts that computing it raised."""
+
+    value: Value
+    cells: int
+    doubts: Sequence[Event]
+    # For one that a `Batch` keeps: its own work, the others that it rests on, and the least limit
+    # of work under which it comes out the same.
+    key: Hashable = None
+    work: float = 0
+    needs: Iterable[Known] = ()
+    widest: float = 0
+
+
+@dataclass(slots=True)
 class Meter:
     """What one evaluation has used and seen, shared by all its environments."""
 
@@ -52,8 +68,51 @@ class Meter:
     landmarks: list[Landmark] | None = None
     # While set, an integral need only give its order of magnitude.
     rough: bool = False
-    # The integrals and averages computed so far, by their inputs.
-    results: dict[tuple[object, ...], tuple[Value, object]] = field(default_factory=dict)
+    # The integrals, averages and members of recursions computed so far, by their inputs.
+    results: dict[Hashable, Value] = field(default_factory=dict)
+    # The most cells opened at once, in balls. It is infinite once any were refused.
+    widest: float = 0
+    # The values of a `Batch` that have been charged for, their work, and those read of late.
+    paid: dict[Hashable, Known] = field(default_factory=dict)
+    owned: float = 0
+    consulted: list[Known] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    """Where the `moved` symbols have new values. With no outer scope, any of them may have."""
+
+    outer: Scope | None = None
+    moved: frozenset[Symbol] = frozenset()
+    # These read stand-ins, and so move whenever anything does.
+    averaged: frozenset[Symbol] = frozenset()
+    # Whether it was opened while quadrature was looking for landmarks.
+    is_probed: bool = False
+    known: dict[Hashable, Known] = field(default_factory=dict)
+
+    def home_of(self, symbols: frozenset[Symbol]) -> Scope:
+        """The outermost scope in which these have the values that they have here."""
+        scope = self
+        while scope.outer is not None and symbols.isdisjoint(scope.moved):
+            scope = scope.outer
+        return scope
+
+
+@dataclass(eq=False, slots=True)
+class Batch(Scope):
+    """The outermost scope, of points at which several steps may be evaluated."""
+
+    drawn: Mapping[Symbol, Value] = field(default_factory=dict)
+    in_floats: Mapping[Symbol, Value] | None = None
+    # The memory that `known` takes, in floats.
+    cells: int = 0
+
+    def values(self, exact: bool) -> Mapping[Symbol, Value]:
+        if exact:
+            return self.drawn
+        if self.in_floats is None:
+            self.in_floats = {symbol: to_floats(value) for symbol, value in self.drawn.items()}
+        return self.in_floats
 
 
 @dataclass(frozen=True)
@@ -79,8 +138,10 @@ class Members:
     seen: list[tuple[Array, ...]] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Environment:
+    """It is never changed, but not frozen, as that is slow."""
+
     exact: bool
     points: int
     # Sizes and indices are arrays of ints. A family is a table with its indices in front.
@@ -89,9 +150,8 @@ class Environment:
     # The lengths of the axes opened so far, outermost first.
     axes: tuple[int, ...] = ()
     meter: Meter = field(default_factory=Meter)
-    # Defined quantities already computed. Indices reach a definition only as its arguments, so
-    # binding one keeps the cache, and binding anything else starts a new one.
-    cache: dict[tuple[object, ...], tuple[Value, object]] = field(default_factory=dict)
+    # Binding an index keeps the scope, since a value is known by its indices as well.
+    scope: Scope = field(default_factory=Scope)
 
     @property
     def ndim(self) -> int:
@@ -99,13 +159,15 @@ class Environment:
 
     def opened(self, length: int) -> Environment:
         """This environment with one more axis, which is axis 0 of a value of its `ndim`."""
-        axes = (*self.axes, length)
-        cells = self.points * prod(axes)
-        most = min(MAX_CELLS, self.meter.limit) * (1 if self.exact else FLOATS_PER_BALL)
-        if cells > most or len(axes) > 24:
+        axes, meter = (*self.axes, length), self.meter
+        cells = self.points * prod(axes) / (1 if self.exact else FLOATS_PER_BALL)
+        if cells > MAX_CELLS or cells > meter.limit or len(axes) > 24:
+            meter.widest = inf
             raise TooLarge
+        if cells > meter.widest:
+            meter.widest = cells
         return Environment(
-            self.exact, self.points, self.values, self.edits, axes, self.meter, self.cache
+            self.exact, self.points, self.values, self.edits, axes, meter, self.scope
         )
 
     def counting(self, first: int) -> Array:
@@ -120,15 +182,41 @@ class Environment:
         return np.broadcast_to(padded, (self.axes[-1], *padded.shape[1:]))
 
     def bound(self, values: Mapping[Symbol, Value]) -> Environment:
-        only_indices = all(symbol.kind == "index" for symbol in values)
-        edits = {symbol: edits for symbol, edits in self.edits.items() if symbol not in values}
-        cache = self.cache if only_indices else {}
+        edits, scope = self.edits, self.scope
+        if edits:
+            edits = {symbol: each for symbol, each in edits.items() if symbol not in values}
+        moved = [
+            symbol
+            for symbol, value in values.items()
+            if not (
+                symbol.kind == "index" and type(value) is np.ndarray and value.dtype.kind == "i"
+            )
+        ]
+        if moved:
+            scope = self.moving(moved, [s for s in moved if type(values[s]) is Members])
         merged = {**self.values, **values}
-        return Environment(self.exact, self.points, merged, edits, self.axes, self.meter, cache)
+        return Environment(self.exact, self.points, merged, edits, self.axes, self.meter, scope)
 
     def edited(self, symbol: Symbol, edit: Edit) -> Environment:
         edits = {**self.edits, symbol: (*self.edits.get(symbol, ()), edit)}
-        return replace(self, edits=edits, cache={})
+        scope = self.moving([symbol])
+        return Environment(
+            self.exact, self.points, self.values, edits, self.axes, self.meter, scope
+        )
+
+    def moving(self, symbols: Iterable[Symbol], averaged: Iterable[Symbol] = ()) -> Scope:
+        """A new size may change the shape of what does not name it, so it starts afresh."""
+        scope = self.scope
+        all_averaged = scope.averaged.union(averaged)
+        moved = all_averaged.union(symbols)
+        outer = None if any(symbol.kind == "size" for symbol in moved) else scope
+        is_probed = scope.is_probed or self.meter.landmarks is not None
+        return Scope(outer, moved, all_averaged, is_probed)
+
+    def within(self, scope: Scope) -> Environment:
+        return Environment(
+            self.exact, self.points, self.values, self.edits, self.axes, self.meter, scope
+        )
 
     def in_floats(self) -> Environment:
         if not self.exact:
@@ -141,13 +229,15 @@ class Environment:
             )
             for symbol, edits in self.edits.items()
         }
-        return replace(self, exact=False, values=values, edits=edits, cache={})
+        return replace(self, exact=False, values=values, edits=edits)
 
     def lift(self, array: Array) -> Array:
         return lift(array, self.exact)
 
     def size(self, symbol: Symbol) -> int:
         values = plain(self.values[symbol])
+        if values.size == 1 and values.dtype.kind == "i":
+            return int(values.item())
         first = float(values.flat[0])
         if first % 1 or (values.size > 1 and (lift(values, exact=False) != first).any()):
             raise Unevaluable(f"{symbol} is a dimension here, so it must be one whole number")
@@ -168,9 +258,13 @@ class Environment:
 
     def charge(self, cells: int) -> None:
         # Each operation has a fixed cost too, which bounds a long chain of small ones.
-        weight = 1 + ctx.prec // BITS_PER_WORK if self.exact else 1 / FLOATS_PER_BALL
-        self.meter.work += 50 + cells * weight
-        if self.meter.work > self.meter.limit:
+        # The work stays whole, so that its sum does not depend on the order of the terms.
+        meter = self.meter
+        if self.exact:
+            meter.work += 50 + cells * (1 + ctx.prec // BITS_PER_WORK)
+        else:
+            meter.work += 50 + cells // FLOATS_PER_BALL
+        if meter.work > meter.limit:
             raise TooLarge
 
 
@@ -183,5 +277,4 @@ def to_floats(value: Value) -> Value:
 
 @lru_cache(maxsize=1024)
 def _counting(first: int, length: int, ndim: int) -> Array:
-    # One array for each range and depth, so that the cache can recognise an index by identity.
     return np.arange(first, first + length).reshape(-1, *(1,) * (ndim - 1))

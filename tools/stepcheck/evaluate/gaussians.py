@@ -13,7 +13,7 @@ from stepcheck.evaluate.numbers import Array, concatenated, is_exact, lift
 from stepcheck.evaluate.operations import OPERATIONS, exp, log, matmul, pi_like, transpose
 from stepcheck.evaluate.quadrature.estimates import NEGLIGIBLE
 from stepcheck.evaluate.quadrature.hoisting import narrowed
-from stepcheck.evaluate.quadrature.landmarks import observed, watching
+from stepcheck.evaluate.quadrature.landmarks import watching, without_landmarks
 from stepcheck.evaluate.quadrature.moments import cholesky, standard_normal
 from stepcheck.ir.nodes import Integral, Symbol, Target
 from stepcheck.plan.gaussians import GaussianIntegral, Planned, closed_form
@@ -85,7 +85,7 @@ def expected(function: Function, degree: int, mean: Value, root: Value, env: Env
     inner = env.opened(len(weights))
     inner.charge(plain(root).size * len(weights))
     offsets = linear(partial(_along_newest, inner.ndim), matmul(root, nodes.T))
-    values = observed(partial(function, mean + offsets, inner), inner)[0]
+    values = without_landmarks(partial(function, mean + offsets, inner), inner)
     return linear(partial(_weighted, weights.reshape(-1, *(1,) * (inner.ndim - 1))), values)
 
 

@@ -15,7 +15,7 @@ from stepcheck.ir.nodes import Apply, Expr, Reduce, Ref, varied
 _ZERO, _ONE = np.zeros((1, 1)), np.ones((1, 1))
 
 
-@rule(WideLogarithm)
+@rule(WideLogarithm, is_shared=False)
 def _logarithm(node: WideLogarithm, env: Environment) -> Value:
     factor, exponent = _scaled(node.operand, env)
     return log(factor) + exponent

@@ -1,6 +1,6 @@
 """Reading a name, giving it another value, and differentiating by it."""
 
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from operator import and_, itemgetter, mul
 
 import numpy as np
@@ -19,10 +19,11 @@ from stepcheck.evaluate.duals import (
     zeros_like,
 )
 from stepcheck.evaluate.environment import Edit, Environment, Members, Unevaluable
-from stepcheck.evaluate.interpreter import evaluate, rule, undefined, whole
+from stepcheck.evaluate.interpreter import compiled, compiler, evaluate, rule, undefined, whole
 from stepcheck.evaluate.joints import by_quotients
-from stepcheck.evaluate.numbers import Array, concatenated, is_exact, is_finite, trimmed
+from stepcheck.evaluate.numbers import Array, concatenated, is_exact, is_finite, lift
 from stepcheck.evaluate.operations import delta, exp, multiply, pi_like, sqrt, transpose
+from stepcheck.evaluate.reuse import Compute, recalled, shared
 from stepcheck.ir.nodes import (
     WHOLE_KINDS,
     Derivative,
@@ -34,6 +35,7 @@ from stepcheck.ir.nodes import (
     varied,
 )
 from stepcheck.plan.calls import calls_made_by
+from stepcheck.plan.memo import once
 
 MAX_CALLS = 5000
 # A functional derivative pushes the function with a bump this narrow, and errs by its 6th power.
@@ -41,22 +43,33 @@ BUMP_WIDTH_INVERSE = 2**10
 BUMP_REACH = 9  # widths, beyond which it is negligible
 
 
-@rule(Ref)
-def _read(node: Ref, env: Environment) -> Value:
+@compiler(Ref)
+def _read(node: Ref) -> Compute:
     symbol = node.symbol
-    indices = tuple([whole(index, env) for index in node.indices])
-    arguments = tuple([evaluate(argument, env) for argument in node.arguments])
-    if symbol not in env.values:
-        value = _defined(node, indices, arguments, env)
-    elif isinstance(members := env.values[symbol], Members):
-        value = _stand_in(members, node, indices, env)
-    elif indices:
-        value = _member(symbol, indices, env)
-    else:
-        value = linear(env.lift, env.values[symbol])
-    for edit in env.edits.get(symbol, ()):
-        value = _edited(value, edit, symbol, indices, arguments, env)
-    return value
+
+    def value(env: Environment) -> Value:
+        indices = tuple([whole(index, env) for index in node.indices]) if node.indices else ()
+        arguments = tuple([evaluate(a, env) for a in node.arguments]) if node.arguments else ()
+        if (found := env.values.get(symbol)) is None:
+            found = _defined(node, indices, arguments, env)
+        elif type(found) is Members:
+            found = _stand_in(found, node, indices, env)
+        elif indices:
+            found = _member(symbol, indices, env)
+        else:
+            found = linear(env.lift, found) if type(found) is Dual else lift(found, env.exact)
+        for edit in env.edits.get(symbol, ()):
+            found = _edited(found, edit, symbol, indices, arguments, env)
+        return found
+
+    if node.arguments:
+        return shared(node, value)
+    if not node.indices:
+        return value
+    kept = shared(node, value)
+    return lambda env: (
+        kept(env) if symbol in env.edits or symbol in env.scope.averaged else value(env)
+    )
 
 
 def called(
@@ -66,39 +79,87 @@ def called(
     symbol = node.symbol
     values = {size: np.array([[env.length(dim)]]) for size, dim in node.sizes}
     values.update(zip(symbol.slots + symbol.parameters, indices + arguments, strict=True))
+    # What is passed in its own place moves nothing.
+    for own in _own_arguments(node):
+        if own in env.values and own not in env.edits and own not in env.scope.averaged:
+            del values[own]
     return env.bound(values) if values else env
+
+
+@once
+def _own_arguments(node: Ref) -> list[Symbol]:
+    pairs = zip(node.symbol.parameters, node.arguments, strict=False)
+    return [own for own, given in pairs if given == Ref(own) and not (own.body or own.slots)]
 
 
 def _defined(
     node: Ref, indices: tuple[Array, ...], arguments: tuple[Value, ...], env: Environment
 ) -> Value:
-    assert node.symbol.body, f"{node.symbol} has no value"
+    body = node.symbol.body
+    assert body, f"{node.symbol} has no value"
     if arguments and calls_made_by(node.symbol) > MAX_CALLS:
         raise Unevaluable(
             f"one call of {node.symbol} makes more than {MAX_CALLS} calls of other functions\n"
             "Shorten the chain of definitions, or give a closed form."
         )
-    key = (node.symbol, *map(id, indices + arguments))
-    if key not in env.cache:
-        value = evaluate(node.symbol.body, called(node, indices, arguments, env))
-        value = linear(trimmed, value)
-        env.cache[key] = value, indices + arguments  # kept alive, so that their ids stay theirs
-    return env.cache[key][0]
+    inner = called(node, indices, arguments, env) if node.children or node.sizes else env
+    free, free_indices = _read_by_body(node)
+    return recalled(node.symbol, free_indices, compiled(body), inner.scope.home_of(free), inner)
+
+
+@once
+def _read_by_body(node: Ref) -> tuple[frozenset[Symbol], tuple[Symbol, ...]]:
+    symbol = node.symbol
+    assert symbol.body
+    free = symbol.body.free.union([symbol], symbol.slots, symbol.parameters)
+    return free, tuple(sorted((s for s in free if s.kind == "index"), key=lambda s: s.name))
 
 
 def _member(symbol: Symbol, indices: tuple[Array, ...], env: Environment) -> Value:
     table = env.values[symbol]
-    places, inside = [], np.True_
-    for slot, index, length in zip(symbol.slots, indices, table.shape, strict=False):
-        wanted = index - env.length(slot.range[0])
-        place = wanted % length
-        inside = inside & (place == wanted)
-        places.append(place[..., 0, 0])
-    if all(place.shape[-1:] in ((), (1,)) for place in places):  # the same at all points
-        members = env.lift(table[tuple(place.reshape(place.shape[:-1]) for place in places)])
+    places = tuple([(index.shape, index.tobytes()) for index in indices])
+    firsts = tuple([env.length(slot.range[0]) for slot in symbol.slots])
+    if view := _view(places, firsts, table.shape[:-3]):
+        return env.lift(table.transpose(view[0])[view[1]])
+    rows, inside = [], np.True_
+    for first, index, length in zip(firsts, indices, table.shape, strict=False):
+        wanted = index - first
+        row = wanted % length
+        inside = inside & (row == wanted)
+        rows.append(row[..., 0, 0])
+    if all(row.shape[-1:] in ((), (1,)) for row in rows):  # the same at all points
+        members = env.lift(table[tuple(row.reshape(row.shape[:-1]) for row in rows)])
     else:
-        members = env.lift(table[(*places, np.arange(table.shape[-3]))])
+        members = env.lift(table[(*rows, np.arange(table.shape[-3]))])
     return members if inside.all() else np.where(inside, members, undefined(env))
+
+
+@lru_cache(maxsize=1024)
+def _view(
+    places: tuple[tuple[tuple[int, ...], bytes], ...],
+    firsts: tuple[int, ...],
+    lengths: tuple[int, ...],
+) -> tuple[list[int], tuple[int | slice | None, ...]] | None:
+    """How to turn and slice a table, if each index is fixed or counts along its own axis."""
+    fixed, counting = dict[int, int](), dict[int, tuple[int, slice]]()
+    for axis, ((shape, entries), first) in enumerate(zip(places, firsts, strict=True)):
+        rows = np.frombuffer(entries, int) - first
+        low = int(rows[0]) if len(rows) else -1
+        high = low + len(rows)
+        if low < 0 or high > lengths[axis] or (rows != np.arange(low, high)).any():
+            return None
+        if len(rows) == 1:
+            fixed[axis] = low
+        elif (
+            len(rows) in shape[:-3]
+            and (depth := len(shape) - shape.index(len(rows))) not in counting
+        ):
+            counting[depth] = axis, slice(low, high)
+        else:
+            return None
+    depths = range(max(counting, default=3), 3, -1)
+    order = [*fixed, *(counting[depth][0] for depth in depths if depth in counting), -3, -2, -1]
+    return order, (*fixed.values(), *(counting[d][1] if d in counting else None for d in depths))
 
 
 def _stand_in(members: Members, node: Ref, indices: tuple[Array, ...], env: Environment) -> Value:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 from functools import lru_cache, reduce
 from importlib import import_module
-from math import prod
+from itertools import chain
+from math import isnan, prod
 from operator import add
 from typing import Any
 
@@ -19,11 +19,15 @@ from stepcheck.evaluate.doubts import record_ties
 Array = NDArray[Any]
 
 NAN = arb("nan")
+# Enough for a ball to round to the nearest float.
+FLOAT_BITS = 106
 MAX_SQUARED_EXPONENT = 2**20
 # From this side on, FLINT multiplies matrices of balls faster than NumPy does.
 LARGE_SIDE = 5
 # For many small matrices of floats, whole-array products beat NumPy's loop over them.
 SMALL_SIDE, MANY_FLOATS = 3, 4096
+# Beyond so many cells, whole numbers up to this size are looked up as balls, and not made anew.
+FEW_CELLS, SMALL_WHOLE = 12, 64
 _COFACTOR_SIGNS = np.array([[1, -1], [-1, 1]])
 
 
@@ -36,37 +40,47 @@ def is_exact(array: Array) -> bool:
     return array.dtype.kind == "O"
 
 
-_balls = each(arb)
+_balls, _widened, _finite = each(arb), each(arb, 2), each(arb.is_finite)
+_FLOAT = np.dtype(float)
+_SMALL_WHOLES = _balls(np.arange(-SMALL_WHOLE, SMALL_WHOLE + 1))
 
 
 def lift(array: Array, exact: bool) -> Array:
     """Whole numbers, floats or balls, as balls or as floats."""
     if not exact:
-        return array.astype(float, copy=False)
-    return array if is_exact(array) else _balls(array + 0)
-
-
-def rational(value: Fraction, exact: bool) -> Array:
-    return _rational(value.numerator, value.denominator, exact, ctx.prec)
+        return array if array.dtype is _FLOAT else array.astype(float)
+    if array.dtype.kind == "O":
+        return array
+    if array.size > FEW_CELLS and array.dtype.kind in "ib":
+        places = array + SMALL_WHOLE
+        if places.min() >= 0 and places.max() <= 2 * SMALL_WHOLE:
+            return _SMALL_WHOLES.take(places)
+    return _balls(array + 0)
 
 
 @lru_cache(maxsize=1024)
-def _rational(numerator: int, denominator: int, exact: bool, bits: int) -> Array:
-    """One array for each number, so that the cache of definitions can recognise an argument."""
+def rational(numerator: int, denominator: int, exact: bool, bits: int) -> Array:
     if not exact and abs(numerator) < 2**53 > denominator:
         array = np.array([[numerator / denominator]])
     else:
-        array = lift(np.full((1, 1), arb(fmpq(numerator, denominator)), dtype=object), exact)
+        with ctx.workprec(bits):
+            array = lift(np.full((1, 1), arb(fmpq(numerator, denominator)), dtype=object), exact)
     array.flags.writeable = False
     return array
 
 
+@lru_cache(maxsize=16)
+def pi(exact: bool, bits: int) -> Array:
+    with ctx.workprec(bits):
+        return lift(np.full((1, 1), arb.pi(), dtype=object), exact)
+
+
 def with_radius(middle: Array, radius: Array) -> Array:
-    return each(arb, 2)(middle, radius)
+    return _widened(middle, radius)
 
 
 def is_finite(array: Array) -> Array:
-    return each(arb.is_finite)(array).astype(bool) if is_exact(array) else np.isfinite(array)
+    return _finite(array).astype(bool) if is_exact(array) else np.isfinite(array)
 
 
 def _sign(ball: arb) -> float:
@@ -124,6 +138,8 @@ def _power(base: arb, exponent: arb) -> arb:
 
 
 def power(base: Array, exponent: Array) -> Array:
+    if exponent.shape == (1, 1) and exponent.item() == 2:
+        return np.asarray(base * base)
     return each(_power, 2)(base, exponent) if is_exact(base) else base**exponent
 
 
@@ -141,11 +157,14 @@ def log_gamma(x: Array) -> Array:
 def times(left: Array, right: Array) -> Array:
     """A product in which an exact zero wins, as in 0 ln 0 or in a density that has underflowed."""
     product: Array = left * right
-    if is_exact(product):
-        lost = ~is_finite(product)
-        return np.where(lost & ((left == 0) | (right == 0)), np.array(arb(0)), product)
-    lost = np.isnan(product)
-    return np.where(lost & ((left == 0) | (right == 0)), 0.0, product) if lost.any() else product
+    if product.dtype.kind == "f":
+        flat = product.ravel("K")
+        if not isnan(flat.dot(flat)):  # the quickest way to see that none is NaN
+            return product
+        return np.where(np.isnan(product) & ((left == 0) | (right == 0)), 0.0, product)
+    if not is_exact(product) or all(map(arb.is_finite, product.flat)):
+        return product
+    return np.where(~is_finite(product) & ((left == 0) | (right == 0)), np.array(arb(0)), product)
 
 
 def concatenated(axis: int, *arrays: Array) -> Array:
@@ -183,26 +202,27 @@ def _product_of_balls(left: Array, right: Array) -> Array:
         return flat.reshape(1, *array.shape[:-2])
 
     products = matrices(left) * matrices(right)
-    entries = np.array([each.entries() for each in products.flat], dtype=object)
+    entries = np.fromiter(chain.from_iterable(map(arb_mat.entries, products.flat)), object)
     return entries.reshape(*products.shape[1:], left.shape[-2], right.shape[-1])
 
 
-def _invert(matrix: arb_mat) -> list[list[arb]]:
-    rows: list[list[arb]] = matrix.inv(nonstop=True).tolist()
-    return rows
+def _invert(matrix: arb_mat) -> list[arb]:
+    entries: list[arb] = matrix.inv(nonstop=True).entries()
+    return entries
 
 
-def _per_matrix(function: Callable[[arb_mat], Any], matrices: Array, side: int) -> Array:
-    flat = matrices.reshape(-1, *matrices.shape[-2:]).tolist()
-    results = np.array([function(arb_mat(matrix)) for matrix in flat], dtype=object)
-    return results.reshape(*matrices.shape[:-2], side, side)
+def _per_matrix(function: Callable[[arb_mat], list[arb]], matrices: Array, side: int) -> Array:
+    length = matrices.shape[-1]
+    flat = matrices.reshape(-1, length * length).tolist()
+    entries = chain.from_iterable(function(arb_mat(length, length, matrix)) for matrix in flat)
+    return np.fromiter(entries, object).reshape(*matrices.shape[:-2], side, side)
 
 
 def determinant(matrices: Array) -> Array:
     if matrices.shape[-1] == 1:
         return matrices
     if is_exact(matrices):
-        return _per_matrix(arb_mat.det, matrices, 1)
+        return _per_matrix(lambda matrix: [matrix.det()], matrices, 1)
     if matrices.shape[-1] == 2:
         first, second = matrices[..., :1, :], matrices[..., 1:, :]
         return np.asarray(first[..., :1] * second[..., 1:] - first[..., 1:] * second[..., :1])

@@ -23,7 +23,7 @@ FEW_FLOATS = 64
 
 
 def _operation(function: Function) -> Operation:
-    if function.code:
+    if function.code:  # which may be in this module, and so is not there yet
         reference = f".evaluate.{function.code}"
         return lambda *operands: resolve(reference)(*operands)
     if function.formula:
@@ -47,6 +47,13 @@ def _operation(function: Function) -> Operation:
     return apply
 
 
+def direct(name: str) -> Operation:
+    """The same as `OPERATIONS[name]`, with no step in between."""
+    code = FUNCTIONS[name].code
+    operation: Operation = resolve(f".evaluate.{code}") if code else OPERATIONS[name]
+    return operation
+
+
 def _on_floats(reference: str, balls: Operation) -> Operation:
     if reference.startswith("math:"):
         return np.vectorize(resolve(reference), "d")
@@ -64,7 +71,8 @@ def _on_floats(reference: str, balls: Operation) -> Operation:
 
 
 def pi_like(value: Value) -> Array:
-    return lift(np.full((1, 1), arb.pi(), dtype=object), is_exact(plain(value)))
+    exact = is_exact(plain(value))
+    return numbers.pi(exact, ctx.prec if exact else numbers.FLOAT_BITS)
 
 
 # What the catalogue's formulas call `f`.
@@ -153,7 +161,8 @@ maximum, minimum = partial(_extreme, 1), partial(_extreme, -1)
 
 
 def multiply(left: Value, right: Value) -> Value:
-    return left * right if is_exact(plain(left)) else bilinear(numbers.times, left, right)
+    is_ball = plain(left).dtype.kind == "O"
+    return left * right if is_ball else bilinear(numbers.times, left, right)
 
 
 def matmul(left: Value, right: Value) -> Value:

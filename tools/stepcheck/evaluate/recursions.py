@@ -1,22 +1,22 @@
 """Computes the members of a recursion, each once, from the base cases on."""
 
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import prod
 
 import numpy as np
-from flint import ctx
 
-from stepcheck.evaluate.duals import Dual, Value, jointly_linear, linear, plain, where
-from stepcheck.evaluate.environment import Environment, Members, TooLarge
+from stepcheck.evaluate.duals import Value, jointly_linear, linear, plain, where
+from stepcheck.evaluate.environment import Batch, Environment, TooLarge
 from stepcheck.evaluate.interpreter import evaluate, rule, whole
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, lift, trimmed
+from stepcheck.evaluate.reuse import inputs, recalled, symbols_read
 from stepcheck.evaluate.schedule import Member, Task, schedule
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Recursion, Ref, Symbol
+from stepcheck.plan.memo import once
 
 MAX_MEMBERS = 1000
 # What it costs to look up and select one member, in the units of `Environment.charge`.
@@ -27,17 +27,18 @@ _needed: ContextVar[frozenset[Member] | None] = ContextVar("needed", default=Non
 Table = list[Value]
 
 
-@rule(Recursion)
+@rule(Recursion, is_shared=False)
 def _recursion(node: Recursion, env: Environment) -> Value:
     symbol, needed = node.knot.symbol, _needed.get()
     sizes = frozenset((s, env.size(s)) for s in node.free if s.kind == Kind.SIZE)
     if needed is None:
         _charge(symbol, env)
     tasks = schedule(symbol, sizes)
-    indices = np.broadcast_arrays(np.zeros((1, 1), int), *(env.values[s] for s in symbol.slots))
-    rows = np.stack(indices, axis=-1).reshape(-1, len(indices)).astype(int)
-    places, positions = np.unique(rows, axis=0, return_inverse=True)
-    members = [Member(symbol, tuple(place[1:])) for place in places.tolist()]
+    indices = [env.values[slot] for slot in symbol.slots] or [np.zeros((1, 1), int)]
+    together = np.broadcast(*indices)
+    places: dict[tuple[int, ...], int] = {}
+    positions = [places.setdefault(tuple(map(int, place)), len(places)) for place in together]
+    members = [Member(symbol, place[: len(symbol.slots)]) for place in places]
     wanted = {member for member in members if member in (tasks if needed is None else needed)}
     try:
         for member in _ancestors(wanted, tasks) if needed is None else ():
@@ -47,7 +48,9 @@ def _recursion(node: Recursion, env: Environment) -> Value:
         values = [_value(m, tasks[m], env) if m in wanted else missing for m in members]
     except RecursionError:  # each member was called with new arguments, so none was ready
         raise TooLarge from None
-    return jointly_linear(partial(_chosen, positions.reshape(indices[0].shape)), values)
+    if not values[1:]:
+        return values[0]
+    return jointly_linear(partial(_chosen, np.reshape(positions, together.shape)), values)
 
 
 def _charge(symbol: Symbol, env: Environment) -> None:
@@ -116,35 +119,35 @@ def _joint_values(states: tuple[Ref, ...], env: Environment) -> list[tuple[Array
 
 def _table(member: Member, task: Task, env: Environment) -> Table:
     body = _body(member.symbol)
-    identities, inputs = _inputs(body, env)
-    key = (member, env.exact and ctx.prec, env.meter.rough, *identities)
-    if key not in env.meter.results:
+    recursive, given = _inputs(body)
+
+    def compute(env: Environment) -> Table:
         outer = _needed.set(task.needs)
-        try:
-            table = _computed(task, body.states, member.at(replace(env, cache={})))
+        try:  # What is read of a recursion depends on what is needed, and so is kept apart.
+            return _computed(task, body.states, member.at(env.within(env.moving(recursive))))
         finally:
             _needed.reset(outer)
-        env.meter.results[key] = table, inputs  # kept alive, so that their ids stay theirs
-    known: Table = env.meter.results[key][0]
-    return known
+
+    batch = env.scope.home_of(frozenset())
+    if isinstance(batch, Batch) and _are_as_drawn(given, batch, env):
+        return list(recalled(member, (), compute, batch, env))
+    key = (member, env.meter.rough, inputs(symbols_read(given, env), env))
+    if key not in env.meter.results:
+        env.meter.results[key] = compute(env)
+    return list(env.meter.results[key])
 
 
-def _inputs(body: Recursion, env: Environment) -> tuple[list[object], list[object]]:
-    """A key for all that a member depends on, and the objects whose ids it holds."""
-    symbols = {body.knot.symbol, *body.free}
-    for members in (env.values.get(symbol) for symbol in body.free):
-        if isinstance(members, Members):
-            symbols.update(*(stand_in.free for stand_in in members.stand_ins))
-    symbols -= {*body.knot.symbol.slots, *(state.symbol for state in body.states)}
-    found = [(s, env.values.get(s), env.edits.get(s)) for s in sorted(symbols, key=id)]
-    return [(s, _identity(value), id(edits)) for s, value, edits in found], [found]
+@once
+def _inputs(body: Recursion) -> tuple[frozenset[Symbol], frozenset[Symbol]]:
+    """The recursive names that a member may read, and all that it depends on."""
+    symbols = body.free | {body.knot.symbol}
+    own = {*body.knot.symbol.slots, *(state.symbol for state in body.states)}
+    return frozenset(s for s in symbols if isinstance(s.body, Recursion)), symbols - own
 
 
-def _identity(value: Value) -> object:
-    """Reading a dual wraps the same arrays anew."""
-    if isinstance(value, Dual):
-        return value.tag, _identity(value.primal), _identity(value.tangent)
-    return id(value)
+def _are_as_drawn(symbols: frozenset[Symbol], batch: Batch, env: Environment) -> bool:
+    drawn = batch.values(env.exact)
+    return not any(s in env.edits or env.values.get(s) is not drawn.get(s) for s in symbols)
 
 
 def _computed(task: Task, states: tuple[Ref, ...], env: Environment) -> Table:

@@ -10,7 +10,15 @@ from flint import arb
 from stepcheck.evaluate.doubts import record_lost
 from stepcheck.evaluate.duals import Value, linear, parts, plain, where, zeros_like
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
-from stepcheck.evaluate.interpreter import compared, evaluate, holds, rule, undefined, whole
+from stepcheck.evaluate.interpreter import (
+    EVERYWHERE,
+    compared,
+    evaluate,
+    holds,
+    rule,
+    undefined,
+    whole,
+)
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, is_exact, is_finite, lift, with_radius
 from stepcheck.evaluate.operations import OPERATIONS, identity_like
@@ -28,7 +36,7 @@ def _reduce(node: Reduce, env: Environment) -> Value:
         states = states_of(node, env)
         inner = env.opened(len(states))
         values = states.reshape(-1, *(1,) * (inner.ndim - 3), *states.shape[1:])
-        return _combined(node, assign(node.target, values, inner), np.ones((1, 1), dtype=bool))
+        return _combined(node, assign(node.target, values, inner), EVERYWHERE)
     low, high = node.outside
     if high == INFINITY and node.operation == "add":
         return series(node, whole(low, env), env)
@@ -53,10 +61,16 @@ def states_of(node: Reduce, env: Environment) -> Array:
 
 
 def _between(node: Reduce, low: Array, high: Array, env: Environment) -> Value:
-    first = int(low.min())
-    inner = env.opened(max(int(high.max()) - first + 1, 1))
-    values = inner.counting(first)
-    return _combined(node, assign(node.target, values, inner), (low <= values) & (values <= high))
+    if low.size == high.size == 1:
+        first, last = low.item(), high.item()
+        inner = env.opened(max(last - first + 1, 1))
+        values, included = inner.counting(first), EVERYWHERE if first <= last else ~EVERYWHERE
+    else:
+        first = int(low.min())
+        inner = env.opened(max(int(high.max()) - first + 1, 1))
+        values = inner.counting(first)
+        included = (low <= values) & (values <= high)
+    return _combined(node, assign(node.target, values, inner), included)
 
 
 def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
@@ -67,7 +81,7 @@ def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
         terms = terms if known.all() else where(known, terms, undefined(inner))
         included = included & (holds(condition, inner) | ~known)
     inner.charge(plain(terms).size + included.size)
-    if node.operation in ("add", "multiply") and not included.all():
+    if node.operation in ("add", "multiply") and not (included is EVERYWHERE or included.all()):
         neutral = zeros_like(terms) if node.operation == "add" else identity_like(terms)
         terms = where(included, terms, neutral)
     if node.operation == "add":

@@ -58,7 +58,12 @@ class Dim:
         return self == other
 
     def value(self, size_of: Callable[[Symbol], int]) -> int:
-        return sum(count * prod(map(size_of, sizes)) for sizes, count in self.terms.items())
+        total = 0
+        for sizes, count in (self._terms or self.terms).items():
+            for size in sizes:
+                count *= size_of(size)
+            total += count
+        return total
 
     def replacing(self, lengths: dict[Symbol, Dim]) -> Dim:
         total = Dim.of(0)

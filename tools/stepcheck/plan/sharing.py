@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import fields
 from weakref import WeakValueDictionary
 
-from stepcheck.ir.nodes import Apply, Derivative, Entry, Expr, Reduce, Ref
+from stepcheck.ir.nodes import Apply, Expr
 from stepcheck.plan.memo import once
 from stepcheck.plan.simplify import simplified
 
@@ -32,11 +32,11 @@ def _key(part: Hashable) -> Hashable:
     return tuple(map(_key, part)) if isinstance(part, tuple) else part
 
 
-@once
-def scheduled(node: Expr) -> tuple[Expr, bool]:
-    """The form in which a node is evaluated, and whether its value is worth keeping."""
-    if isinstance(node, Apply):
-        better = simplified(node)
-        return scheduled(better) if better else (node, node.operation not in _CHEAP)
-    is_call_or_member = isinstance(node, Ref) and bool(node.children)
-    return node, is_call_or_member or isinstance(node, Reduce | Derivative | Entry)
+def planned(node: Expr) -> Expr:
+    """The form in which a node is evaluated."""
+    better = simplified(node) if isinstance(node, Apply) else None
+    return planned(better) if better else node
+
+
+def is_cheap(node: Expr) -> bool:
+    return isinstance(node, Apply) and node.operation in _CHEAP

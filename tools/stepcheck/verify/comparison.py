@@ -127,7 +127,7 @@ def _at_precision(
 ) -> tuple[Comparison, bool]:
     """The comparison, and whether it rests on a tie that more precision may break."""
     with ctx.workprec(bits), doubting(len(sample), closely) as doubts:
-        env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
+        env = over_indices(situation.claim, sample.environment(exact=True))
         left, right, included = sides(env)
         if strict and closely and sample.is_solved and not situation.is_rough:
             _evaluate_conditions(situation, sample)
@@ -153,7 +153,7 @@ def _at_precision(
 
 def _evaluate_conditions(situation: Situation, sample: Sample) -> None:
     """A solution of y = tanh a may be saturated, though the conclusion has no extreme in it."""
-    env = sample.space.at(sample.raw, exact=True)
+    env = sample.environment(exact=True)
     for condition in situation.conditions:
         compared(condition.relation, over_indices(condition, env))
 

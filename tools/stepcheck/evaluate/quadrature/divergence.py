@@ -10,7 +10,7 @@ from flint import arb, ctx
 
 from stepcheck.evaluate.doubts import doubting
 from stepcheck.evaluate.duals import Value, plain
-from stepcheck.evaluate.environment import Environment, Meter, Unevaluable
+from stepcheck.evaluate.environment import Environment, Meter, Scope, Unevaluable
 from stepcheck.evaluate.numbers import Array, each, is_finite
 from stepcheck.evaluate.quadrature.estimates import packed
 from stepcheck.evaluate.quadrature.knots import along, find_knots, floats, probe_line
@@ -39,7 +39,10 @@ def does_not_exist(
 
     An `arbitrary` function is to be one for which it converges, so then only the latter counts.
     """
-    env, found = replace(env, meter=Meter(), cache={}), np.zeros((1, 1), dtype=bool)
+    env, found = (
+        replace(env, meter=Meter(), scope=Scope(averaged=env.scope.averaged)),
+        np.zeros((1, 1), dtype=bool),
+    )
     with suppress(Unevaluable), ctx.workprec(BITS), doubting(env.points, closely=False):
         for line, side in _lines(integrand, sides, env):
             knots = find_knots(probe_line(line, *side, env), *side, env)

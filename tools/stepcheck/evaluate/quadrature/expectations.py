@@ -17,7 +17,7 @@ from stepcheck.evaluate.names import called
 from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.quadrature.estimates import Estimate, largest_entry, packed
 from stepcheck.evaluate.quadrature.hoisting import hoisted
-from stepcheck.evaluate.quadrature.landmarks import observed, watching
+from stepcheck.evaluate.quadrature.landmarks import watching, without_landmarks
 from stepcheck.evaluate.quadrature.moments import Rule, cholesky
 from stepcheck.ir import build
 from stepcheck.ir.build import ref
@@ -191,7 +191,7 @@ def _by_moments(
     def values(rule: Rule, env: Environment) -> Value:
         inner = env.opened(len(plain(rule.weights)))
         drawn = inner.bound({m.symbols[0]: x for m, x in zip(members, rule.nodes, strict=True)})
-        return observed(partial(evaluate, body, drawn), inner)[0]
+        return without_landmarks(partial(evaluate, body, drawn), inner)
 
     quick = env.in_floats()
     for level in range(1, levels + 1):

@@ -100,6 +100,11 @@ def observed(compute: Callable[[], Value], inner: Environment) -> tuple[Value, l
     return result, moving
 
 
+def without_landmarks(compute: Callable[[], Value], inner: Environment) -> Value:
+    """For a rule that needs none of its own: only those of an integral round it are looked for."""
+    return compute() if inner.meter.landmarks is None else observed(compute, inner)[0]
+
+
 def _first_node(ndim: int, array: Array) -> Array:
     return array.take([0], axis=-ndim) if array.ndim >= ndim else array
 

@@ -74,9 +74,7 @@ def moved(situation: Situation, sample: Sample) -> tuple[Sample, Sample]:
 
 def other_place(situation: Situation, after: Sample, env: Environment) -> Environment:
     """The environment of the moved points, in which each listed index has moved on by one too."""
-    other = over_indices(
-        situation.claim, replace(after.space.at(after.raw, env.exact), meter=env.meter)
-    )
+    other = over_indices(situation.claim, replace(after.environment(env.exact), meter=env.meter))
     listed = (index for index in situation.claim.indices if index in situation.claim.varying)
     return other.bound({index: np.roll(other.values[index], 1, axis=0) for index in listed})
 
@@ -92,7 +90,7 @@ def _slack(situation: Situation, by_factor: bool, sample: Sample) -> Array:
     allowed = satisfied(situation.conditions, space.at(after.raw, exact=False)) | (
         not claim.varying
     )
-    env = over_indices(claim, space.at(sample.raw, exact=False))
+    env = over_indices(claim, sample.environment(exact=False))
     places = [env, other_place(situation, after, env)] if claim.varying else [env]
     lefts, rights = zip(*(compared(claim.relation, place) for place in places), strict=True)
     included = all_hold(situation.filters, env) & all_hold(situation.filters, places[-1])

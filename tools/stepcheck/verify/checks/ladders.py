@@ -100,7 +100,7 @@ def follow(
     """Raises `Refuted` if the error does not behave. Where it does, the sign is 0."""
     limit = situation.claim.limit
     assert limit
-    env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
+    env = over_indices(situation.claim, sample.environment(exact=True))
     other = other_place(situation, after, env) if after else None
 
     def errors_at(rung: int) -> list[Array]:

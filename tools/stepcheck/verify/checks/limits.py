@@ -90,7 +90,7 @@ def _directions(situation: Situation, limit: Limit, sample: Sample) -> Iterator[
     elif limit.point in INFINITIES:
         yield from (1, -1) if symbol.kind in WHOLE_KINDS else (1,)
     else:
-        env = over_indices(situation.claim, sample.space.at(sample.raw, exact=True))
+        env = over_indices(situation.claim, sample.environment(exact=True))
         low, high = (symbol.domain.low, symbol.domain.high) if symbol.domain else (None, None)
         low = build.ZERO if symbol.kind == "positive" else low
         bounds = [(">", low), ("<", high)]

@@ -100,15 +100,21 @@ class Constraints:
     def gaps(self, raw: Array, exact: bool = False, spectral: bool = False) -> tuple[Array, Array]:
         """Zero for an equation that holds and positive for an inequality, and each one's role."""
         env = self.space.at(raw, exact)
-        gaps, roles = [env.lift(np.zeros((len(raw), 0)))], []
+        gaps = []
         for claim, role in self.smooth:
             inner, sign = over_indices(claim, env), claim.relation.sign
             if spectral and sign in DEFINITE_SIGNS:
                 gap = eigenvalues(claim.relation, inner)
             else:
-                gap = np.subtract(*compared(claim.relation, inner))
-                gap = -gap if sum(ALLOWED_SIGNS[sign]) < 0 else gap
-            idle = env.lift(np.full((1, 1), int(role != Role.EQUATION)))
-            gaps.append(by_point(np.where(all_hold(claim.cases, inner), gap, idle), inner))
-            roles += [role] * gaps[-1].shape[1]
-        return np.concatenate(gaps, axis=1), np.array(roles, dtype=int)
+                left, right = compared(claim.relation, inner)
+                gap = right - left if sum(ALLOWED_SIGNS[sign]) < 0 else left - right
+            if claim.cases:
+                idle = env.lift(np.full((1, 1), int(role != Role.EQUATION)))
+                gap = np.where(all_hold(claim.cases, inner), gap, idle)
+            gaps.append(by_point(gap, inner))
+        roles = self._roles.repeat([gap.shape[1] for gap in gaps]) if gaps else self._roles
+        return np.concatenate(gaps or [env.lift(np.zeros((len(raw), 0)))], axis=1), roles
+
+    @cached_property
+    def _roles(self) -> Array:
+        return np.array([role for _, role in self.smooth], dtype=int)

@@ -12,6 +12,7 @@ from stepcheck.verify.sampling.constraints import DEFINITE_SIGNS, satisfied
 from stepcheck.verify.sampling.refinement import Candidates
 from stepcheck.verify.sampling.screening import Screen
 from stepcheck.verify.sampling.slack import ROUNDING, Slack, surveyed
+from stepcheck.verify.sampling.solver import with_neighbours
 from stepcheck.verify.spaces.space import Sample
 
 ROUNDS = 24
@@ -65,17 +66,18 @@ def _descended(slack: Slack, starts: Candidates) -> Candidates:
     steps = FIRST_STEP * np.where(space.linear, np.clip(abs(raw), 0.1, None), 1)[:, columns]
     heading = np.zeros(steps.shape)
     for number in range(ROUNDS):
-        probes = np.eye(space.width)[columns] * (PROBE * steps)[:, :, None]
-        batch = np.concatenate([raw[:, None], raw[:, None] + probes], 1).reshape(-1, space.width)
-        values = surveyed(slack, Sample(space, batch)).reshape(2, count, -1)
-        allowed = np.isfinite(values[1, :, 0]) & satisfied(conditions, space.at(raw, exact=False))
+        batch = with_neighbours(raw, columns, PROBE * steps)
+        values = surveyed(slack, Sample(space, batch, is_passing=True)).reshape(2, count, -1)
+        allowed = np.isfinite(values[1, :, 0])
+        if conditions:
+            allowed &= satisfied(conditions, space.at(raw, exact=False))
         heights = values[measures, walkers]
         better = allowed & (heights[:, 0] < lowest)
         best[better], lowest[better] = raw[better], heights[better, 0]
         clear = allowed & (values[1, :, 0] < CLEAR) & (values[0, :, 0] < -ROUNDING)
         if space.spent > deadline or clear.all():
             break
-        downhill = np.nan_to_num(np.sign(heights[:, :1] - heights[:, 1:]))
+        downhill = 1.0 * (heights[:, :1] > heights[:, 1:]) - (heights[:, :1] < heights[:, 1:])
         downhill[~allowed | clear] = 0
         turned = downhill * heading
         steps *= np.where(

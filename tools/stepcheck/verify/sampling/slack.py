@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from stepcheck.evaluate import Environment, evaluate
 from stepcheck.evaluate.duals import plain
 from stepcheck.evaluate.environment import TooLarge
-from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
+from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, EVERYWHERE, all_hold, compared
 from stepcheck.evaluate.numbers import Array
 from stepcheck.ir.nodes import Apply, Expr, Number, Reduce, Ref
+from stepcheck.plan.memo import once
 from stepcheck.verify.sampling.constraints import DEFINITE_SIGNS, eigenvalues
 from stepcheck.verify.situation import Situation, over_indices
 from stepcheck.verify.spaces.space import Sample, by_point
@@ -31,13 +31,15 @@ def noise_of(situation: Situation) -> float:
 def worst(gap: Array, scale: Array, included: Array, env: Environment) -> Array:
     """The slack of each point, from that of its entries."""
     gap = np.where(np.isfinite(gap), gap, np.nan)
-    share = np.where(gap == 0, 0, gap / scale)
-    return np.stack([by_point(np.where(included, g, np.inf), env).min(1) for g in (gap, share)])
+    slacks = [gap, np.where(gap == 0, 0, gap / scale)]
+    if included is not EVERYWHERE:
+        slacks = [np.where(included, slack, np.inf) for slack in slacks]
+    return np.array([by_point(slack, env).min(1) for slack in slacks])
 
 
 def relation_slack(situation: Situation, sample: Sample) -> Array:
     relation = situation.claim.relation
-    env = over_indices(situation.claim, sample.space.at(sample.raw, exact=False))
+    env = over_indices(situation.claim, sample.environment(exact=False))
     included = all_hold(situation.filters, env)
     if relation.sign in DEFINITE_SIGNS:
         values = eigenvalues(relation, env)
@@ -48,15 +50,15 @@ def relation_slack(situation: Situation, sample: Sample) -> Array:
         gap = abs(gap).sum((-2, -1), keepdims=True)
     else:
         gap = -abs(gap) if relation.sign == "=" else gap * sum(ALLOWED_SIGNS[relation.sign])
-    scale = (abs(left) + abs(right)).max((-2, -1), keepdims=True)
-    slack = worst(gap, scale, included, env)
-    if situation.is_rough or (relation.sign == "=" and not (slack[1] < -noise_of(situation)).any()):
-        return slack
+    if situation.is_rough or relation.sign == "=":
+        slack = worst(gap, (abs(left) + abs(right)).max((-2, -1), keepdims=True), included, env)
+        if situation.is_rough or not (slack[1] < -noise_of(situation)).any():
+            return slack
     terms = sum(plain(evaluate(_gross(side), env)) for side in relation.children)
     return worst(gap, np.max(terms, (-2, -1), keepdims=True), included, env)
 
 
-@lru_cache(maxsize=512)
+@once
 def _gross(node: Expr) -> Expr:
     """What an expression would amount to if none of its terms cancelled."""
     match node:

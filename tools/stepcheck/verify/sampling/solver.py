@@ -48,8 +48,9 @@ class _Targets:
 
     def errors(self, gaps: Array, rows: Array) -> Array:
         levels = self.levels[rows]
-        errors = np.where(self.exact[rows], gaps - levels, np.minimum(gaps - levels, 0))
-        return np.where(levels == -np.inf, 0, errors)
+        errors = gaps - levels
+        errors[(levels == -np.inf) | ((errors > 0) & ~self.exact[rows])] = 0
+        return np.asarray(errors)
 
 
 def _levels(roles: Array, margin: float) -> Array:
@@ -65,30 +66,42 @@ def _targets(starts: Starts, roles: Array, margin: float) -> _Targets:
     return _Targets(np.where(pinned, held, levels), pinned | (roles == Role.EQUATION))
 
 
-def jacobian(
-    gaps: Callable[[Array], Array], raw: Array, columns: Array, here: Array | None = None
-) -> Array:
-    """By the listed columns: by forward differences from the gaps `here`, or by central ones."""
-    step = DIFFERENCE_STEP if here is not None else 100 * DIFFERENCE_STEP
-    lengths = step * np.clip(abs(raw[:, columns]), 1e-2, None)
-    steps = np.eye(raw.shape[1])[columns] * lengths[:, :, None]
+def with_neighbours(raw: Array, columns: Array, lengths: Array) -> Array:
+    """Each point, and then its copies that are moved by these lengths along one column each."""
+    rows = raw[:, None].repeat(len(columns) + 1, axis=1)
+    rows[:, np.arange(1, len(columns) + 1), columns] += lengths
+    return rows.reshape(-1, raw.shape[1])
 
-    def shifted(by: Array) -> Array:
-        values = gaps((raw[:, None] + by).reshape(-1, raw.shape[1]))
-        return values.reshape(len(raw), len(columns), -1)
 
-    ahead = shifted(steps)
-    rise = (ahead - shifted(-steps)) / 2 if here is None else ahead - here[:, None]
-    slopes = rise.swapaxes(1, 2) / lengths[:, None]
+def _linearised(gaps: Callable[[Array], Array], raw: Array, columns: Array) -> tuple[Array, Array]:
+    """The gaps and their slopes by the listed columns, from one batch of forward differences."""
+    lengths = DIFFERENCE_STEP * np.maximum(abs(raw[:, columns]), 1e-2)
+    values = gaps(with_neighbours(raw, columns, lengths)).reshape(len(raw), len(columns) + 1, -1)
+    return values[:, 0], _tamed((values[:, 1:] - values[:, :1]).swapaxes(1, 2) / lengths[:, None])
+
+
+def _tamed(slopes: Array) -> Array:
     return np.where(abs(slopes) < 1e100, slopes, 0)
+
+
+def jacobian(gaps: Callable[[Array], Array], raw: Array, columns: Array) -> Array:
+    """By the listed columns, from central differences."""
+    lengths = 100 * DIFFERENCE_STEP * np.maximum(abs(raw[:, columns]), 1e-2)
+    rows = with_neighbours(raw, np.tile(columns, 2), np.hstack([lengths, -lengths]))
+    ahead, behind = np.split(gaps(rows).reshape(len(raw), 2 * len(columns) + 1, -1)[:, 1:], 2, 1)
+    return _tamed((ahead - behind).swapaxes(1, 2) / (2 * lengths[:, None]))
+
+
+def _lengths(errors: Array) -> Array:
+    return np.asarray(np.sqrt((errors * errors).sum(1)))
 
 
 def _damped_step(slopes: Array, errors: Array, damping: Array) -> Array:
     """The least-squares step, from the normal equations on the smaller side."""
     flipped, wide = slopes.swapaxes(1, 2), slopes.shape[1] <= slopes.shape[2]
-    gram = slopes @ flipped if wide else flipped @ slopes
-    floor = damping[:, None] + 1e-13 * gram.diagonal(0, 1, 2) + 1e-290
-    gram = gram + floor[:, None] * np.eye(gram.shape[1])
+    gram = np.ascontiguousarray(slopes @ flipped if wide else flipped @ slopes)
+    diagonal = gram.reshape(len(gram), -1)[:, :: gram.shape[1] + 1]
+    diagonal += damping[:, None] + 1e-13 * diagonal + 1e-290
     if wide:
         return np.asarray(flipped @ np.linalg.solve(gram, errors[..., None]))[..., 0]
     return np.asarray(np.linalg.solve(gram, flipped @ errors[..., None]))[..., 0]
@@ -114,46 +127,52 @@ def solve(
     damping, stalls = np.full(len(raw), 0.1), np.zeros(len(raw))
     movable = starts.movable & constraints.involved
     columns, deadline = np.flatnonzero(movable.any(0)), space.spent + PATIENCE
+    known, can_move = np.zeros((len(raw), 0, 0)), movable.any(1)
+    relaxable = (targets.levels != relaxed.levels).any(1)
     for iteration in range(MAX_ITERATIONS):
-        stuck = (stalls >= STALLS - 2) & (targets.levels != relaxed.levels).any(1)
-        if stuck.any():
+        if np.count_nonzero(stuck := relaxable & (stalls >= STALLS - 2)):
             targets.levels[stuck], stalls[stuck], damping[stuck] = relaxed.levels[stuck], 0, 0.1
-            errors = targets.errors(gaps, everyone)
+            errors, relaxable = targets.errors(gaps, everyone), relaxable & ~stuck
         done = (abs(errors) <= CONVERGED * terms + NEGLIGIBLE / 100).all(1)
-        cost = np.linalg.norm(errors, axis=1)
-        live = np.flatnonzero((cost < 1e100) & ~done & (stalls < STALLS) & movable.any(1))
+        cost = _lengths(errors)
+        live = ((cost < 1e100) & ~done & (stalls < STALLS) & can_move).nonzero()[0]
         enough = space.spent > deadline if wanted is None else done.sum() >= wanted
         if enough or not (len(live) and len(columns)):
             break
-        slopes = jacobian(gaps_at, raw[live], columns, gaps[live])
         if not iteration:  # half of a symmetric matrix, say, moves nothing
-            used = slopes.any((0, 1))
-            columns, slopes = columns[used], slopes[:, :, used]
-        here = raw[live][:, columns]
+            first = _linearised(gaps_at, raw[live], columns)[1]
+            used = first.any((0, 1))
+            columns = columns[used]
+            known = np.zeros((*gaps.shape, len(columns)))
+            known[live] = first[:, :, used]
+            free, linear = movable[:, None, columns], space.linear[columns]
+        trial, slopes, before, error = raw[live], known[live], cost[live], errors[live]
+        here = trial[:, columns]
         terms[live] = (abs(slopes) @ abs(here)[..., None])[..., 0]
-        active = targets.exact[live] | (errors[live] != 0)
-        slopes = slopes * active[:, :, None] * movable[live][:, None, columns]
+        slopes *= (targets.exact[live] | (error != 0))[:, :, None] & free[live]
         space.charge(slopes.size * min(slopes.shape[1:]) / FLOPS_PER_WORK)
-        step = _damped_step(slopes, errors[live], (damping * np.minimum(cost, 1))[live])
-        excess = (abs(step) / (LONGEST_STEP + space.linear[columns] * abs(here))).max(1, initial=0)
-        trial = raw[live]
-        trial[:, columns] = here - np.nan_to_num(step / np.maximum(1, excess)[:, None])
-        new_gaps = gaps_at(trial)
+        step = _damped_step(slopes, error, damping[live] * np.minimum(before, 1))
+        excess = (abs(step) / (LONGEST_STEP + linear * abs(here))).max(1, initial=0)
+        step /= np.maximum(1, excess)[:, None]
+        trial[:, columns] = here - np.where(np.isnan(step), 0, step)
+        # The slopes at a trial come in the same batch, for most trials are taken.
+        new_gaps, new_slopes = _linearised(gaps_at, trial, columns)
         new_errors = targets.errors(new_gaps, live)
-        new_cost = np.linalg.norm(new_errors, axis=1)
-        better = new_cost < cost[live]
+        new_cost = _lengths(new_errors)
+        better = new_cost < before
         travelling = better & (excess > 1) & (iteration < TRAVELLING)
-        stalls[live] = np.where(
-            (new_cost < PROGRESS * cost[live]) | travelling, 0, stalls[live] + 1
-        )
+        stalls[live] = (stalls[live] + 1) * ~((new_cost < PROGRESS * before) | travelling)
         damping[live] *= np.where(better, 0.3, 8)
         moved = live[better]
         raw[moved], gaps[moved], errors[moved] = trial[better], new_gaps[better], new_errors[better]
+        known[moved] = new_slopes[better]
     near = (abs(relaxed.errors(gaps, everyone)) <= ACCEPTED * terms + NEGLIGIBLE).all(1)
     unmoved = [
         c for c in constraints.others if all(c is not claim for claim, _ in constraints.smooth)
     ]
-    return raw, near & satisfied(unmoved, space.at(raw, exact=False))
+    if unmoved:
+        near = near & satisfied(unmoved, space.at(raw, exact=False))
+    return raw, np.asarray(near)
 
 
 def repaired(constraints: Constraints, raw: Array, rng: Generator) -> Array:

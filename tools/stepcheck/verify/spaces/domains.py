@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -37,8 +38,8 @@ class Chart:
 
 def limits_of(symbol: Symbol, env: Environment) -> tuple[Array, Array]:
     assert symbol.domain and symbol.domain.low and symbol.domain.high
-    low, high = (plain(evaluate(limit, env)) for limit in (symbol.domain.low, symbol.domain.high))
-    if (low > high).any():
+    low, high = plain(evaluate(symbol.domain.low, env)), plain(evaluate(symbol.domain.high, env))
+    if np.count_nonzero(low > high):
         raise Unevaluable(f"the range of {symbol} is empty\nPut the lower limit first.")
     return low, high
 
@@ -62,6 +63,8 @@ def _between(raw: Array, symbol: Symbol, env: Environment) -> Value:
 
 def _integer(raw: Array, symbol: Symbol, env: Environment) -> Value:
     """The nearest whole number, wrapped round a finite range or reflected into an endless one."""
+    if symbol.kind == Kind.BINARY:
+        return (np.rint(raw) % 2 == 1).astype(int)
     low, high = (np.rint(lift(limit, exact=False)) for limit in limits_of(symbol, env))
     value = np.rint(raw)
     if np.isfinite(low).all():
@@ -69,11 +72,16 @@ def _integer(raw: Array, symbol: Symbol, env: Environment) -> Value:
         value = low + ((value - low) % (high - low + 1) if finite else abs(value - low))
     elif np.isfinite(high).all():
         value = high - abs(high - value)
-    return np.clip(value, -LARGEST_INTEGER, LARGEST_INTEGER).astype(int)
+    return value.clip(-LARGEST_INTEGER, LARGEST_INTEGER).astype(int)
+
+
+@cache
+def _mask(side: int, offset: int) -> Array:
+    return np.tri(side, k=offset, dtype=int)
 
 
 def _triangle(raw: Array, offset: int) -> Value:
-    return raw * np.tri(raw.shape[-1], k=offset, dtype=int)
+    return raw * _mask(raw.shape[-1], offset)
 
 
 def _symmetric(raw: Array, symbol: Symbol, env: Environment) -> Value:
@@ -126,15 +134,16 @@ def _simplex(raw: Array, symbol: Symbol, env: Environment) -> Value:
 
 
 def _onehot(raw: Array, symbol: Symbol, env: Environment) -> Value:
-    points = raw.ndim - 3
-    scores = np.moveaxis(raw, (points, _class_axis(symbol)), (0, -1))
+    axes = raw.ndim - 3, _class_axis(symbol) % raw.ndim
+    order = [axes[0], *(axis for axis in range(raw.ndim) if axis not in axes), axes[1]]
+    scores = raw.transpose(order)
     flat = scores.reshape(len(scores), -1, scores.shape[-1])
     classes, chosen = flat.shape[-1], flat.argmax(-1)
     if symbol.domain and symbol.domain.nonempty:
         founders = flat[..., 0].argsort(-1)[:, :classes]
-        np.put_along_axis(chosen, founders, np.arange(classes), -1)
-    table = np.eye(classes, dtype=int)[chosen].reshape(scores.shape)
-    return np.moveaxis(table, (0, -1), (points, _class_axis(symbol)))
+        chosen[np.arange(len(flat))[:, None], founders] = np.arange(classes)
+    table = (chosen[..., None] == np.arange(classes)).reshape(scores.shape)
+    return table.transpose([order.index(axis) for axis in range(raw.ndim)]).astype(int, order="C")
 
 
 # The records of `catalogue.types` name these.

@@ -66,6 +66,15 @@ class SizeChoices:
 
     def assignments(self, cap: int = UNCAPPED, edges: bool = False) -> list[Sizes]:
         """The smallest sizes, then two larger choices. `edges` adds each size at its least."""
+        if (cap, edges) not in self._assignments:
+            self._assignments[cap, edges] = self._chosen(cap, edges)
+        return self._assignments[cap, edges]
+
+    @cached_property
+    def _assignments(self) -> dict[tuple[int, bool], list[Sizes]]:
+        return {}
+
+    def _chosen(self, cap: int, edges: bool) -> list[Sizes]:
         if not self.sizes:
             return [{}]
         rows = self._allowed[(self._allowed <= np.maximum(cap, self._allowed.min(0) + 1)).all(1)]

@@ -7,18 +7,21 @@ all work on raw rows, and so need to know nothing about types.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
 import numpy as np
+from flint import ctx
 
 from stepcheck.evaluate import Environment
-from stepcheck.evaluate.environment import MAX_CELLS, MAX_WORK, Meter, TooLarge
-from stepcheck.evaluate.numbers import Array, lift
-from stepcheck.ir.nodes import Symbol
+from stepcheck.evaluate.doubts import current_doubts
+from stepcheck.evaluate.environment import MAX_CELLS, MAX_WORK, Batch, Meter, TooLarge
+from stepcheck.evaluate.numbers import Array, is_exact, lift
+from stepcheck.evaluate.reuse import recalled
+from stepcheck.ir.nodes import DISCRETE_KINDS, Symbol
 from stepcheck.verify.spaces.domains import chart_of
 
 Sizes = Mapping[Symbol, int]
@@ -27,6 +30,9 @@ MAX_WIDTH = MAX_CELLS // 8
 LIVE_ENVIRONMENTS = 3
 # Turning a raw number into a value takes a few operations.
 CELLS_PER_NUMBER = 3
+# The batches that were used last are kept: so many, with so many floats in all.
+KEPT_BATCHES, KEPT_CELLS = 128, 8_000_000
+_batches: dict[Hashable, Batch] = {}
 
 
 class Space:
@@ -47,6 +53,7 @@ class Space:
         self._charts = {symbol: chart_of(symbol) for symbol in self.layout}
         self._meters, self._spent = deque[Meter](), 0.0
         self._deadline = np.inf
+        self._name = tuple(self.layout), frozenset(sizes.items())
 
     @cached_property
     def owners(self) -> Array:
@@ -86,25 +93,48 @@ class Space:
         return np.asarray(logarithms.max(1, initial=0))
 
     def at(self, raw: Array, exact: bool, given: Mapping[Symbol, Array] = {}) -> Environment:
+        env = self._metered(len(raw), exact)
+        return Environment(exact, len(raw), self._values(raw, given, env), meter=env.meter)
+
+    def kept(self, raw: Array, exact: bool) -> Environment:
+        """The same, for points at which other steps are likely to be tried too."""
+        doubts, env = current_doubts(), self._metered(len(raw), exact)
+        batch = _batch((self._name, exact and ctx.prec, doubts and doubts.manner, _digits(raw)))
+
+        def draw(env: Environment) -> list[Array]:
+            values = self._values(raw, {}, env)
+            if not batch.drawn:
+                batch.drawn, batch.in_floats = values, None
+            return list(batch.drawn.values())
+
+        recalled("drawn", (), draw, batch, env)
+        return Environment(exact, len(raw), batch.values(exact), meter=env.meter, scope=batch)
+
+    def _metered(self, points: int, exact: bool) -> Environment:
         if len(self._meters) == LIVE_ENVIRONMENTS:
             self._spent += self._meters.popleft().work
         self._meters.append(Meter(limit=min(MAX_WORK, self._deadline - self.spent)))
-        values = {**self._constants, **given}
-        env = Environment(exact, len(raw), values, meter=self._meters[-1])
+        return Environment(exact, points, meter=self._meters[-1])
+
+    def _values(
+        self, raw: Array, given: Mapping[Symbol, Array], outer: Environment
+    ) -> dict[Symbol, Array]:
+        values, points = {**self._constants, **given}, len(raw)
+        env = Environment(outer.exact, points, values, meter=outer.meter)
         env.charge(raw.size * CELLS_PER_NUMBER)
         for symbol, (columns, shape) in self.layout.items():
             # The points go after the indices of a family, and before the rows and columns.
-            members = raw[:, columns].reshape(len(raw), prod(shape[:-2]), *shape[-2:])
-            numbers = members.swapaxes(0, 1).reshape(*shape[:-2], len(raw), *shape[-2:])
-            discrete = symbol.domain and symbol.domain.is_discrete
-            lifted = lift(numbers, exact and not discrete)
-            values[symbol] = self._charts[symbol].values(lifted, symbol, env)
-        return env
+            numbers = raw[:, columns].reshape(points, *shape)
+            if family := len(shape) - 2:
+                numbers = numbers.transpose(*range(1, family + 1), 0, -2, -1)
+            exact = env.exact and symbol.kind not in DISCRETE_KINDS
+            values[symbol] = self._charts[symbol].values(lift(numbers.copy(), exact), symbol, env)
+        return values
 
     @property
     def spent(self) -> float:
         """The evaluator's work at all the points of this space so far."""
-        return self._spent + sum(meter.work for meter in self._meters)
+        return self._spent + sum([meter.work for meter in self._meters])
 
     @property
     def is_limited(self) -> bool:
@@ -132,12 +162,34 @@ class Space:
         return np.array([at for span in spans for at in range(span.start, span.stop)], dtype=int)
 
 
+def _digits(raw: Array) -> Hashable:
+    if not is_exact(raw):
+        return raw.shape, raw.tobytes()
+    return tuple(
+        (ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else repr(ball)
+        for ball in raw.flat
+    )
+
+
+def _batch(name: Hashable) -> Batch:
+    batch = _batches.pop(name, None) or Batch()
+    cells = sum([each.cells for each in _batches.values()])
+    while len(_batches) >= KEPT_BATCHES or cells > KEPT_CELLS:
+        oldest = _batches.pop(next(iter(_batches)))
+        cells -= oldest.cells
+        oldest.known.clear()  # whose keys hold it, so that it would wait for the collector
+    _batches[name] = batch
+    return batch
+
+
 @dataclass(frozen=True)
 class Sample:
     """Points of a space. Those that solve equations are balls round the true solutions."""
 
     space: Space
     raw: Array
+    # Whether they are on the way of a search, where no other step will come.
+    is_passing: bool = False
 
     @property
     def is_solved(self) -> bool:
@@ -147,10 +199,16 @@ class Sample:
         return len(self.raw)
 
     def __getitem__(self, rows: Array | slice) -> Sample:
-        return Sample(self.space, self.raw[rows])
+        return Sample(self.space, self.raw[rows], self.is_passing)
+
+    def environment(self, exact: bool) -> Environment:
+        return (self.space.at if self.is_passing else self.space.kept)(self.raw, exact)
 
 
 def by_point(array: Array, env: Environment) -> Array:
     """One row for each point, with its entries at every value of the free indices."""
-    whole = np.broadcast_to(array, (*reversed(env.axes), env.points, *array.shape[-2:]))
-    return np.moveaxis(whole, -3, 0).reshape(env.points, -1)
+    shape = (*reversed(env.axes), env.points, *array.shape[-2:])
+    if array.shape != shape:
+        array = np.broadcast_to(array, shape)
+    depth = len(env.axes)
+    return array.transpose(depth, *range(depth), -2, -1).reshape(env.points, -1)
