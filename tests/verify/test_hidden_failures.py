@@ -22,3 +22,24 @@ def test_a_python_check_of_unequal_sides_is_tested_where_it_looked(check, tmp_pa
     block = '\n\n```python check\ndef t(left, right):\n    assert left({"x": 2}) != right({"x": 4})\n```'
     assert check(r"$x \ne x + 1 % by t$" + block, "x : real").status == 0
     assert check(r"$x \ne x % by t$" + block, "x : real").verdicts == ["false"]
+
+
+def test_a_costly_inequality_still_gets_wide_points(check):
+    given, names = r"$w e^w = x % def for w$, so ", "x, w : positive"
+    assert check(given + r"$w \le \ln(1 + x)$", names).status == 0
+    assert check(given + r"$w \le 1 + \ln(1 + x) / 2$", names).verdicts[-1] == "false"
+
+
+def test_a_step_that_python_decides_can_be_cited(check, tmp_path):
+    (tmp_path / "book.toml").write_text('title = "Notes"\npython = true\n')
+    text = """
+        $c = K! % by count; #c$, so $@ % from c$.
+
+        ```python check
+        def count(left, right):
+            assert left({"K": 3, "c": 6}) == right({"K": 3, "c": 6})
+        ```
+    """
+    names = "K : size\nc : real"
+    assert check(text.replace("@", "c / K = (K - 1)!"), names).verdicts == ["python", "checked"]
+    assert check(text.replace("@", "c / K = K!"), names).verdicts == ["python", "false"]

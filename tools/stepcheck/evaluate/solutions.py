@@ -18,7 +18,8 @@ from stepcheck.source import Diagnostic
 SCALAR_STARTS = np.geomspace(1e-3, 1e4, 29)
 VECTOR_STARTS = np.array([0.1, 1, 3, 30])
 MAX_ITERATIONS = 100
-STEP_LENGTHS = 0.25 ** np.arange(7)
+# The long ones serve starts far up an exponential, from which a plain step moves only by 1.
+STEP_LENGTHS = 0.25 ** np.arange(-3, 7)
 # Relative to the solution: a step that ends the search, and a gap that tells two solutions apart.
 SETTLED, DISTINCT = 1e-10, 1e-5
 SETTLED_BITS = 30
@@ -139,7 +140,7 @@ def _newton(equation: _Equation, x: Array) -> tuple[Array, Array]:
         error = np.minimum(error, errors.min(0))
         if not (better & ~solved).any():
             break
-    return x, solved & inside[0]
+    return x, solved & inside[STEP_LENGTHS == 1][0]
 
 
 def _enclosed(equation: _Equation, guess: Array) -> Array:

@@ -33,6 +33,7 @@ from stepcheck.verify.judge import Judge, Premise, check
 from stepcheck.verify.memory import remembered
 from stepcheck.verify.rules.errata import refute
 from stepcheck.verify.rules.goals import goal_of, require_delivered
+from stepcheck.verify.rules.laws import LawChecks
 from stepcheck.verify.rules.narrowing import narrowings_of
 from stepcheck.verify.rules.overlaps import require_agreeing_cases
 from stepcheck.verify.rules.tags import require_consistent
@@ -57,6 +58,7 @@ class Examination:
     ) -> None:
         self.document, self.library, self.prove = document, library, prove
         self.judge = Judge(document, seed, library.settings.python)
+        self._laws = LawChecks(self.judge)
         self._outcomes: dict[Step, Outcome] = {}
         self._coverages: dict[Step, Coverage] = {}
         self._errata: dict[Span, Outcome] = {}
@@ -181,6 +183,7 @@ class Examination:
                 self.judge.python.check(step.noted("by")[0].text, claim, step.span),
             )
         else:
+            self._laws.require_distributions(step)
             finding = self._numerically(step)
             self._close_constant(step)
         stated = self.document.claim(step)

@@ -30,7 +30,7 @@ from stepcheck.verify.situation import Situation
 
 @dataclass(frozen=True)
 class Premise:
-    """A step that is taken as given: an assumption, a goal or a skipped step."""
+    """A step that is taken as given: an assumption, a goal, or one skipped or left to Python."""
 
     document: Document
     step: Step
@@ -75,6 +75,15 @@ def _by_kind(situation: Situation) -> Coverage:
     return check_relation(situation)
 
 
+def _is_computed(document: Document, step: Step) -> bool:
+    """Python shows a relation only for the values that it means, so a later step needs it given."""
+    if step.role != "by":
+        return False
+    claim = document.claim(step)
+    is_plain = not (claim.varying or claim.limit or claim.in_general)
+    return is_plain and claim.relation.sign in CONDITION_SIGNS
+
+
 class Judge:
     def __init__(self, document: Document, seed: int = 0, python: bool = False) -> None:
         self.document, self.seed = document, seed
@@ -95,7 +104,7 @@ class Judge:
                 if cited.role == "say":
                     message = f"{label} is only said, so nothing can follow from it"
                     raise Diagnostic(step.span, message, "Note it `assume`.")
-                if cited.role in ("assume", "goal", "skip"):
+                if cited.role in ("assume", "goal", "skip") or _is_computed(home, cited):
                     found[cited] = Premise(home, cited)
                 if cited not in done:
                     done.add(cited)

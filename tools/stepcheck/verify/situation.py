@@ -77,6 +77,8 @@ class Situation:
     step_seed: int = 0
     # Whether ordinary points are enough, as they are for recognising a formula.
     is_glance: bool = False
+    # For a further check that may be given up: the work allowed at each of the usual sizes.
+    most_work: float = np.inf
 
     def rng(self, *stream: int) -> np.random.Generator:
         return default_rng([self.file_seed, self.step_seed, *stream])

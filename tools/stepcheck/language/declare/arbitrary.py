@@ -12,6 +12,7 @@ from stepcheck.ir.build import (
     entry,
     indicator,
     multiply,
+    negate,
     normal,
     number,
     ref,
@@ -39,6 +40,9 @@ from stepcheck.source import Span
 COMPONENTS = 2
 # The shape of a gamma or beta component changes by at most e to this power.
 SHAPE_REACH = 2
+# In a heavy density: minus the logarithm of the rare share, the power of that share by which its
+# component lies further out, and the logarithm of the usual scale.
+RARITIES, REACHES, LOG_SCALES = between("3", "13"), between("0.6", "1.3"), between("-8", "8")
 
 
 def arbitrary_density(
@@ -73,10 +77,7 @@ def extreme_density(
     if all(_domain(x).is_discrete for x in variables):
         root = hidden.wave(between("-3", "3"))
         return _normalised(multiply(root, root), variables)
-    if any(
-        not x.shape.is_scalar or _domain(x).kind not in (Kind.REAL, Kind.POSITIVE)
-        for x in variables
-    ):
+    if not all(map(_is_unbounded_scalar, variables)):
         return None
     factors = []
     for at, x in enumerate(variables):
@@ -87,6 +88,32 @@ def extreme_density(
         below = multiply(Constant("pi"), spread, spread, width, UNIT if is_real else x)
         factors.append(divide(multiply(number(2), u, u), below))
     return multiply(*factors)
+
+
+def heavy_density(
+    name: str, span: Span, variables: tuple[Expr, ...], given: tuple[Expr, ...]
+) -> Expr | None:
+    """A narrow peak, and a rare component so far out that it rules the higher moments."""
+    if len(variables) > 1 or not _is_unbounded_scalar(x := variables[0]):
+        return None
+    hidden = Coefficients(name, span, given)
+    rarity = hidden.draw("rarity", RARITIES)
+    near = scalar("exp", hidden.draw("scale", LOG_SCALES))
+    far = multiply(near, scalar("exp", multiply(rarity, hidden.draw("reach", REACHES))))
+    share = scalar("exp", negate(rarity))
+
+    def component(size: Expr, role: str) -> Expr:
+        if _domain(x).kind == Kind.POSITIVE:
+            u = divide(x, size)  # a gamma of shape 2, with no sum whose zeros would be sought
+            return divide(multiply(u, scalar("exp", negate(u))), size)
+        return normal(x, multiply(size, hidden.draw(role, REAL)), multiply(size, size))
+
+    usual = multiply(subtract(UNIT, share), component(near, "centre"))
+    return add(usual, multiply(share, component(far, "outlier")))
+
+
+def _is_unbounded_scalar(x: Expr) -> bool:
+    return x.shape.is_scalar and _domain(x).kind in (Kind.REAL, Kind.POSITIVE)
 
 
 def _domain(name: Expr) -> Domain:

@@ -13,7 +13,7 @@ from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Expr, Ref, Relation, Symbol
 from stepcheck.ir.shapes import ONE, SCALAR, Shape
 from stepcheck.language.declare import distributions, types
-from stepcheck.language.declare.arbitrary import arbitrary_density, extreme_density
+from stepcheck.language.declare.arbitrary import arbitrary_density, extreme_density, heavy_density
 from stepcheck.language.declare.functions import (
     arbitrary_function,
     arbitrary_kernel,
@@ -274,9 +274,18 @@ class Declarations:
         given += [ref for ref in map(build.ref, slots) if ref not in (*variables, *given)]
         body = arbitrary_density(str(name), binding.span, variables, tuple(given))
         extreme = extreme_density(str(name), binding.span, variables, tuple(given))
+        heavy = heavy_density(str(name), binding.span, variables, tuple(given))
         parameters = parameters_of(binding, self.scope)
         return Symbol(
-            str(name), binding.span, SCALAR, None, body, slots, parameters, extreme=extreme
+            str(name),
+            binding.span,
+            SCALAR,
+            None,
+            body,
+            slots,
+            parameters,
+            extreme=extreme,
+            heavy=heavy,
         )
 
     def _name_part(self, whole: Binding, name: Name, span: Span, keyword: str) -> None:

@@ -1,5 +1,6 @@
-"""Tries a limit or an inequality again with arbitrary functions too wild to be integrated."""
+"""Tries a limit or an inequality again with wilder arbitrary functions and densities."""
 
+from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
@@ -7,16 +8,28 @@ from stepcheck.ir.nodes import Average, Circular, Expr, Integral, Ref, Symbol
 from stepcheck.language.claims import Claim, Limit
 from stepcheck.verify.situation import Situation, is_rough
 
+# The most work for quadrature under heavy tails, across which an integrand may swing many times.
+HEAVY_WORK = 200_000
+
 
 def with_extreme_functions(situation: Situation) -> Situation | None:
     """None if that would change nothing, or leave an integral or a series without a value."""
     nodes = situation.nodes
-    applies = (situation.is_ordering or situation.claim.limit) and any(
-        isinstance(node, Ref) and node.symbol.extreme for node in nodes
-    )
-    if not applies or any(
-        isinstance(n, Integral | Average | Circular) or is_rough(n) for n in nodes
+    if not (situation.is_ordering or situation.claim.limit) or any(
+        isinstance(node, Circular) for node in nodes
     ):
+        return None
+    if not any(isinstance(node, Integral | Average) or is_rough(node) for node in nodes):
+        return _with_bodies(situation, lambda symbol: symbol.extreme)
+    if not situation.is_ordering:
+        return None
+    if situation.is_rough:  # ordinary points span the weights of these tails, and more are slow
+        situation = replace(situation, is_glance=True, most_work=HEAVY_WORK)
+    return _with_bodies(situation, lambda symbol: symbol.heavy)
+
+
+def _with_bodies(situation: Situation, other: Callable[[Symbol], Expr | None]) -> Situation | None:
+    if not any(isinstance(node, Ref) and other(node.symbol) for node in situation.nodes):
         return None
     twins: dict[Symbol, Symbol] = {}
 
@@ -27,7 +40,8 @@ def with_extreme_functions(situation: Situation) -> Situation | None:
             return replace(part, **{f.name: swapped(getattr(part, f.name)) for f in fields(part)})
         if isinstance(part, Symbol) and part.body:
             if part not in twins:
-                twins[part] = replace(part, body=part.extreme or swapped(part.body), extreme=None)
+                body = other(part) or swapped(part.body)
+                twins[part] = replace(part, body=body, extreme=None, heavy=None)
             return twins[part]
         return part
 

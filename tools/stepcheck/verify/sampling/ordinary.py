@@ -80,7 +80,7 @@ def _fills_a_region(situation: Situation, check: Check, undefined: Sample) -> bo
 def at_usual_sizes(situation: Situation, check: Check, edges: bool = False) -> list[Passed]:
     """From the smallest sizes up. `edges` adds a choice with each size at its least."""
     choices = situation.size_choices
-    for cap in SIZE_CAPS[:-1]:
+    for cap in SIZE_CAPS[:-1] if choices.sizes else ():
         try:
             return _at_sizes(situation, check, choices.assignments(cap, edges))
         except TooLarge:
@@ -95,7 +95,9 @@ def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> l
         if situation.is_glance and situation.is_rough and sizes is not typical:
             continue
         try:
-            found = _in_space(situation, check, Space(situation.symbols, sizes), number)
+            space = Space(situation.symbols, sizes)
+            with space.limited(situation.most_work):
+                found = _in_space(situation, check, space, number)
         except Undecided as undecided:
             unmet = True
             doubts.append(undecided)  # a counter-example at larger sizes says more

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
+from stepcheck.evaluate.environment import TooLarge
 from stepcheck.evaluate.numbers import Array, lift
 from stepcheck.ir.nodes import Symbol
 from stepcheck.language.claims import Claim
@@ -135,10 +136,20 @@ def _ordinary_solutions(
     else:
         with space.limited(np.inf if certify else SCREENED_SOLVING):
             found = _solved(constraints, repaired(constraints, raw, rng), attempt, wanted, rng)
-    samples = [sample for sample, _ in certified(found[:wanted])] if certify else []
+    samples = _certified(found[:wanted]) if certify else []
     if certify and sum(map(len, samples)) < min(len(found), wanted) / 2:
-        samples += [sample for sample, _ in certified(found[wanted:])]
+        samples += _certified(found[wanted:])
     return _Shared(found, tuple(filter(len, samples)), space.spent)
+
+
+def _certified(found: Candidates) -> list[Sample]:
+    """With no size to lower, a batch that is too large is taken one point at a time."""
+    try:
+        return [sample for sample, _ in certified(found)]
+    except TooLarge:
+        if found.constraints.space.sizes:
+            raise
+    return [sample for row in range(len(found)) for sample, _ in certified(found[row : row + 1])]
 
 
 def _solved(

@@ -38,6 +38,8 @@ class Screen:
     # With none, as many points are judged as the budget allows.
     slack: Slack | None
     coverage: Coverage = field(default_factory=Coverage)
+    # The factor by which a batch may exceed the usual budget before it is cut off.
+    patience: float = 1
 
     def __call__(self, found: Candidates, work: float) -> Array:
         """The slack of the first points, which are all of them if the budget allows."""
@@ -65,6 +67,9 @@ class Screen:
         else:
             self.judge(found[rows], work, JUDGING)
         return slack
+
+    def _cut_off(self, work: float) -> float:
+        return OVERRUN * max(self.patience * SCREENING, FEWEST_POINTS * work)
 
     def _judge_apart(self, found: Candidates, rows: Array, slack: Array, work: float) -> None:
         """One hard integral can use up a batch's budget, so the two likeliest suspects go alone."""
@@ -105,7 +110,7 @@ class Screen:
             if self.situation.is_rough:  # the hardest point sets the pace for its whole batch
                 count = min(count, max(FEWEST_POINTS, 3 * done))
             before, batch = space.spent, Sample(space, found.raw[done : done + count])
-            with space.limited(OVERRUN * max(SCREENING, FEWEST_POINTS * work)):
+            with space.limited(self._cut_off(work)):
                 parts.append(surveyed(slack, batch, split=not self.situation.is_rough))
             done, work = done + len(batch), (space.spent - before) / len(batch)
             if np.isinf(parts[-1]).all():  # a batch that was too much work charges little
@@ -120,7 +125,7 @@ class Screen:
             before, batch = space.spent, found[done : done + count]
             with (
                 suppress(TooLarge),
-                space.limited(OVERRUN * min(len(batch), 2) * max(SCREENING, FEWEST_POINTS * work)),
+                space.limited(min(len(batch), 2) * self._cut_off(work)),
             ):
                 for sample, _ in certified(batch):
                     if len(sample):

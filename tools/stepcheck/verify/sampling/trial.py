@@ -1,14 +1,17 @@
 """Tries a step of any kind everywhere that its cost allows. Floats screen, and balls decide."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from stepcheck.evaluate.environment import TooLarge
+from stepcheck.evaluate.numbers import Array
 from stepcheck.verify.sampling import points
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.growth import Growth
 from stepcheck.verify.sampling.ordinary import Check, Passed, at_usual_sizes
+from stepcheck.verify.sampling.refinement import Candidates
 from stepcheck.verify.sampling.screening import JUDGING, Screen
 from stepcheck.verify.sampling.search import search
 from stepcheck.verify.sampling.slack import Slack
@@ -21,6 +24,9 @@ SOLVED_WIDTH = 40
 ORDINARY = 0.7
 # Quadrature that takes more work for each point is tried widely at one size, and at no larger ones.
 COSTLY = 10_000
+# If the wide points of an inequality are too much work together, they are cut into so many shares,
+# each of which may take this many times the usual work.
+SHARES, PATIENCE = 4, 12
 
 
 def try_everywhere(situation: Situation, check: Check, slack: Slack | None = None) -> Coverage:
@@ -44,6 +50,19 @@ def try_everywhere(situation: Situation, check: Check, slack: Slack | None = Non
     return screen.coverage
 
 
+def _in_shares(screen: Screen, found: Candidates, work: float) -> tuple[Candidates, Array]:
+    """The points that were screened, and their slack."""
+    patient = replace(screen, patience=PATIENCE)
+    done, slacks = [], []
+    for first in range(SHARES):
+        rows = np.arange(first, len(found), SHARES)
+        slacks.append(patient(found[rows], work))
+        done.append(rows[: slacks[-1].shape[1]])
+        if screen.situation.is_rough:  # with quadrature, one share takes long enough
+            break
+    return found[np.concatenate(done)], np.hstack(slacks)
+
+
 def _explore(screen: Screen, passed: Passed) -> None:
     situation, space, work = screen.situation, passed.sample.space, passed.work
     if not space.width:
@@ -52,6 +71,9 @@ def _explore(screen: Screen, passed: Passed) -> None:
     with suppress(TooLarge):
         found = points.wide_candidates(situation, space, rng)
         slack = screen(found, work)
+        if situation.is_ordering and slack.size and np.isinf(slack).all() and not situation.filters:
+            # All were too much work, and ordinary points alone say little about an inequality.
+            found, slack = _in_shares(screen, found, work)
         small = space.width <= SOLVED_WIDTH and work < JUDGING
         if small and situation.has_thresholds and situation.landmarks and len(found):
             # At zeros and ties many slopes vanish, so the starts are the most ordinary points.
