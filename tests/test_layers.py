@@ -48,7 +48,7 @@ INNER_LAYERS = {
         "rules",
         "examination",
     ],
-    "workspace": ["cache", "outline", "library", "page", "pool", "run"],
+    "workspace": ["cache", "outline", "library", "texts", "page", "pool", "run"],
 }
 # The parts of a package that still import one another. No others may.
 CYCLES = {

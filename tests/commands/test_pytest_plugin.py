@@ -1,6 +1,7 @@
 """A book under pytest."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,45 @@ def test_a_warm_run_parses_nothing_and_tells_the_same(example, change, python, o
     assert "loaded []" in warm
     assert "1 failed" in warm
     assert warm.split("loaded")[0] == fresh.split("loaded")[0]
+
+
+@pytest.mark.parametrize(
+    ("conftest", "options"),
+    [
+        ("", ["-v", "-rA", "--junitxml=report.xml"]),
+        ("", ["--setup-only"]),
+        ("def pytest_runtest_setup(item): pytest.skip('not today')", []),
+        ("def pytest_itemcollected(item): item.add_marker('xfail')", []),
+        ("def pytest_collection_modifyitems(items): items.sort(key=lambda item: item.name)", []),
+    ],
+)
+def test_a_cached_pass_is_treated_like_any_other(example, run, python, conftest, options):
+    def told(*more):
+        printed = python("-m", "pytest", *options, *more).stdout
+        written = Path("report.xml").read_text() if Path("report.xml").exists() else ""
+        return re.sub(r'time(stamp)?="[^"]*"|=* ([^=]*) in [\d.]+s.*', r"\2", printed + written)
+
+    assert run("check", example)[0] == 0
+    Path("conftest.py").write_text(f"import pytest\n{conftest}")
+    assert told() == told("--stepcheck-no-cache")
+
+
+def test_of_the_cached_passes_only_the_last_in_a_file_is_run(example, run, python):
+    assert run("check", example)[0] == 0
+    Path("conftest.py").write_text(
+        "from stepcheck.collection import StepItem\n"
+        "StepItem.runtest = lambda item: print('was run')"
+    )
+    printed = python("-m", "pytest", "-v", "-s", example / "1.1.md").stdout
+    assert printed.count("was run") == 1 < printed.count("PASSED")
+
+
+def test_pytest_does_not_compile_the_checker_again(example, python):
+    Path("conftest.py").write_text(
+        "import sys\ndef pytest_terminal_summary():\n"
+        "    print(type(sys.modules['stepcheck.collection'].__loader__).__name__)"
+    )
+    assert "SourceFileLoader" in python("-m", "pytest").stdout
 
 
 def test_the_python_of_a_book_inside_a_book_runs_only_if_it_is_named(example, python):

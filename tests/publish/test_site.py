@@ -6,9 +6,10 @@ from html.parser import HTMLParser
 
 import pytest
 
+from stepcheck.manuscript.markdown import tokenize
 from stepcheck.publish.site import frame, rendered_pages
 
-ODD = r"# $ < > & \ @ _ * ${lang} <!-- next part --> </title><script>"
+ODD = r"# < > & \ @ _ * $ ${lang} <!-- next part --> </title><script>"
 TRUE = "```check\na : real\n```\n\nTwice is $a + a = 2a$.\n"
 
 
@@ -154,3 +155,48 @@ def test_only_edited_pages_and_damaged_ones_are_made_again(build, monkeypatch):
     build({"a.md": TRUE + "More."})
     assert made == ["a", "c"]
     assert "Thrice" not in Document(site / "c.html").source
+
+
+@pytest.fixture
+def translated(build, run, tmp_path):
+    """A built book whose translation has a picture of its own, and one that has none."""
+    picture = "![A dot](dot.svg)\n"
+    files = {"a.md": TRUE, "a.ja.md": "Nibai: $a + a = 2a$.\n", "dot.svg": DOT, "ten.svg": DOT}
+    files |= {"b.md": picture, "b.ja.md": picture.replace("dot.svg", "ten.svg")}
+    build({"book.toml": LINKED["book.toml"], **files})
+    for name in ("a.ja.md", "b.ja.md"):
+        assert run("stamp", tmp_path / "book" / name)[0] == 0
+
+    def rebuild(*options):
+        return contents(build({"book.toml": LINKED["book.toml"]}, *options).parent)
+
+    return tmp_path / "book", rebuild
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("a.ja.md", "Nibai", "Bai"), ("a.md", "Twice", "Double"), ("a.md", "real", "positive"), ("ten.svg", "", "")],
+)  # fmt: skip
+def test_a_translation_after_an_edit_is_as_in_a_first_build(translated, change, name, old, new):
+    book, rebuild = translated
+    before = rebuild()
+    change(book / name, old, new) if old else (book / name).unlink()
+    after = rebuild()
+    shutil.rmtree(book.with_name("out"))
+    assert before != after == rebuild("--no-cache")
+
+
+def test_only_edited_files_are_parsed_again(translated, change, monkeypatch):
+    book, rebuild = translated
+    monkeypatch.delenv("STEPCHECK_CACHE", raising=False)
+    (book / "b.ja.md").unlink()
+    rebuild()
+    parsed = set()
+    for module in ("exercise", "translation"):
+        monkeypatch.setattr(
+            f"stepcheck.manuscript.{module}.tokenize",
+            lambda source: parsed.add(source.path.name) or tokenize(source),
+        )
+    change(book / "b.md", "A dot", "One dot")
+    rebuild()
+    assert parsed == {"b.md"}

@@ -30,7 +30,7 @@ def main() -> None:
         machine = (
             f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
         )
-        print(f"{len(bench.exercises)} exercises; {machine}\n")
+        print(f"{len(bench.exercises)} exercises; {machine}; processor times\n")
         print("| Work | Ours | Beside | Theirs | Ratio |\n|---|---|---|---|---|")
         for name in arguments.rows:
             for row in ROWS[name](bench):

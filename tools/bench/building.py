@@ -2,29 +2,36 @@
 
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from bench.rows import Row, compared, seconds_of
-from bench.workbench import Cost, Workbench, timed, touch_up
+from bench.rows import REPEATS, Row, compared
+from bench.workbench import PYTEST, Cost, Workbench, middle, timed, timed_program, touch_up
 from stepcheck.manuscript import sources
 
+# Only the quickest exercises are multiplied: they show best what grows with the number of pages.
+SCALED_EXERCISES = 40
 
-def _build(bench: Workbench, kind: str, book: Path) -> Cost:
-    output = bench.scratch / f"output-{book.name}"
-    return bench.timed("stepcheck", "build", kind, book, "--output", output, cache=bench.cache)
+
+def _build(bench: Workbench, kind: str, book: Path | None = None) -> Cost:
+    output = ("--output", bench.scratch / "output")
+    return bench.timed("stepcheck", "build", kind, book or bench.book, *output, cache=bench.cache)
 
 
 def _warm(bench: Workbench) -> None:
     """Verdicts and figures, which no peer has to make."""
-    _build(bench, "tex", bench.book)
+    bench.prove()
+    _build(bench, "tex")
+
+
+def _cold(bench: Workbench, kind: str) -> Cost:
+    """Verdicts and figures move with a book, but its pages are parsed and printed anew."""
+    return _build(bench, kind, shutil.copytree(bench.book, bench.scratch / f"moved-for-{kind}"))
 
 
 def html(bench: Workbench) -> Iterator[Row]:
     _warm(bench)
-    folder = bench.scratch / "sphinx"
+    folder, peer = bench.scratch / "sphinx", "Sphinx with MyST"
     folder.mkdir()
     (folder / "conf.py").write_text(
         "extensions = ['myst_parser']\nmyst_enable_extensions = ['dollarmath']\n"
@@ -32,40 +39,45 @@ def html(bench: Workbench) -> Iterator[Row]:
     (folder / "index.md").write_text("# Book\n\n```{toctree}\n:glob:\n*\n```\n")
     for path in sources(bench.book):
         (folder / path.name).write_text(f"# {path.stem}\n\n{path.read_text('utf-8')}", "utf-8")
-    for work in ("HTML, cold", "HTML after one edit"):
-        theirs = timed("sphinx", "-q", "-b", "html", folder, bench.scratch / "sphinx-output")
-        yield compared(work, _build(bench, "html", bench.book), "Sphinx with MyST", theirs)
-        touch_up(bench.exercises[0])
-        touch_up(folder / bench.exercises[0].name)
-        timed("stepcheck", "check", "--prove", bench.book, cache=bench.cache)
+    sphinx = ("sphinx", "-q", "-b", "html", folder, bench.scratch / "sphinx-output")
+    yield compared("HTML, cold", _cold(bench, "html"), peer, timed(*sphinx))
+    page, runs = bench.exercises[len(bench.exercises) // 2], []
+    for _ in range(REPEATS):
+        touch_up(page)
+        with_check = _build(bench, "html")
+        touch_up(page)
+        bench.prove()
+        touch_up(folder / page.name)
+        runs.append((with_check, _build(bench, "html"), timed(*sphinx)))
+    with_check, alone, theirs = map(middle, zip(*runs, strict=True))
+    yield compared("HTML after one edit", with_check, peer, theirs)
+    yield compared("the same, once the page is checked", alone, peer, theirs)
 
 
 def pdf(bench: Workbench) -> Iterator[Row]:
     _warm(bench)
-    ours, export = _build(bench, "pdf", bench.book), _build(bench, "tex", bench.book)
-    _warm(bench.release)
-    released = _build(bench.release, "pdf", bench.release.book)
-    share = f"{ours.megabytes / released.megabytes:.2g} times the memory"
-    yield "the PDF's peak memory", str(ours), "the release", str(released), share
+    export = _cold(bench, "tex")
+    ours = _cold(bench, "pdf")
     bench.edit_formula()
-    _warm(bench)
-    edited = _build(bench, "pdf", bench.book)
-
-    run = partial(subprocess.run, capture_output=True, check=True)
-    if shutil.which("xelatex"):
-        command = ["xelatex", "-interaction=batchmode", "manual-en.tex"]
-        xelatex = partial(run, command, cwd=bench.scratch / "output-book-1")
-        theirs = export.seconds + seconds_of(xelatex) + seconds_of(xelatex)
-        yield compared("PDF, cold", ours, "pandoc and XeLaTeX twice", theirs)
-        yield compared("PDF after one edit", edited, "pandoc and XeLaTeX twice", theirs)
-        if shutil.which("quarto"):
-            source = bench.scratch / "quarto.qmd"
-            source.write_text("".join(map(_for_quarto, sources(bench.book))), "utf-8")
-            command = ["quarto", "render", str(source), "--to", "pdf", "--pdf-engine", "xelatex"]
-            yield compared("PDF", ours, "Quarto", seconds_of(run, command))
-    else:
-        for work, cost in (("PDF, cold", ours), ("PDF after one edit", edited)):
+    edited = _build(bench, "pdf")
+    xelatex = ("xelatex", "-interaction=batchmode", "manual-en.tex")
+    runs = 2 * bool(shutil.which("xelatex"))
+    costs = [export, *(timed_program(*xelatex, cwd=bench.scratch / "output") for _ in range(runs))]
+    for work, cost in (("PDF, cold", ours), ("PDF after one edit", edited)):
+        if runs:
+            theirs = sum(one.seconds for one in costs)
+            yield compared(work, cost, "`build tex` and XeLaTeX twice", theirs)
+        else:
             yield work, str(cost), "XeLaTeX is not installed", "", ""
+    if runs and shutil.which("quarto"):
+        source = bench.scratch / "quarto.qmd"
+        source.write_text("".join(map(_for_quarto, sources(bench.book))), "utf-8")
+        quarto = timed_program("quarto", "render", source, "--to", "pdf", "--pdf-engine", "xelatex")
+        yield compared("PDF, cold", ours, "Quarto", quarto)
+    _warm(bench.release)
+    released = _build(bench.release, "pdf")
+    share = f"{ours.megabytes / released.megabytes:.2f} times the memory"
+    yield "the PDF's peak memory", str(ours), "the release", str(released), share
 
 
 def _for_quarto(path: Path) -> str:
@@ -77,20 +89,21 @@ def _for_quarto(path: Path) -> str:
 
 def scale(bench: Workbench) -> Iterator[Row]:
     """The first command fills a cache, as `make test` does for those that follow it."""
-    cache = bench.scratch / "scale-cache"
-    output = ("--output", bench.scratch / "scale-output")
-    commands: dict[str, tuple[str | Path, ...]] = {
+    names = [path.stem for path in bench.seconds][:SCALED_EXERCISES]
+    small = Workbench(bench.original, names, bench.scratch / "scale", None)
+    commands = {
         "check --prove": ("stepcheck", "check", "--prove"),
-        "pytest": ("pytest", "-q", "--stepcheck-prove"),
+        "pytest": (*PYTEST, "--stepcheck-prove"),
         "status": ("stepcheck", "status"),
-        "mutate --sample 1": ("stepcheck", "mutate", "--sample", "1", "--typos-only"),
-        **{
-            f"build {kind}": ("stepcheck", "build", *output, kind)
-            for kind in ("tex", "html", "pdf")
-        },
+        **{f"build {kind}": ("stepcheck", "build", kind) for kind in ("tex", "html", "pdf")},
     }
     for name, command in commands.items():
-        one, ten = (timed(*command, bench.copies(count), cache=cache) for count in (1, 10))
+        costs = []
+        for book in map(small.copies, (1, 10)):
+            output = ("--output", f"{book}-output") if "build" in command else ()
+            costs.append(timed(*command, book, *output, cache=Path(f"{book}-cache")))
+        one, ten = costs
         slower, larger = ten.seconds / one.seconds, ten.megabytes / one.megabytes
-        growth = f"{slower:.2g} times the time, {larger:.2g} the memory"
-        yield f"`{name}`, ten times the pages", str(ten), "the pages once", str(one), growth
+        growth = f"{slower:.1f} times the time, {larger:.1f} the memory"
+        work = f"`{name}`, {len(small.exercises)} exercises ten times"
+        yield work, str(ten), "once", str(one), growth

@@ -5,39 +5,61 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from compileall import compile_dir
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
+from statistics import median_low
+from typing import Any
 from zipfile import ZipFile
 
 from stepcheck.manuscript import Exercise, sources
 from stepcheck.workspace import Workspace
-from stepcheck.workspace.cache import OFF, VARIABLE
+from stepcheck.workspace.cache import OFF, VARIABLE, Cache
+
+# Without anyio's plugin, as in `make test`.
+PYTEST = ("pytest", "-q", "-p", "no:anyio")
 
 
 @dataclass(frozen=True, order=True)
 class Cost:
+    # Processor time, summed over all processes, which other work on the machine hardly changes.
     seconds: float
     # The peak of the largest single process.
     megabytes: float
+    wall_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB"
+
+
+def middle(costs: Iterable[Cost]) -> Cost:
+    return median_low(costs)
 
 
 # A process starts with its parent's peak memory, so a small parent does the measuring.
 _STOPWATCH = """
 import os, sys, time
 started = time.perf_counter()
-quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-child = os.posix_spawn(sys.executable, sys.argv[1:], os.environ, file_actions=quiet)
+aside = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=aside)
 _, status, usage = os.wait4(child, 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss / 1024)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, time.perf_counter() - started)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
+
+
+def timed_program(*command: str | Path, **options: Any) -> Cost:
+    """Ends the benchmark if the program fails."""
+    words = list(map(str, command))
+    stopwatch = [sys.executable, "-c", _STOPWATCH, *words]
+    done = subprocess.run(stopwatch, capture_output=True, text=True, errors="replace", **options)
+    if done.returncode:
+        sys.exit(f"`{' '.join(words)}` failed:\n{done.stderr[-3000:]}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def timed(
@@ -47,19 +69,12 @@ def timed(
     code: Path | None = None,
 ) -> Cost:
     """A Python module, in a new process. `code` is a folder with another version of stepcheck."""
-    env = os.environ | {VARIABLE: str(cache or OFF)}
+    env = os.environ | {VARIABLE: str(cache or OFF), "PYTHONDONTWRITEBYTECODE": ""}
     if code:  # the release has a cache only if it is given a folder
         env |= {"PYTHONPATH": str(code), VARIABLE: str(cache or "")}
     core = {min(os.sched_getaffinity(0))}
-    measured = subprocess.check_output(
-        [sys.executable, "-c", _STOPWATCH, sys.executable, "-m", *map(str, command)],
-        env=env,
-        preexec_fn=(lambda: os.sched_setaffinity(0, core)) if one_core else None,
-    )
-    status, seconds, megabytes = map(float, measured.split())
-    if status not in ((0, 1) if "mutate" in command else (0,)):  # a survivor is no failure here
-        sys.exit(f"`{' '.join(map(str, command))}` failed")
-    return Cost(seconds, megabytes)
+    confine = (lambda: os.sched_setaffinity(0, core)) if one_core else None
+    return timed_program(sys.executable, "-m", *command, env=env, preexec_fn=confine)
 
 
 def touch_up(path: Path) -> None:
@@ -87,7 +102,7 @@ class Workbench:
     def __init__(
         self, original: Path, patterns: Sequence[str], scratch: Path, commit: str | None
     ) -> None:
-        self.scratch, self.cache = scratch, scratch / "cache"
+        self.original, self.scratch, self.cache = original, scratch, scratch / "cache"
         self.code: Path | None = None
         library = Workspace(cached=False).library(original / "book.toml")
         pages = library.paths
@@ -97,6 +112,8 @@ class Workbench:
             self.release: Workbench = _release(original, patterns, scratch / "release", commit)
             released = {page.stem for page in self.release.exercises}
             chosen = [page for page in chosen if page.stem in released]
+        if not chosen:
+            sys.exit("no exercise that the release has too matches these patterns")
         for page in chosen:
             chosen += [used for used in library.used(page) if used not in chosen]
         self._front = [p for p in pages if p.parent == original and p not in numbered]
@@ -106,10 +123,29 @@ class Workbench:
     def timed(self, *command: str | Path, cache: Path | None = None) -> Cost:
         return timed(*command, cache=cache, code=self.code)
 
+    @cached_property
+    def first_check(self) -> Cost:
+        """It fills the cache, so that the other rows need not check every page again."""
+        return self.timed("stepcheck", "check", self.book, cache=self.cache)
+
+    def prove(self) -> None:
+        """Brings the cache up to date, with the proofs that a build asks for."""
+        if not self.code:  # the release shares nothing between runs with and without proofs
+            _ = self.first_check
+        self.timed("stepcheck", "check", "--prove", self.book, cache=self.cache)
+
+    @cached_property
+    def seconds(self) -> dict[Path, float]:
+        """How long each exercise took to check, from the quickest to the slowest."""
+        _, cache = self.first_check, Cache(self.cache)
+        names = {path: path.relative_to(self.book).as_posix() for path in self.exercises}
+        found = {path: cache.seconds(name) or 0 for path, name in names.items()}
+        return dict(sorted(found.items(), key=lambda pair: pair[1]))
+
     def edit_formula(self) -> Path:
         """In the middle exercise, or in the next that allows it."""
-        middle = len(self.exercises) // 2
-        return edit_formula(self.exercises[middle:] + self.exercises[:middle])
+        half = len(self.exercises) // 2
+        return edit_formula(self.exercises[half:] + self.exercises[:half])
 
     @cached_property
     def exercises(self) -> list[Path]:
@@ -120,7 +156,7 @@ class Workbench:
         root = self.scratch / f"book-{count}"
         if root.exists():
             return root
-        root.mkdir()
+        root.mkdir(parents=True)
         (root / "book.toml").write_text('title = "Benchmark"\npython = true\n')
         for page in self._front:
             shutil.copy(page, root)

@@ -1,5 +1,8 @@
 """The pytest plugin. It loads nothing until it meets notes under a `book.toml`."""
 
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,19 @@ from stepcheck import use_one_blas_thread
 
 # Spelled out here, since importing the reader would slow every run of pytest.
 _SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".ipynb", ".tex")
+
+
+class _AsTheyAre:
+    """Finds our modules before pytest does, which would compile each anew to reword its asserts."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, _: object = None, /) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("stepcheck.") else None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    sys.meta_path.insert(0, finder := _AsTheyAre())
+    config.add_cleanup(lambda: sys.meta_path.remove(finder))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

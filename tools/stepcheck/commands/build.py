@@ -65,15 +65,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from stepcheck.atomic import sweep
-    from stepcheck.manuscript import read_book
     from stepcheck.workspace import Workspace
 
-    book = read_book(root_of(arguments.book))
+    workspace = Workspace(prove=True, cached=arguments.cached)
+    book = workspace.texts(root_of(arguments.book)).book()
     only = tuple(dict.fromkeys(arguments.only))
     paths = _selection(book, only)
     for folder in (arguments.output, *arguments.output.glob("*/")):
         sweep(folder)
-    workspace = Workspace(prove=True, cached=arguments.cached)
     reports = {report.path: report for report in workspace.reports(paths)}
     failures = distinct(failure for report in reports.values() for failure in report.failures)
     for failure in failures:
@@ -110,7 +109,6 @@ def publish(
     book: Book, reports: Mapping[Path, Report], target: Target, workspace: Workspace
 ) -> tuple[list[Diagnostic], list[Path]]:
     """What was found wrong, and what was written. Only a draft is written despite problems."""
-    from stepcheck import manuscript
     from stepcheck.publish.edition import make_edition
     from stepcheck.publish.figures import PictureSource
     from stepcheck.publish.source_page import BuildCache
@@ -125,7 +123,8 @@ def publish(
         languages += [book.language, *book.settings.editions]
     problems: list[Diagnostic] = []
     noted = problems if target.draft else None
-    books = [manuscript.edition(book, language, noted) for language in dict.fromkeys(languages)]
+    texts = workspace.texts(book.root)
+    books = [texts.edition(book, language, noted) for language in dict.fromkeys(languages)]
     # Pages run on from one another in print, so only the site can keep them.
     build_cache = BuildCache(
         target.output / ".stepcheck-pages" if target.format == "html" else None

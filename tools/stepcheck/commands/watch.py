@@ -99,7 +99,7 @@ class _Draft:
 
     def refresh(self, saved: set[Path]) -> None:
         from stepcheck.commands.build import Target, publish
-        from stepcheck.manuscript import read_book, read_settings
+        from stepcheck.manuscript import read_settings
         from stepcheck.workspace import Workspace
 
         problems: list[Diagnostic] = []
@@ -112,7 +112,7 @@ class _Draft:
         try:
             self._check(workspace, saved)
             found += workspace.above_ceilings({p: r.roles for p, r in self._reports.items()})
-            book = read_book(self._root, self.settings)
+            book = workspace.texts(self._root).book()
             target = Target("html", self._output, draft=True)
             problems += publish(book, self._reports, target, workspace)[0]
             is_built = True

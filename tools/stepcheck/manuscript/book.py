@@ -52,9 +52,9 @@ class _Selection:
         return not (language[:1].isalpha() and language in self._settings.editions)
 
 
-def is_source(path: Path, settings: Settings | None = None) -> bool:
+def is_source(path: Path, settings: Settings | None = None, root: Path | None = None) -> bool:
     """Whether a file is a page to check, and neither a README nor a translation."""
-    return _Selection(find_root(path), settings).takes(path)
+    return _Selection(root or find_root(path), settings).takes(path)
 
 
 def sources(folder: Path, settings: Settings | None = None) -> list[Path]:
@@ -105,11 +105,13 @@ def _order(name: str) -> tuple[str, str]:
     return _NUMBER.sub(lambda number: number[0].zfill(20), name.lower()), name
 
 
-def read_book(root: Path, settings: Settings | None = None) -> Book:
+def read_book(
+    root: Path, settings: Settings | None = None, read: Callable[[Path], Exercise] = read_exercise
+) -> Book:
     """The book in its own language. What is wrong with a page is in that page's `problems`."""
     settings = settings or read_settings(root)
     published = sources(root, replace(settings, include=()))
-    pages = [read_exercise(inside(root, path, Span(path))) for path in published]
+    pages = [read(inside(root, path, Span(path))) for path in published]
     for notation in [page for page in pages if page.path == root / "notation.md"]:
         pages = [with_macros(page, notation) for page in pages]
     pages = list(_with_unique_errata(pages))

@@ -13,6 +13,7 @@ from stepcheck.manuscript.markdown import tokenize, walk
 from stepcheck.manuscript.model import Erratum, Exercise, Formula, Heading
 from stepcheck.manuscript.places import Source
 from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.store import digest
 
 _DEEPEST_HEADING = 6
 
@@ -66,7 +67,13 @@ def _exercise(source: Source) -> Exercise:
         citations=tuple((t.content, t.meta["span"]) for t in walk(printed) if t.type == "eqref"),
         problems=tuple(sorted(source.problems, key=lambda problem: problem.span)),
         headings=tuple(_heading(token, source.path) for token in headings),
+        links=links_in(printed),
+        origin=digest(source.path, source.lines),
     )
+
+
+def links_in(tokens: list[Token]) -> tuple[Token, ...]:
+    return tuple(token for token in walk(tokens) if token.type in ("link_open", "image"))
 
 
 def _heading(token: Token, path: Path) -> Heading:

@@ -8,6 +8,7 @@ from pathlib import Path
 from markdown_it.token import Token
 
 from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.store import digest
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Exercise:
     # `eqref` its label as `content`, and these, links and images their place as `meta["span"]`.
     # A `python` or `check` fence leaves no token, and an erratum leaves an `erratum` token whose
     # `meta["erratum"]` is its position in `errata`.
-    tokens: tuple[Token, ...] = field(default=(), compare=False, repr=False)
+    tokens: Sequence[Token] = field(default=(), compare=False, repr=False)
     formulas: tuple[Formula, ...] = ()
     check_blocks: tuple[Excerpt, ...] = ()
     python_blocks: tuple[Excerpt, ...] = ()
@@ -81,6 +82,22 @@ class Exercise:
     shared_macros: tuple[Excerpt, ...] = ()
     # Under `partial`: the positions in `formulas` of those that are not yet checked.
     unchecked: frozenset[int] = frozenset()
+    # Those of `tokens` that open a link or are an image.
+    links: tuple[Token, ...] = field(default=(), compare=False, repr=False)
+    # For Markdown: a hash of the paths and the texts that it was read from.
+    origin: str = field(default="", compare=False, repr=False)
+
+    @property
+    def version(self) -> str:
+        """It changes with anything in a Markdown page, even what the rest of the book adds."""
+        return digest(self.origin, self.shared_macros, self.problems)
+
+    @property
+    def pictures(self) -> set[str]:
+        return {str(token.attrs["src"]) for token in self.links if token.type == "image"}
+
+    def translation_path(self, language: str) -> Path:
+        return self.path.with_suffix(f".{language}.md")
 
     @property
     def macro_sources(self) -> tuple[Excerpt, ...]:

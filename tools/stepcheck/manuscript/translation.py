@@ -1,7 +1,7 @@
 """Translations: `4.9.ja.md` holds the prose, and takes its formulas from `4.9.md`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -13,7 +13,7 @@ from stepcheck.atomic import rewrite
 from stepcheck.manuscript.book import inside
 from stepcheck.manuscript.delimiters import RELATION
 from stepcheck.manuscript.errata import field_words
-from stepcheck.manuscript.exercise import source_of, take_title
+from stepcheck.manuscript.exercise import links_in, source_of, take_title
 from stepcheck.manuscript.fences import read_fence, read_fields, require
 from stepcheck.manuscript.front_matter import read_front_matter
 from stepcheck.manuscript.limits import read_text
@@ -23,6 +23,7 @@ from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.settings import FILE_NAME
 from stepcheck.manuscript.wording import read_words
 from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.store import digest
 
 _PLACEHOLDER = re.compile(r"(?:…|\.\.\.)\s*([.,;。、．，]?)")
 # A Latin full stop or comma would be out of place after a display in these languages.
@@ -46,7 +47,12 @@ class Translation:
     problems: tuple[Diagnostic, ...] = ()
 
 
-def edition(book: Book, language: str, problems: list[Diagnostic] | None = None) -> Book:
+def edition(
+    book: Book,
+    language: str,
+    problems: list[Diagnostic] | None = None,
+    translator: Callable[[Exercise, str], Translation] | None = None,
+) -> Book:
     """The book in one of its languages.
 
     A broken translation raises its first problem. Given a list of `problems`, it adds its own to
@@ -62,7 +68,7 @@ def edition(book: Book, language: str, problems: list[Diagnostic] | None = None)
 
     def pages(originals: tuple[Exercise, ...]) -> Iterator[Exercise]:
         for original in originals:
-            translation = translate(original, language)
+            translation = (translator or translate)(original, language)
             inside(book.root, translation.path, Span(translation.path))
             if problems is not None:
                 problems.extend(translation.problems)
@@ -83,12 +89,14 @@ def edition(book: Book, language: str, problems: list[Diagnostic] | None = None)
     return Book(book.root, settings, language, tuple(pages(book.front)), chapters)
 
 
-def translate(original: Exercise, language: str) -> Translation:
-    path = original.path.with_suffix(f".{language}.md")
+def translate(
+    original: Exercise, language: str, read: Callable[[Path], str] = read_text
+) -> Translation:
+    path = original.translation_path(language)
     if not path.exists():
         return Translation(path, State.MISSING, original)
     try:
-        return _read(read_text(path), path, original)
+        return _read(read(path), path, original)
     except Diagnostic as problem:
         return Translation(path, State.BROKEN, original, (problem,))
 
@@ -159,6 +167,8 @@ def _read(text: str, path: Path, original: Exercise, stamping: bool = False) -> 
         citations=tuple((t.content, t.meta["span"]) for t in walk(tokens) if t.type == "eqref"),
         translation=path,
         words=tuple(words),
+        links=links_in(tokens),
+        origin=digest(original.origin, path, text),
     )
     if source.problems:
         problems = sorted(source.problems, key=lambda problem: problem.span)
@@ -211,7 +221,7 @@ def _headings(tokens: Iterable[Token]) -> list[Token]:
 
 def _lost_images(tokens: list[Token], original: Exercise) -> list[Token]:
     """Those that are neither the original's nor files of the translation's own."""
-    theirs = {token.attrs["src"] for token in walk(original.tokens) if token.type == "image"}
+    theirs = original.pictures
     own = (t for t in walk(tokens) if t.type == "image" and t.attrs["src"] not in theirs)
     return [t for t in own if not (original.path.parent / unquote(str(t.attrs["src"]))).is_file()]
 

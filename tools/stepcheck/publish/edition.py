@@ -55,10 +55,15 @@ def make_edition(
     # Only a report tells which row a label belongs to.
     lenders = {lender for path in reports for lender in borrowed.get(path, {}).values()}
     known = {report.path: report for report in check(sorted(lenders - {*reports}))} | {**reports}
+    make_source = partial(
+        SourcePage,
+        language=book.language,
+        build_cache=build_cache,
+        corrected_tags=corrected,
+        shared=digest(corrected),
+    )
     sources = [
-        SourcePage(
-            page, report, names[page.path], book.language, build_cache, corrected, lent[page.path]
-        )
+        make_source(page, report, names[page.path], lent=lent[page.path])
         for page in book.pages
         for report in [known.get(page.path) or Report(page.path, ())]
     ]

@@ -1,6 +1,6 @@
 """An edition: a checked book with its numbers and references settled, ready for any format."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -104,7 +104,7 @@ class Picture:
 class Passage:
     """Markdown tokens and all that they point at."""
 
-    tokens: tuple[Token, ...]
+    tokens: Sequence[Token]
     # By `token.meta["formula"]`.
     equations: tuple[Equation, ...]
     # By the label of an `\eqref`, by the `href` of a link within the book, and by `src`.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from stepcheck.manuscript import local_file, walk
+from stepcheck.manuscript import local_file
 from stepcheck.manuscript.model import Book, Exercise
 from stepcheck.publish.equations import natural_order
 from stepcheck.publish.figures import MISSING, PictureSource
@@ -55,16 +55,17 @@ class Directory:
 
     def references(self, source: SourcePage, text: Exercise) -> References:
         found = References()
-        for token in walk(text.tokens):
-            if token.type not in ("eqref", "link_open", "image"):
-                continue
+        for label, span in text.citations:
+            found.citations.setdefault(label, None)
+            try:
+                found.citations[label] = self._cited(source, label, span)
+            except Diagnostic as problem:
+                found.problems.append(problem)
+        for token in text.links:
             address = str(token.attrs.get("href", token.attrs.get("src", "")))
             span = token.meta["span"]
             try:
-                if token.type == "eqref":
-                    found.citations.setdefault(token.content, None)
-                    found.citations[token.content] = self._cited(source, token.content, span)
-                elif token.type == "image":
+                if token.type == "image":
                     found.pictures.setdefault(address, MISSING)
                     picture = self._pictures.picture(self._book, source.exercise, address, span)
                     found.pictures[address] = picture
@@ -73,6 +74,7 @@ class Directory:
                     found.links[address] = self._linked(source.exercise.path, address, span)
             except Diagnostic as problem:
                 found.problems.append(problem)
+        found.problems.sort(key=lambda problem: problem.span)
         return found
 
     def _cited(self, source: SourcePage, label: str, span: Span) -> SourcePage:

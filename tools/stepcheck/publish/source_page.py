@@ -1,11 +1,9 @@
 """One page by itself. Reading its LaTeX is slow, and waits until something needs the result."""
 
-import pickle
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from hashlib import sha256
 from pathlib import Path
 from typing import TypedDict
 
@@ -30,8 +28,6 @@ class BuildCache:
     folder: Path | None
     layouts: Layouts = field(default_factory=dict)
     _reasons: dict[Erratum, Exercise] = field(default_factory=dict)
-    # By identity, as equality overlooks the prose. Holding each text keeps its `id` its own.
-    _digests: dict[int, tuple[object, str]] = field(default_factory=dict)
 
     def why(self, erratum: Erratum) -> Exercise:
         if erratum not in self._reasons:
@@ -39,12 +35,6 @@ class BuildCache:
             text = "\n" * (erratum.span.line - 1) + erratum.why
             self._reasons[erratum] = parse_exercise(text, erratum.span.path)
         return self._reasons[erratum]
-
-    def digest_of(self, text: object) -> str:
-        """Taken from what was read, since the file may have been saved again by now."""
-        if id(text) not in self._digests:
-            self._digests[id(text)] = text, sha256(pickle.dumps(text)).hexdigest()
-        return self._digests[id(text)][1]
 
 
 @dataclass(frozen=True)
@@ -80,21 +70,15 @@ class SourcePage:
         build_cache: BuildCache,
         corrected_tags: Mapping[str, Target],
         lent: Collection[str],
+        shared: str,
     ) -> None:
-        """`lent` has those of its labels that other pages cite."""
+        """`lent` has its labels that other pages cite, and `shared` hashes `corrected_tags`."""
         self._corrected, self._lent = corrected_tags, lent
         self.exercise, self.report, self.name = exercise, report, name
         self._language, self._layouts = language, build_cache.layouts
         # The page, and then the reason for each erratum.
         self.texts = (exercise, *map(build_cache.why, exercise.errata))
-        self.digest = digest(
-            name,
-            *map(build_cache.digest_of, self.texts),
-            report,
-            sorted(lent),
-            build_cache.digest_of(read_words(language)),
-            build_cache.digest_of(corrected_tags),
-        )
+        self.digest = digest(name, exercise.version, report, sorted(lent), shared)
         kept = Stored(build_cache.folder, f"{name}.{language}.labels", self.digest)
         self.summary: Summary = kept.load() or self._summary(kept)
 

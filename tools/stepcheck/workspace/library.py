@@ -70,6 +70,11 @@ class Library:
                 self._texts[name] = problem
         return self._texts[name]
 
+    def required_text(self, path: Path) -> str:
+        if isinstance(text := self.text(path), Diagnostic):
+            raise text
+        return text
+
     def exercise(self, path: Path) -> Exercise:
         text = self.text(path)
         return (
@@ -81,9 +86,7 @@ class Library:
     def _input(self, path: Path) -> str:
         if self.root and not self._is_inside(path):
             raise Diagnostic(Span(path), f"`{path.name}` is outside the book", "Copy it in.")
-        if isinstance(text := self.text(path), Diagnostic):
-            raise text
-        return text
+        return self.required_text(path)
 
     def _find_inputs(self, path: Path) -> list[Path]:
         is_latex = path.suffix.lower() == ".tex"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from time import process_time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepcheck.manuscript.partial import count_unchecked
-from stepcheck.results import Outcome, Report
+from stepcheck.results import Outcome, Report, Verdict
 from stepcheck.workspace.library import Library
 
 if TYPE_CHECKING:  # a run that is served from the cache never needs NumPy
@@ -40,6 +40,7 @@ class Page:
     path: Path
     seed: int = 0
     prove: bool = False
+    _has_unsaved: bool = False
 
     @cached_property
     def examination(self) -> Examination:
@@ -77,11 +78,13 @@ class Page:
 
     def counted(self) -> tuple[str, ...]:
         """What the book's ceilings count, found without checking anything."""
-        if report := self.cached_report():
-            return report.roles
         if (roles := self._load("counted")) is None:
-            with self._examining() as examination:
-                self._store("counted", roles := examination.counted())
+            if report := self.cached_report():
+                roles = report.roles
+            else:
+                with self._examining() as examination:
+                    roles = examination.counted()
+            self._store("counted", roles)
         return tuple(roles)
 
     @cached_property
@@ -110,33 +113,38 @@ class Page:
 
     @cached_property
     def _known(self) -> dict[Part, list[Outcome]]:
-        if report := self.cached_report():
+        known: dict[Part, list[Outcome]] = self._load("objections") or {}
+        if len(known) < len(self.parts) and (report := self.cached_report()):
             found = defaultdict(list)
-            for outcome in report.outcomes:
+            for outcome in _objections(report.outcomes):
                 found[outcome.formula, outcome.erratum].append(outcome)
-            return {part: found[part.formula, part.erratum] for part in self.parts}
-        return self._load("outcomes") or {}
+            known = {part: found[part.formula, part.erratum] for part in self.parts}
+            self._store_objections(known)
+        return known
 
-    @cached_property
-    def _unsaved(self) -> dict[Part, list[Outcome]]:
-        return {}
+    def is_known_to_pass(self, part: Part) -> bool:
+        return self._known.get(part) == []
 
-    def outcomes(self, part: Part) -> list[Outcome]:
+    def objections(self, part: Part) -> list[Outcome]:
+        """Its failures and skips."""
         if part not in self._known:
             with self._examining() as examination:
-                self._known[part] = self._unsaved[part] = _outcomes(examination, part)
+                self._known[part] = _objections(_outcomes(examination, part))
+            self._has_unsaved = True
         return self._known[part]
 
-    def save_outcomes(self) -> None:
+    def save_objections(self) -> None:
         """Adds those found here to those that other processes have found."""
-        if self._unsaved and self._key:
-            known = (self._load("outcomes") or {}) | self._known
-            self._unsaved.clear()
+        if self._has_unsaved and self._key:
+            known = (self._load("objections") or {}) | self._known
+            self._has_unsaved = False
+            self._store_objections(known)
             if len(known) == len(self.parts):
                 self.report()
-            else:
-                failed = any(o.verdict.failed for outcomes in known.values() for o in outcomes)
-                self._store("outcomes", known, failed)
+
+    def _store_objections(self, known: dict[Part, list[Outcome]]) -> None:
+        failed = any(one.verdict.failed for found in known.values() for one in found)
+        self._store("objections", known, failed)
 
     @cached_property
     def _key(self) -> tuple[object, ...] | None:
@@ -164,6 +172,10 @@ class Page:
             key = what, self._key
             spelled = key, str(self.path)
             self.library.cache.store(spelled if has_failures else key, value, self._paths)
+
+
+def _objections(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    return [one for one in outcomes if one.verdict.failed or one.verdict == Verdict.SKIPPED]
 
 
 def _outcomes(examination: Examination, part: Part) -> list[Outcome]:

@@ -17,6 +17,7 @@ from stepcheck.workspace.cache import Cache, folder_for
 from stepcheck.workspace.library import Library
 from stepcheck.workspace.page import EVALUATING, Page
 from stepcheck.workspace.pool import across_cores
+from stepcheck.workspace.texts import Texts
 
 if TYPE_CHECKING:
     from stepcheck.verify.checks.probing import At
@@ -53,6 +54,9 @@ class Workspace:
 
     def page(self, path: Path) -> Page:
         return Page(self.library(path), path, self.seed, self.prove)
+
+    def texts(self, root: Path) -> Texts:
+        return Texts(root, self.library(root / "book.toml"))
 
     def reports(self, paths: Iterable[Path]) -> Iterator[Report]:
         """One for each path, in order."""
