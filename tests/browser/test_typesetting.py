@@ -29,3 +29,14 @@ def test_the_site_prints_different_formulas_differently(reader, publish, tmp_pat
     corners = ((n % COLUMNS * CELL, n // COLUMNS * CELL) for n in range(len(formulas)))
     pictures = (sheet.crop((x, y, x + CELL, y + CELL)).tobytes() for x, y in corners)
     assert SPECIMENS["look_alikes"](pictures) == []
+
+
+def test_every_accent_stands_over_its_letter(reader, publish, tmp_path):
+    accents = ["bar", "hat", "tilde", "dot", "vec"]
+    (tmp_path / "book.toml").write_text('title = "Accents"', encoding="utf-8")
+    text = "\n\n".join(rf"$$\{accent}{{x}}$$" for accent in accents)
+    (tmp_path / "accents.md").write_text(text, encoding="utf-8")
+    page = reader.open(publish(tmp_path, "--draft") / "en/accents.html")
+    page.evaluate("document.fonts.ready")
+    boxes = [one.bounding_box() for one in page.locator(".cells mover").all()]
+    assert [box["width"] < 16 and box["height"] < 26 for box in boxes] == [True] * len(accents)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import typst
 
+from stepcheck.publish.site.mathml import mathml
 from stepcheck.publish.typst_math import typst_math
 from stepcheck.source import Excerpt
 from stepcheck.tex import latex, parse, table
@@ -58,6 +59,10 @@ def typeset(formulas, **options):
     )
     assert not warnings
     return output
+
+
+def test_no_class_of_the_site_can_style_maths():
+    assert [formula for formula in SPECIMEN if "class=" in mathml(items(formula))] == []
 
 
 def test_typst_has_every_glyph():

@@ -1,4 +1,7 @@
-"""MathML Core printed from the layout tree. Browsers disagree on spaces, so these are TeX's."""
+"""MathML Core printed from the layout tree. Browsers disagree on spaces, so these are TeX's.
+
+It has no classes, which a rule for the rest of the page could match. `mathml.css` reads `data-tex`.
+"""
 
 import re
 import unicodedata
@@ -116,14 +119,14 @@ def _node(node: Node, script: bool) -> Html:
         case Accent(r"\overline" | r"\underline" as command, body) | Annotated(
             r"\boxed" as command, body
         ):
-            return tag(f"mrow.{command[1:]}", row(body))
+            return tag("mrow", row(body), data_tex=command[1:])
         case Accent(command, body):
             stretches = command.startswith(r"\wide") and len(body) > 1
             sign = _operator(
                 ACCENTS[command] if stretches else _NARROW[ACCENTS[command]], stretches
             )
-            slanted = ".slanted" if len(body) == 1 and _is_slanted(body[0]) else ""
-            return tag(f"mover.{command[1:]}{slanted}", row(body), sign, accent="true")
+            slanted = " slanted" if len(body) == 1 and _is_slanted(body[0]) else ""
+            return tag("mover", row(body), sign, accent="true", data_tex=command[1:] + slanted)
         case Annotated(command, body, label) if command in _BRACES:
             element, brace = _BRACES[command]
             return tag(element, tag(element, row(body), _operator(brace, True)), _row(label, True))
@@ -135,7 +138,7 @@ def _node(node: Node, script: bool) -> Html:
         case Table(environment, rows):
             stack = environment == "substack"
             lines = (tag("mtr", *(tag("mtd", _row(cell, stack)) for cell in one)) for one in rows)
-            table = tag(f"mtable.{environment}", *lines)
+            table = tag("mtable", *lines, data_tex=environment)
             left, right = (".", ".") if stack else TABLES[environment]
             return _fenced(left, table, right)
     raise TypeError(node)
@@ -188,7 +191,7 @@ def _letters(atom: Atom, glyphs: str) -> Html:
     styled = "".join(_styled(glyph, alphabet) for glyph in glyphs)
     # Unicode has no bold ℓ, and the font's bold Greek is too like the plain to mark a vector.
     thickened = alphabet == "BOLD ITALIC" and not glyphs.isascii()
-    return tag(f"{element}.bold" if thickened else element, styled)
+    return tag(element, styled, data_tex="bold" if thickened else "")
 
 
 def _styled(glyph: str, alphabet: str) -> str:
