@@ -71,6 +71,20 @@ def test_a_book_has_front_matter_and_chapters_in_natural_order(tmp_path):
     assert m.find_root(tmp_path / "04-lines") == tmp_path
 
 
+@pytest.mark.parametrize(
+    "mention", ["```check\nuse model\n```", "[It](model.md)", "[It](../1-a/model.md#x)"]
+)
+def test_a_model_stands_before_the_first_exercise_that_uses_it_or_links_to_it(tmp_path, mention):
+    texts = {
+        "model": "",
+        "1.1": "[Other](../2-b/model.md)",
+        "1.2": mention,
+        "1.3": "```check\nuse model\n```",
+    }
+    book = m.read_book(write(tmp_path, {f"1-a/{name}.md": text for name, text in texts.items()}))
+    assert [page.name for page in book.pages] == ["1.1", "model", "1.2", "1.3"]
+
+
 def test_a_flat_folder_is_a_book_and_a_dotted_name_is_no_translation(tmp_path):
     book = m.read_book(write(tmp_path, {"b.md": "", "b.ml.md": "", "a.md": ""}))
     (chapter,) = book.chapters

@@ -115,3 +115,22 @@ def test_a_display_says_once_what_its_steps_were_tested_for(build):
     site = build({"a.md": page})
     assert re.findall("(3steps)?testedonlyfora>1", printed(site / "a.html")) == ["3steps", ""]
     assert ["Tried only fora>1" in one for one in accounts(site / "a.html")] == [True] * 3
+
+
+def test_the_values_of_a_function_are_among_the_conditions(build):
+    page = r"""```check
+K : size
+x : real
+g : function(real -> interval(2, 7)) increasing
+f(x) : function(positive)
+h(x) : function(simplex(K))
+S(x) : function(spd(K))
+u(x) : function(real)
+```
+
+$|f(x)| = f(x)$
+"""
+    site = build({"a.md": page})
+    conditions = "g(⋅)∈(2,7),gincreasing;f(x)>0;h(x)onthesimplex;S(x)≻0"
+    assert printed(site / "a.html").partition("Checkedfor")[2] == conditions
+    assert "f(x)>0" in accounts(site / "a.html")[0]

@@ -108,3 +108,13 @@ def test_a_translation_gives_the_words_and_the_punctuation(build, tmp_path):
 def test_a_translation_cannot_change_the_maths(tmp_path, capsys, line):
     assert stamp(tmp_path, CASES, f"$$…$$\n\n$$…$$\n\n```words\n{line}\n```") == 2
     assert "a.ja.md:6" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "label", [r"\boldsymbol{\Sigma}", r"\mathbf{\Phi}", r"\boldsymbol{\varphi}"]
+)
+def test_bold_greek_is_bold_in_a_figure(build, label):
+    code = f"```python figure\ndef f(figure, value):\n    figure.text(0, 0, r'${label}$')\n```"
+    (picture,) = build({"book.toml": BOOK, "a.md": f"![A](figure:f)\n\n{code}"}).glob("figures/*")
+    (glyph,) = re.findall('<path id="(.*?)"', picture.read_text("utf-8"))
+    assert "Bold" in glyph

@@ -133,15 +133,28 @@ def _chapter(root: Path, folder: str, pages: list[Exercise], settings: Settings)
 
 
 def _in_printing_order(pages: list[Exercise]) -> tuple[Exercise, ...]:
-    """A shared model stands before the first exercise that uses it."""
+    """A shared model stands before the first exercise that uses it or links to it."""
     exercises = [page for page in pages if page.number]
     first_use: dict[str, int] = {}
     for at, exercise in enumerate(exercises):
-        for name in map(page_name, uses_of(exercise)):
+        for name in (*map(page_name, uses_of(exercise)), *_linked_neighbours(exercise)):
             first_use.setdefault(name, at)
     placed = [(first_use.get(page.name, 0), page) for page in pages if not page.number]
     placed += enumerate(exercises)
     return tuple(page for _, page in sorted(placed, key=lambda pair: pair[0]))
+
+
+def _linked_neighbours(page: Exercise) -> Iterator[str]:
+    """The names of the files in its own folder that a page links to."""
+    for token in page.links:
+        if token.type == "link_open":
+            file = Path(os.path.normpath(page.path.parent / _file_of(str(token.attrs["href"]))))
+            if file.parent == Path(os.path.normpath(page.path.parent)):
+                yield file.stem
+
+
+def _file_of(address: str) -> str:
+    return unquote(address.partition("#")[0])
 
 
 def _with_unique_errata(pages: list[Exercise]) -> Iterator[Exercise]:
@@ -157,7 +170,7 @@ def _with_unique_errata(pages: list[Exercise]) -> Iterator[Exercise]:
 
 def local_file(root: Path, page: Path, address: str, span: Span) -> Path:
     """The file that a link or an image on a page names, which must be in the book."""
-    name = unquote(address.partition("#")[0])
+    name = _file_of(address)
     if "\0" in name or not inside(root, page.parent / name, span).is_file():
         raise Diagnostic(span, f"there is no file `{name}`", "Give its path from this file.")
     return root / (page.parent / name).resolve().relative_to(root.resolve())

@@ -14,6 +14,7 @@ from unicodedata import east_asian_width
 from stepcheck.manuscript import local_file
 from stepcheck.manuscript.model import Book, Exercise
 from stepcheck.manuscript.python_blocks import place_of, run_blocks
+from stepcheck.publish.bold_greek import with_bold_greek
 from stepcheck.publish.fonts import JAPANESE_SERIF, japanese_font_folders
 from stepcheck.publish.model import Picture
 from stepcheck.publish.outputs import replacing
@@ -96,7 +97,9 @@ def _in_words(words: Mapping[str, str]) -> Iterator[None]:
     set_text = Text.set_text
 
     def set_translated(text: Text, label: object) -> None:
-        set_text(text, translated(label, words) if isinstance(label, str) else label)
+        if isinstance(label, str):
+            label = with_bold_greek(translated(label, words))
+        set_text(text, label)
 
     with patch.object(Text, "set_text", set_translated):
         yield
@@ -106,9 +109,8 @@ def _in_words(words: Mapping[str, str]) -> Iterator[None]:
 def _drawing_tools() -> str:
     from importlib.metadata import version
 
-    return digest(
-        version("matplotlib"), STYLE.read_bytes(), STYLE.with_name("graphs.py").read_bytes()
-    )
+    files = (STYLE, *map(STYLE.with_name, ("graphs.py", "bold_greek.py")))
+    return digest(version("matplotlib"), *map(Path.read_bytes, files))
 
 
 def _function(page: Exercise, name: str, span: Span) -> Callable[..., object]:

@@ -154,10 +154,10 @@ class Declarations:
         binding = self._add(name, span, role, partial(make, kind, line.names))
         if kind.word == "index":
             self.scope.ranges[name] = sum(kind.arguments(self.scope), ())
-        if condition := types.condition(str(name), kind, of, self.scope):
-            self.printed[binding] = condition + r"\text{, no class empty}" * nonempty
-        elif flags:
-            self.printed[binding] = ", ".join(rf"{name} \text{{ {flag}}}" for flag in flags)
+        conditions = [types.condition(str(name), kind, of, self.scope)]
+        conditions += [rf"{name} \text{{ {flag}}}" for flag in flags if flag != "nonempty"]
+        if printed := ", ".join(filter(None, conditions)):
+            self.printed[binding] = printed + r"\text{, no class empty}" * nonempty
         return binding
 
     def _quantity(
@@ -209,7 +209,7 @@ class Declarations:
         self, properties: list[str], kind: types.Written, source: Excerpt, binding: Binding
     ) -> Symbol:
         name = binding.pattern.name
-        arrow = re.search(r"->|→|\\to\b", kind.inside.text) if kind.inside else None
+        arrow = types.arrow_of(kind)
         if not kind.inside or bool(arrow) == bool(name.bracket):
             remedy = "Write `f : function(real -> real)` or `f(x) : function(real)`."
             raise Diagnostic(kind.source.span(), "this `function` cannot be read", remedy)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from stepcheck.catalogue.types import TYPES, Layout
@@ -51,8 +52,17 @@ def written(source: Excerpt) -> Written:
     return Written(Kind(word), source, inside)
 
 
+def arrow_of(function: Written) -> re.Match[str] | None:
+    return re.search(r"->|→|\\to\b", function.inside.text) if function.inside else None
+
+
 def condition(name: str, kind: Written, entries: Written | None, scope: Scope) -> str:
     """How a declaration narrows a name, as LaTeX. A fixed length narrows it too."""
+    if kind.word == Kind.FUNCTION and kind.inside:
+        arrow = arrow_of(kind)
+        with suppress(Diagnostic):  # it is reported when the name gets its meaning
+            result = written(stripped(kind.inside, arrow.end() if arrow else 0))
+            return condition(rf"{name}(\cdot)" if arrow else name, result, None, scope)
     own, narrowing = (
         [spelled(tokens) for tokens in given.arguments(scope)] for given in (kind, entries or kind)
     )
