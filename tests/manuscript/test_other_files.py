@@ -51,6 +51,7 @@ def write(tmp_path, monkeypatch):
         ("n.tex", "$a$$b$ and\\\\[2pt] $$@ \\text{ for } a > 0$$"),
         ("n.tex", "\\ensuremath{@}"),
         ("n.tex", "\\[@\n\n\\]"),
+        ("n.md", "{{< math >}}\n$$@$$\n{{< /math >}}"),
         ("n.md", "```{note}\nSo {math}`@`.\n```"),
         ("n.md", "<script>\nx = '$1 = 2$'\n</script>\n\n$@$"),
         ("n.Rmd", '```{theorem, name="T"}\n$@$\n```'),
@@ -126,10 +127,14 @@ def test_jekylls_inline_formula_does_not_break_a_chain(check):
         ("n.md", "```{raw} latex\n\\[1 = 2\\]\n```", "raw LaTeX"),
         ("n.qmd", "---\nabstract: So \\(2 \\le 1\\).\n---", "front matter"),
         ("n.qmd", '```{python}\n#| fig-cap: "$1 = 2$"\n```', "caption"),
+        ("n.qmd", "```{r}\n#| fig-cap: |\n#|   So $1 = 2$\n```", "caption"),
+        ("n.md", "% check\n% a : real\n\n$1 = 1$", "not read"),
         ("n.md", ":::{code-block} c\n:caption: $1 = 2$\n:::", "caption"),
         ("n.tex", r"\begin{lstlisting}[caption={$1 = 2$}]\end{lstlisting}", "caption"),
         ("n.tex", r"\def\both{So \rul}\def\rul{$1 = 2$} \both", "`\\both` prints"),
         ("n.tex", r"\newenvironment{e}{\[}{\]}\def\f#1{\begin{e}#1\end{e}}\f{1}", "`\\f` prints"),
+        ("n.tex", r"\def\k{1 = 2}\def\m#1{$#1$} \m{\k}", "`\\m` prints"),
+        ("n.tex", r"\def\k{1 = 2}\def\m{So $\k$.} \m", "`\\m` prints"),
         ("n.tex", r"\def\m#1{$#1$} \m{1 = 2}", "`\\m` prints"),
         ("n.tex", r"\begin{mine} 1 = 2 \label{wrong} \text{always} \end{mine}", "`mine` prints"),
     ],
@@ -313,6 +318,8 @@ def test_no_declared_section_is_left_unchecked(write, run, name, text, status):
         r"|2 a| = @ a \quad \text{for $a > 0$}",
         r"\therefore \big{(} a + a \big{)} = @ a",
         r"\begin{aligned} a + a \intertext{which, in $a$, is} &= @ a \end{aligned}",
+        r"\lim_{a \searrow 0} 2 |a| / a = @",
+        r"\lim_{a \uparrow 0} 2 |a| / a = -@ \hfill \blacksquare",
         r"\pdv{a} a^2 = @ a",
         r"\dv[2]{(a^2)}{a} = @",
         r"\pdv{(a^2 b)}{a}{b} = @ a",
@@ -324,3 +331,21 @@ def test_other_authors_latex_is_read(check, formula):
     text = f"\\usepackage{{physics}}\n{TEX}\\[{formula}\\]"
     assert check(text.replace("@", "2"), name="n.tex").verdicts == ["checked"]
     assert check(text.replace("@", "3"), name="n.tex").verdicts == ["false"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("book.toml", 'title~= "T"'),
+        ("n.md", "---\ntitle:~T\n---"),
+        ("n.md", "---\ntitle:~T\nstars: 1\n---"),
+        ("n.md", "```python\n```~\n$1 = 2$\n```"),
+        ("n.md", "~```python\n\n```"),
+        ("n.ipynb", '{"cells":~[]}'),
+    ],
+)
+def test_a_non_breaking_space_is_named(write, run, name, text):
+    write({"a.md": "$1 = 1$", name: text.replace("~", "\xa0")})
+    status, printed = run("check", ".")
+    assert status == 2
+    assert "non-breaking space" in printed

@@ -1,6 +1,7 @@
 """Places in an author's files, and the errors that point at them."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +79,14 @@ class Diagnostic(Exception):
         return f"{self.span}: error: {self.detail}"
 
 
+def blaming_spaces(problem: Diagnostic, lines: str) -> Diagnostic:
+    """The problem, or one that names a non-breaking space in the lines that were refused."""
+    if not re.search("[\u00a0\u2007\u202f]", lines):
+        return problem
+    message = f"{problem.message}; a non-breaking space may be the cause"
+    return type(problem)(problem.span, message, "Retype the spaces here as plain ones.")
+
+
 def markdown_cells(text: str, path: Path) -> dict[int, str]:
     """A notebook's, by their numbers, which count cells of every kind from 1."""
     remedy = "Save it again from Jupyter, in format 4."
@@ -91,7 +100,8 @@ def markdown_cells(text: str, path: Path) -> dict[int, str]:
         }
     except json.JSONDecodeError as error:
         span = Span(path, error.lineno, error.colno)
-        raise Diagnostic(span, "this notebook is not valid JSON", remedy) from None
+        problem = Diagnostic(span, "this notebook is not valid JSON", remedy)
+        raise blaming_spaces(problem, text[error.pos : error.pos + 1]) from None
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise Diagnostic(Span(path), "this is not a notebook with cells", remedy) from None
 

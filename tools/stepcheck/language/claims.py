@@ -35,6 +35,9 @@ from stepcheck.source import Diagnostic, Excerpt
 SYNONYMS = {r"\approx": r"\simeq"} | dict.fromkeys(DEFINING_SIGNS, "=")
 JUDGED_SIGNS = (*CONDITION_SIGNS, *MIRRORED, r"\propto", r"\simeq", r"\to")
 
+# The arrows of a limit, each with the side that it comes from.
+_APPROACHES = {r"\to": 0, r"\downarrow": 1, r"\searrow": 1, r"\uparrow": -1, r"\nearrow": -1}
+
 
 @dataclass(frozen=True)
 class Limit:
@@ -246,7 +249,7 @@ def _limit(source: Excerpt, scope: Scope) -> Limit:
 
 
 def _approach(reader: Reader, tokens: Tokens) -> Limit:
-    pieces = split(tokens, lambda token: token.text == r"\to")
+    pieces = split(tokens, lambda token: token.text in _APPROACHES)
     if len(pieces) != 2 or not all(pieces):
         near = tokens[0] if tokens else reader.peek()
         raise reader.error(near, "this limit cannot be read", "Write it like `x -> 0`.")
@@ -254,6 +257,7 @@ def _approach(reader: Reader, tokens: Tokens) -> Limit:
     side = {"^{+}": 1, "^{-}": -1}.get(str(point[-1]), 0)
     value = reader.read(point[:-1] if side else point, tokens[0])
     if value not in (build.INFINITY, build.negate(build.INFINITY)):
+        side = side or _APPROACHES[tokens[len(pieces[0])].text]
         value = reader.relation(replace(tokens[0], text="="), variable, value).right
     return Limit(variable, settled(value, reader.source.span()), side)
 

@@ -10,8 +10,8 @@ OPENER = re.compile(rf"\{{math\}}`(?!`)|\$\$|\$`|\$|\\\(|\\\[|\\begin\{{(?:{_ENV
 # How other generators open a formula: roles, tags, shortcodes and raw LaTeX.
 FOREIGN = re.compile(
     r"\{math\}``|:math:(?=`)|(?<=\.\. math)::|`#!math\b|\\ensuremath\b|<script\b[^<>]*math/tex"
-    r"|\{(?:%|\{[<%])-?\s*(?:katex|math|latex)\b[^{}]*\}+(?=\s*(?!\\[(\[]|\\begin)[^\s$])"
-    r"|`[^`\n]*(?:\$|\\[(\[])[^`\n]*`\{=(?:latex|tex|html)\}"
+    r"|\{(?:%|\{[<%])-?\s*(?:katex|math|latex)\b[^{}]*\}++(?=\s*(?!\\[(\[]|\\begin)[^\s$])"
+    r"|`(?=[^`\n]*?(?:\$|\\[(\[]))[^`\n]*+`\{=(?:latex|tex|html)\}"
 )
 # What is left of a formula that was typed in some other way.
 STRAY = re.compile(rf"\\[)\]]|\\\\[(\[]|\\(?:begin|end)\b|＄|{FOREIGN.pattern}")

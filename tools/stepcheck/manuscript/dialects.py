@@ -21,7 +21,8 @@ CHECK_COMMENT = re.compile(r"<!--+[^\S\n]*check[^\S\n]*$", re.MULTILINE | re.IGN
 _ADMONITION = re.compile(r'(?:(?:!!!|\?\?\?\+?) *(?=[A-Za-z])|===[+!]* +(?=["\']))(.*)')
 _TITLE = re.compile(r'[\w -]*"(.*)"\s*')
 _DIV = re.compile(r"(:{3,})\s*(?:\{([\w:-]+)\}\s*(.*)|\{.*\}[\s:]*|[\w-]*[\s:]*)")
-_LOST_DIV = re.compile(rf":+[\s{{.]*{MEANT_AS_BLOCK}")
+# As a div, or as a comment of MyST's.
+_LOST_BLOCK = re.compile(rf"(?::::+ *(?:\{{\.)?|%+ *){MEANT_AS_BLOCK}")
 _VERBATIM = {
     r"<pre[\s>]": r"</pre>",
     r"<script(?![^>]*math/tex)[^>]*>(?=\s*(?:$|.*MathJax))": r"</script>",
@@ -51,6 +52,9 @@ def _push_fence(state: StateBlock, name: str, first: int, lines: list[str]) -> N
 
 
 def _check_comment(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    if not silent and _LOST_BLOCK.match(state.src, state.bMarks[first] + state.tShift[first]):
+        source, remedy = state.env["source"], "Put it between backticks, in a fence named `check`."
+        source.complain(source.span(first), "this `check` block is not read", remedy, LostBlock)
     if not CHECK_COMMENT.match(_line(state, first)):
         return False
     last = _closing(state, "-->|<!--", first + 1, limit)
@@ -95,10 +99,8 @@ def _div(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
         if RST_MATHS.search(state.getLines(first + 1, end, 0, True)):
             refuse_rst_maths(state, first)
     if name not in (*CODE, "math", "check"):
-        if _LOST_DIV.match(state.src, state.bMarks[first] + state.tShift[first]):
-            remedy = "Put it between backticks, in a fence named `check`."
-            source.complain(source.span(first), "this `check` block is not read", remedy, LostBlock)
-        state.env["divs"].append((first, 1 if div[0].strip(": \t") else -1))
+        depth = state.env["divs"][-1][1] + (1 if div[0].strip(": \t") else -1)
+        state.env["divs"].append((first, max(depth, 0)))
         push_title(state, title or "", first)
         state.line = after_options(state, first + 1, limit) if name else first + 1
         return True

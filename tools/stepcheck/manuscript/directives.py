@@ -14,7 +14,10 @@ _PROSE_CHUNK = re.compile(
     r"|hypothesis|proof|remark|solution)()[ ,].*\}()\s*"
 )
 _RAW = re.compile(r"\s*(?:\{=(?:latex|tex|html)\}|\{raw\}.*)\s*")
-_CAPTION = re.compile(r"""(?m)(?:^[ \t#|/:]*(?:caption|\w+-(?:sub)?cap):|\bfig\.cap *=).*""")
+# An option, with the lines that are indented under it.
+_CAPTION = re.compile(
+    r"(?m)^([ \t#|/:]*)(?:caption|\w+-(?:sub)?cap):.*(?:\n\1[ \t-].*)*|\bfig\.cap *=.*"
+)
 _OPTION = re.compile(r"\s*:[\w-]+:")
 _MATH_OPTIONS = re.compile(r"---\n(?:[\w-]+:.*\n)*---\n|(?:[ \t]*:[\w-]+:.*\n)+")
 _LABEL = re.compile(r"""(?m)^[ \t]*:?(?:label|name):[ \t]*["']?([^\s"']+)""")
@@ -82,10 +85,12 @@ def guard_code(state: StateBlock, first: int) -> None:
         message = "formulas in raw LaTeX or HTML are not read"
         source.complain(source.span(first), message, "Take them out of the fence.")
     elif chunk and chunk[1] in CODE:
-        for row, line in enumerate(f"{fence.info}\n{fence.content}".split("\n"), first):
-            if (caption := _CAPTION.search(line)) and statement_in(caption[0]):
+        text = f"{fence.info}\n{fence.content}"
+        for caption in _CAPTION.finditer(text):
+            if statement_in(caption[0]):
+                span = source.span(first + text.count("\n", 0, caption.start()))
                 message = "an equation in the caption of code would not be checked"
-                source.complain(source.span(row), message, "Move it into the text.")
+                source.complain(span, message, "Move it into the text.")
 
 
 def refuse_rst_maths(state: StateBlock, first: int) -> None:

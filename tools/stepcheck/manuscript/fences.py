@@ -6,7 +6,7 @@ from markdown_it.token import Token
 
 from stepcheck.manuscript.places import LostBlock, Passage, Source
 from stepcheck.manuscript.spelling import near_miss, suggestion
-from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span, blaming_spaces
 
 _NAMES = ("check", "python check", "python figure", "erratum", "math")
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:", re.MULTILINE)
@@ -19,9 +19,13 @@ def read_fence(fence: Token, source: Source) -> tuple[str, Excerpt]:
     body = source.excerpt(fence.content.removesuffix("\n"), first + 1)
     # A fence that was left open ends with its container, or with the end of the next fence.
     reopened = re.search(rf"(?m)^ {{0,3}}{fence.markup}+ *[\w{{]", body.text)
-    if reopened or after - first != fence.content.count("\n") + 2:
+    spoiled = re.search(rf"(?m)^ *{fence.markup}+ *\xa0|^ *\xa0\s*{fence.markup}", body.text)
+    if reopened or spoiled or after - first != fence.content.count("\n") + 2:
         remedy = f"End the block with a line of {fence.markup}."
-        source.complain(source.span(first), "this fence is never closed", remedy, LostBlock)
+        problem = Diagnostic(source.span(first), "this fence is never closed", remedy)
+        edges = "".join(line for line in source.lines[:after] if fence.markup in line)
+        problem = blaming_spaces(problem, edges)
+        source.complain(problem.span, problem.message, problem.remedy, LostBlock)
         return "", body
     name = " ".join(fence.info.split())
     if name in _NAMES:

@@ -8,7 +8,7 @@ from stepcheck.manuscript.delimiters import statement_in
 from stepcheck.manuscript.limits import MAX_FRONT_MATTER
 from stepcheck.manuscript.places import Source
 from stepcheck.manuscript.spelling import near_miss
-from stepcheck.source import Diagnostic, Excerpt, Span
+from stepcheck.source import Diagnostic, Excerpt, Span, blaming_spaces
 
 _KEYS = ("title", "stars", "original")
 _LOOKALIKES = ("subtitle", "start", "status", "origin")
@@ -42,12 +42,14 @@ def _values(text: Excerpt, source: Source) -> dict[str, Excerpt]:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         span = text.span(mark.index if mark else 0)
-        raise Diagnostic(span, "the front matter is not valid YAML", _QUOTE) from None
+        problem = Diagnostic(span, "the front matter is not valid YAML", _QUOTE)
+        raise blaming_spaces(problem, text.text) from None
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode):
         remedy = "Write `key: value` lines, or `***` for a rule."
-        raise Diagnostic(text.span(), "a file that starts with `---` has front matter", remedy)
+        problem = Diagnostic(text.span(), "a file that starts with `---` has front matter", remedy)
+        raise blaming_spaces(problem, text.text)
     values = {}
     for key, value in root.value:
         name, span = key.value, text.span(key.start_mark.index)

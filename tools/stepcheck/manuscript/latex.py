@@ -47,8 +47,8 @@ _PACKAGES = re.compile(
 )
 _CODE = re.compile(
     r"\\(?:url|nolinkurl|href(?:\[[^\]]*\])?|path)\s*\{[^{}]*\}"
-    r"|\\(?:(?:[vV]erb\*?|lstinline)(?:\[[^\]]*\])??|mint(?:inline)?(?:\[[^\]]*\])?\{[^{}]+\})"
-    r"(?:\{[^\n]*?\}|([^A-Za-z\s{\[])[^\n]*?\1)"
+    r"|\\(?:verb\*?|(?:Verb\*?|lstinline)(?:\[[^\]]*\])?|mint(?:inline)?(?:\[[^\]]*\])?\{[^{}]+\})"
+    r"(?:\{[^\n]*?\}|([^A-Za-z\s{])[^\n]*?\1)"
 )
 _ENVIRONMENT = re.compile(r"\\(?:re)?newenvironment\*?\s*\{([^{}]*)\}(?:\s*\[[^\]]*\])*\s*")
 _CHECK = re.compile(r"%+[^\S\n]*check[^\S\n]*((?:\n[^\S\n]*%[^\n]*)*)(?=\n|\Z)", re.IGNORECASE)
@@ -204,7 +204,8 @@ class _File:
             return None
         if effects := self.page.own.effects(f"\\{name}"):
             end = self.arguments_end(after)
-            if effects == {"arguments"} and not re.search(RELATION, self.text[after:end]):
+            arguments = self.text[after:end]
+            if effects == {"arguments"} and arguments and not self.page.own.has_relation(arguments):
                 return end
             self.hidden(f"\\{name}", start)
         elif name in _MATHS_ONLY:

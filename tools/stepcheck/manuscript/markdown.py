@@ -1,6 +1,7 @@
 """Markdown to tokens, with a complaint wherever a formula could be lost."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import takewhile
@@ -29,7 +30,8 @@ def _parser() -> MarkdownIt:
 
 
 def tokenize(source: Source) -> list[Token]:
-    env: dict[str, Any] = {"source": source, "is_jekyll": _is_jekyll(source), "divs": []}
+    divs = [(-1, 0)]  # each row of colons, and how many divs are open after it
+    env: dict[str, Any] = {"source": source, "is_jekyll": _is_jekyll(source), "divs": divs}
     tokens: list[Token] = []
     _parser().block.parse("\n".join(source.lines), _parser(), env, tokens)
     row = column = 0
@@ -38,7 +40,7 @@ def tokenize(source: Source) -> list[Token]:
         row = token.map[0] if token.map else row
         _limit_nesting(token, source.span, row)
         if token.type == "heading_open":
-            token.meta["is_nested"] = bool(token.level or _open_divs(env["divs"], row))
+            token.meta["is_nested"] = bool(token.level or divs[bisect(divs, (row, 0)) - 1][1])
         elif token.type == "tr_open":
             in_table, column = True, 0
         elif token.type == "tr_close":
@@ -60,14 +62,6 @@ def _is_jekyll(source: Source) -> bool:
     """Jekyll's pages name a `layout` in their front matter."""
     head = takewhile(lambda line: line.rstrip() != "---", source.lines[1:])
     return source.lines[0].rstrip() == "---" and any(line.startswith("layout:") for line in head)
-
-
-def _open_divs(edges: list[tuple[int, int]], row: int) -> int:
-    """`edges` has the row of each line of colons, with 1 if it opens and -1 if it closes."""
-    depth = 0
-    for _, change in takewhile(lambda edge: edge[0] < row, edges):
-        depth = max(depth + change, 0)
-    return depth
 
 
 def walk(tokens: Iterable[Token]) -> Iterator[Token]:

@@ -17,7 +17,7 @@ _EFFECTS = {
         r"\\(?:input|include|subfile(?:include)?|(?:sub)?import|InputIfFileExists)(?![A-Za-z])"
     ),
     "formula": re.compile(
-        rf"(?<!\\)\\[\[(]|\\(?:{DISPLAYS.pattern})\b|\$\$|{_INLINE}(?:{RELATION})"
+        rf"(?<!\\)\\[\[(]|\\(?:{DISPLAYS.pattern})\b|\$\$"
         rf"|\\begin\{{(?:{DISPLAYS.pattern}|{WRAPPERS.pattern}|{UNREAD.pattern})\}}"
         r"|\A[{\s]*\$+[}\s]*\Z"
     ),
@@ -29,6 +29,7 @@ _EFFECTS = {
 @dataclass
 class OwnCommands:
     _effects: dict[str, set[str]] = field(default_factory=dict)
+    _with_relation: set[str] = field(default_factory=set)
     _callers: dict[str, set[str]] = field(default_factory=dict)
 
     def define(self, name: str, body: str) -> None:
@@ -37,14 +38,20 @@ class OwnCommands:
         for other in called:
             self._callers.setdefault(other, set()).add(name)
             effects |= self.effects(other)
-        if "arguments" in effects and re.search(RELATION, body):
-            effects.add("formula")
+        if self.has_relation(body):
+            self._with_relation.add(name)
+            is_inline = any(map(self.has_relation, re.findall(_INLINE, body)))
+            if is_inline or "arguments" in effects:
+                effects.add("formula")
         # A command may be defined after those that call it.
         pending = [name]
         while pending:
             if not effects <= (known := self._effects.setdefault(one := pending.pop(), set())):
                 known |= effects
                 pending += self._callers.get(one, ())
+
+    def has_relation(self, text: str) -> bool:
+        return bool(re.search(RELATION, text) or commands_in(text) & self._with_relation)
 
     def effects(self, name: str) -> set[str]:
         return self._effects.get(name, set())

@@ -9,7 +9,7 @@ from typing import Any
 from stepcheck.manuscript.limits import read_text
 from stepcheck.manuscript.model import Edition, Settings
 from stepcheck.manuscript.spelling import suggestion
-from stepcheck.source import Diagnostic, Span
+from stepcheck.source import Diagnostic, Span, blaming_spaces
 
 FILE_NAME = "book.toml"
 
@@ -98,7 +98,8 @@ class _File:
             span = Span(self.path, *map(int, place.groups() if place else ()))
             reason = str(error).partition(" (at ")[0]
             remedy = 'Write one `key = "value"` a line, with straight quotes.'
-            raise Diagnostic(span, f"this is not valid TOML: {reason}", remedy) from None
+            problem = Diagnostic(span, f"this is not valid TOML: {reason}", remedy)
+            raise blaming_spaces(problem, self.text.split("\n")[span.line - 1]) from None
 
     def table(
         self, values: dict[str, Any], kinds: Mapping[str, type], parents: tuple[str, ...]

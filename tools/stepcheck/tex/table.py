@@ -59,7 +59,8 @@ _GLYPHS = {
     Kind.PUNCTUATION: _pairs(", ,  ; ;  : :"),
     Kind.LARGE: _words("lim max min sup inf")
     | {r"\liminf": "lim inf", r"\limsup": "lim sup"}
-    | _pairs(r"\sum ∑  \prod ∏  \int ∫  \iint ∬  \iiint ∭  \oint ∮  \bigcup ⋃  \bigcap ⋂"),
+    | _pairs(r"\sum ∑  \prod ∏  \int ∫  \iint ∬  \iiint ∭  \oint ∮  \bigcup ⋃  \bigcap ⋂")
+    | _pairs(r"\bigwedge ⋀  \bigvee ⋁  \bigoplus ⨁  \bigotimes ⨂"),
     Kind.FUNCTION: _words("""
         exp ln log det sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan
         arg deg dim gcd ker Pr

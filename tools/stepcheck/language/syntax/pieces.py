@@ -46,6 +46,7 @@ class Piece:
 
 def pieces_of(tokens: Tokens) -> Iterator[Piece]:
     """`tokens` is a whole formula, with its marks. Words and arrows are pieces of their own."""
+    tokens = _without_end_of_proof(tokens)
     tokens = _system(tokens) or tokens
     columns = dict(_aligned_signs(tokens))
     piece: list[Token] = []
@@ -79,6 +80,13 @@ def pieces_of(tokens: Tokens) -> Iterator[Piece]:
             yield Piece((token,), row, row, set_off)
         elif token.text != ",":
             set_off = True
+
+
+def _without_end_of_proof(tokens: Tokens) -> Tokens:
+    match tokens:
+        case [*rest, Token("space"), Token(text=r"\square" | r"\blacksquare")]:
+            return tuple(rest)
+    return tokens
 
 
 def _aligned_signs(tokens: Tokens) -> Iterator[tuple[int, int]]:
