@@ -74,3 +74,16 @@ def test_an_independence_of_three_valued_variables_can_be_given(check):
     result = check(r"$a \perp b, c \Rightarrow a \perp b \mid c$", names)
     assert result.status == 0, result.details
     assert "false" in check(r"$a \perp b, c \Rightarrow b \perp c$", names).verdicts
+
+
+def test_a_discrete_density_may_be_zero_anywhere(check):
+    names = "k : integer(1..8)\np(k) : density\nk ~ p(k)"
+    assert check(r"$\operatorname{var}[k] \le 49/4$", names).status == 0
+    assert check(r"$\operatorname{var}[k] \le 10$", names).verdicts == ["false"]
+
+
+def test_intersection_needs_positive_probabilities_and_contraction_does_not(check):
+    names = "a, b, c : binary\np(a, b, c) : density\na, b, c ~ p(a, b, c)"
+    text = r"$a \perp b \mid c % assume; #u$, $@ % assume; #v$, so $a \perp b, c % from u, v$"
+    assert check(text.replace("@", r"a \perp c"), names).status == 0
+    assert check(text.replace("@", r"a \perp c \mid b"), names).verdicts[-1] == "false"

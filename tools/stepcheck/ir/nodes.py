@@ -51,7 +51,7 @@ class Symbol:
     hidden: bool = False
     # For an arbitrary function or density, another body, which need have no integral or moments.
     extreme: Expr | None = None
-    # For an arbitrary density, one that has all its moments, but owes them to rare, far values.
+    # For an arbitrary density, one with all its moments: it has zeros, or rare and far values.
     heavy: Expr | None = None
 
     @property

@@ -5,9 +5,12 @@ from dataclasses import replace
 from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir.build import (
     UNIT,
+    ZERO,
     Misfit,
     add,
     allowed,
+    as_dim,
+    counter,
     divide,
     entry,
     indicator,
@@ -24,6 +27,7 @@ from stepcheck.ir.build import (
 )
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
+    WHOLE_KINDS,
     Constant,
     Count,
     Domain,
@@ -76,7 +80,7 @@ def extreme_density(
     hidden = Coefficients(name, span, given + variables)
     if all(_domain(x).is_discrete for x in variables):
         root = hidden.wave(between("-3", "3"))
-        return _normalised(multiply(root, root), variables)
+        return _normalised(_sparse_table(hidden, variables) or multiply(root, root), variables)
     if not all(map(_is_unbounded_scalar, variables)):
         return None
     factors = []
@@ -90,10 +94,34 @@ def extreme_density(
     return multiply(*factors)
 
 
+def _sparse_table(hidden: Coefficients, variables: tuple[Expr, ...]) -> Expr | None:
+    """A weight of its own for each value of the inputs, if they can be counted. Half are zero."""
+    places = {}
+    for at, x in enumerate(each for each in hidden.inputs if _domain(each).kind != Kind.INDEX):
+        domain = _domain(x)
+        low, high = (as_dim(end) if end else None for end in (domain.low, domain.high))
+        if not (domain.kind in WHOLE_KINDS and x.shape.is_scalar) or low is None or high is None:
+            return None
+        places[counter(f"{hidden.name}:{at}", hidden.span, high, low)] = x
+
+    def table(role: str, domain: Domain) -> Expr:
+        cell = hidden.part("table", *places).draw(role, domain)
+        assert isinstance(cell, Ref)
+        return replace(cell, indices=tuple(places.get(s, ref(s)) for s in cell.symbol.slots))
+
+    is_possible = table("possible", Domain(Kind.BINARY, ZERO, UNIT))
+    is_empty = subtract(UNIT, is_possible)
+    for variable in filter(is_target, variables):
+        is_empty = total(is_empty, variable, operation="multiply")
+    return multiply(add(is_possible, is_empty), table("weight", POSITIVE))
+
+
 def heavy_density(
     name: str, span: Span, variables: tuple[Expr, ...], given: tuple[Expr, ...]
 ) -> Expr | None:
     """A narrow peak, and a rare component so far out that it rules the higher moments."""
+    if all(_domain(x).is_discrete for x in variables):
+        return extreme_density(name, span, variables, given)
     if len(variables) > 1 or not _is_unbounded_scalar(x := variables[0]):
         return None
     hidden = Coefficients(name, span, given)

@@ -1,4 +1,4 @@
-"""Tries a limit or an inequality again with wilder arbitrary functions and densities."""
+"""Tries a step again with wilder arbitrary functions and densities."""
 
 from collections.abc import Callable
 from dataclasses import fields, replace
@@ -7,18 +7,26 @@ from typing import Any
 from stepcheck.ir.nodes import Average, Circular, Expr, Integral, Ref, Symbol
 from stepcheck.language.claims import Claim, Limit
 from stepcheck.verify.situation import Situation, is_rough
+from stepcheck.verify.spaces.space import Space
 
 # The most work for quadrature under heavy tails, across which an integrand may swing many times.
 HEAVY_WORK = 200_000
+# The most numbers in a point for which equations are solved again, among tables with zeros.
+SOLVED_WIDTH = 24
 
 
 def with_extreme_functions(situation: Situation) -> Situation | None:
     """None if that would change nothing, or leave an integral or a series without a value."""
     nodes = situation.nodes
-    if not (situation.is_ordering or situation.claim.limit) or any(
-        isinstance(node, Circular) for node in nodes
-    ):
+    if any(isinstance(node, Circular) for node in nodes):
         return None
+    if not (situation.is_ordering or situation.claim.limit):
+        # What follows from equations between positive probabilities may fail where some are zero.
+        applies = situation.has_equations and not (
+            situation.is_rough or situation.size_choices.sizes
+        )
+        twin = _with_bodies(situation, lambda symbol: symbol.heavy) if applies else None
+        return twin if twin and Space(twin.symbols, {}).width <= SOLVED_WIDTH else None
     if not any(isinstance(node, Integral | Average) or is_rough(node) for node in nodes):
         return _with_bodies(situation, lambda symbol: symbol.extreme)
     if not situation.is_ordering:
