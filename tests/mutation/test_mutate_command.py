@@ -25,3 +25,14 @@ def test_mutation_finds_the_formula_that_nothing_checks(tmp_path, run):
 def test_mutation_reaches_definitions_and_assumptions(example, run):
     mutants = json.loads(run("mutate", "--json", example / "1.2.md")[1])["mutants"]
     assert {m["span"]["line"] for m in mutants if m["fate"] == "caught"} >= {18, 21, 29}
+
+
+def test_a_typo_that_changes_the_shape_of_an_unused_name_survives(tmp_path, run):
+    path = tmp_path / "notes.md"
+    path.write_text(
+        "```check\n\\mathbf{u}, \\mathbf{v} : vector(3)\n```\n$c \\equiv \\mathbf{u}^T \\mathbf{v}$"
+    )
+    status, told = run("mutate", "--json", path)
+    fates = {m["change"]: m["fate"] for m in json.loads(told)["mutants"]}
+    assert status == 1
+    assert fates["\\mathbf{v} -> (nothing)"] == "survived"

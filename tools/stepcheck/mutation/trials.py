@@ -135,12 +135,7 @@ class Trials:
         if self._is_caught(touched, revised):
             return Fate.CAUGHT, ""
         steps = [original.steps[at] for at in touched]
-        arguments = [
-            why_equivalent(
-                original.claim(other), read_claim(mutated(other), original.scope_of(other))
-            )
-            for other in steps
-        ]
+        arguments = [_argument(original, other, mutated(other)) for other in steps]
         if all(arguments):
             return Fate.EQUIVALENT, arguments[0]
         for reason in self._reasons:
@@ -177,6 +172,14 @@ def _read(document: Document, step: Step) -> None:
         document.claim(step)
     else:
         _ = document.defined_by(step).meaning.value
+
+
+def _argument(document: Document, step: Step, mutant: Step) -> str:
+    """Why the mutant says the same, if it can be read with the original's names."""
+    try:
+        return why_equivalent(document.claim(step), read_claim(mutant, document.scope_of(step)))
+    except Diagnostic:  # as when a definition gives its name another shape
+        return ""
 
 
 def _offered(document: Document, step: Step) -> Iterator[Span]:
