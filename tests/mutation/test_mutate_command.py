@@ -36,3 +36,15 @@ def test_a_typo_that_changes_the_shape_of_an_unused_name_survives(tmp_path, run)
     fates = {m["change"]: m["fate"] for m in json.loads(told)["mutants"]}
     assert status == 1
     assert fates["\\mathbf{v} -> (nothing)"] == "survived"
+
+
+def test_an_orthogonal_matrix_commutes_with_its_transpose(tmp_path, run):
+    path = tmp_path / "notes.md"
+    path.write_text(
+        "```check\n\\mathbf{R} : orthogonal(2)\n\\mathbf{A} : matrix(2, 2)\n```\n"
+        "$\\mathbf{B} \\equiv \\mathbf{R} \\mathbf{R}^T$\n\n"
+        "$\\mathbf{C} \\equiv \\mathbf{A} \\mathbf{A}^T$"
+    )
+    mutants = json.loads(run("mutate", "--json", path)[1])["mutants"]
+    equivalent = [(m["span"]["line"], m["kind"]) for m in mutants if m["fate"] == "equivalent"]
+    assert equivalent == [(5, "swapped factors")]

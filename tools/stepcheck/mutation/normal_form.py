@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from stepcheck.catalogue.functions import FUNCTIONS, Parity
 from stepcheck.catalogue.types import type_of
+from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import (
     Apply,
     Entry,
@@ -177,6 +178,8 @@ class Normaliser:
         name = "binary" * _is_binary(node) + self.indices.get(
             symbol, f"{symbol.span} {symbol}{given}"
         )
+        if symbol.kind == Kind.ORTHOGONAL:
+            return _array(name, node, f"inverse({name})")
         return _array(name, node, name * _is_symmetric(node))
 
     def _applied(self, node: Expr, operation: str, forms: list[Form]) -> Form:
