@@ -11,6 +11,7 @@ from pypdf import PdfReader
 
 from stepcheck.cli import main
 from stepcheck.manuscript import read_exercise, stamp
+from stepcheck.publish.words import read_words
 
 ODD = r"# $ < > & \ @ _ * ~ % {x} [y] -?"
 DECLARE = "```check\na, b : real\n```\n\n"
@@ -271,6 +272,87 @@ def test_small_print_never_opens_a_page_alone(book):
     ranges = [page for page in pages if "Checked for" in page and "square" not in page]
     assert {"Chapter" in page.title() for page in ranges} == {True, False}
     assert all("Finally" in page for page in ranges)
+
+
+def slid_down(book, text, lines=range(24, 44)):
+    """The pages of chapters in which the text starts a line lower each time."""
+    for count in lines:
+        book.write(f"{count}-part/{count}.1.md", DECLARE + "Line.\\\n" * count + f"End.\n\n{text}")
+    return [page.extract_text() for page in book.pdf().pages]
+
+
+TALL = '<svg xmlns="http://www.w3.org/2000/svg" width="90" height="300"><circle r="40"/></svg>'
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("", ""), ("## Remarks", ""), ("## Problem", "## Solution")]
+)
+def test_text_passes_a_figure_only_if_it_does_not_fit(book, first, second):
+    book.write("tall.svg", TALL)
+    text = f"{first}\n\nBefore.\n\n![Caption](../tall.svg)\n\n{second}\n\nAfter."
+    pages = slid_down(book, text, (5, 24))
+    fits, passed, moved = (page for page in pages if "Caption" in page or "After." in page)
+    assert fits.index("Before") < fits.index("Caption") < fits.index("After")
+    assert "Before" in passed and "After" in passed and "Caption" in moved
+
+
+def test_a_figure_that_the_next_exercise_passes_names_its_own(book):
+    book.write("tall.svg", TALL)
+    book.write("30-part/30.2.md", "Second.")
+    pages = slid_down(book, "![Caption](../tall.svg)", [30])
+    passed, moved = (page for page in pages if "Caption" in page or "Second" in page)
+    assert "End" in passed and "Second" in passed and "30.1" in moved
+
+
+def test_no_page_opens_with_the_rest_of_a_side(book):
+    rows = r"a &= a \\ &= a \\ &= a + \text{Start} - \text{Start} \\ &\quad + 0 \, \text{Rest}"
+    names = "```check\n\\mathrm{Start}, \\mathrm{Rest} : real\n```\n\n"
+    pages = slid_down(
+        book, names + rf"$$\begin{{aligned}} {rows} \\ &= a \\ &= a \end{{aligned}}$$"
+    )
+    assert {"End" in page for page in pages if "Start" in page} == {True, False}
+    assert all(("Start" in page) == ("Rest" in page) for page in pages)
+    assert book.tex("--only", "30").count("\\\\*") == 1
+
+
+@pytest.mark.parametrize(("rows", "first"), [(3, "Head"), (12, "Penult")])
+def test_no_page_opens_with_the_last_row_of_a_table(book, rows, first):
+    table = "| Head | B |\n|-|-|\n" + "| 1 | 2 |\n" * rows + "| Penult | 2 |\n| Last | 2 |\n"
+    pages = [page for page in slid_down(book, table, range(18, 36)) if "Last" in page]
+    assert {"End" in page for page in pages} == {True, False}
+    assert all(first in page and "Penult" in page for page in pages)
+
+
+def test_a_long_erratum_keeps_its_two_forms_together(book):
+    why = "Much is lost. " * 90
+    erratum = f"id: e\nkind: formula\nseen-in: print\ntag: 9.9\nwrong: a + a = a\nwhy: {why}"
+    for count in range(26, 38):
+        text = DECLARE + "Line.\\\n" * count + "$a + a = 2a \\tag{9.9}$\n\n"
+        own = f"```erratum\n{erratum}\n```".replace("id: e", f"id: e{count}")
+        book.write(f"{count}-part/{count}.1.md", (text + own).replace("9.9", f"{count}.9"))
+    pages = [page.extract_text() for page in book.pdf().pages]
+    wrong, right = (read_words("en")[form] for form in ("wrong", "right"))
+    assert sum(page.count(wrong) for page in pages) > 24
+    assert all(page.count(wrong) == page.count(right) for page in pages)
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "end"),
+    [
+        (r"$p(\text{Start}, a, b \mid a + b, \text{Rest}) % say$", "Start", "Rest"),
+        (r"$2 p\left(\text{Start} \mid \text{Rest}\right) + a + b + a % say$", "Start", "Rest"),
+        (r"$\text{Start}$-dim", "Start", "dim"),
+        (r"$\text{Start}$strengths", "Start", "strengths"),
+    ],
+)
+def test_no_line_ends_inside(book, text, start, end):
+    """The text starts a little further to the right each time."""
+    lines = ("Go " + "i " * count + text for count in range(40, 85))
+    book.write("01-algebra/1.2.md", DECLARE + "\n\n".join(lines))
+    rows = (row for page in book.pdf().pages for row in page.extract_text().splitlines())
+    found = [row for row in rows if start in row]
+    assert {"Go" in row for row in found} == {True, False}
+    assert all(end in row and "\u2060" not in row for row in found)
 
 
 def write_odd_text(book):

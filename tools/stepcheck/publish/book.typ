@@ -33,6 +33,27 @@
   headings-by-page.update((..pages, (division, before, ())))
 }
 
+// A longer box may break, so that no page is left with a large gap.
+#let whole-if-short(body, spacing: 1.6em) = context block(
+  width: 100%, spacing: spacing, breakable: measure(body, width: measure-width).height > 4.5cm, body,
+)
+
+// A column of no width ties the last two rows, so that the last never opens a page.
+#let with-last-rows-tied(it) = {
+  if it.columns.last() == 0pt { return it }
+  let count = it.columns.len()
+  let (header, ..rest) = it.children
+  let rows = rest.filter(child => child.func() == table.cell).chunks(count)
+  if rows.len() < 2 { return it }
+  let tie = table.cell(rowspan: 2, breakable: false, inset: 0pt)[]
+  let blank = table.cell(inset: 0pt)[]
+  table(
+    columns: (..it.columns, 0pt), align: (..it.align, auto),
+    table.header(..header.children, blank), table.hline(),
+    ..rows.slice(0, -2).map(row => (..row, blank)).flatten(), ..rows.at(-2), tie, ..rows.last(),
+  )
+}
+
 #let book(title, body) = {
   set document(title: title)
   set text(font: body-font, top-edge: 0.68em)
@@ -48,7 +69,8 @@
   set table(stroke: none, inset: (x: 0.7em, y: 0.45em))
   set table.hline(stroke: 0.5pt)
   show table: set par(justify: false)
-  show figure: set block(breakable: true, spacing: 1.3em)
+  show table: with-last-rows-tied
+  show figure: it => whole-if-short(align(center, it.body), spacing: 1.3em)
   show quote.where(block: true): it => block(
     inset: (left: 0.55cm), outset: (y: 0.3em), stroke: (left: 0.5pt + quiet), it.body,
   )
@@ -140,6 +162,8 @@
   let verified = kind in ("proved", "checked", "python")
   if verified { box(baseline: -0.8pt, mark(kind, size: 5pt, ink: tint.lighten(22%))) } else { mark(kind) }
 }
+// In the colour of the text, it would be copied out of the PDF with every letter like the next.
+#let joiner() = text(fill: white, sym.wj)
 #let inlineremark(body) = small[ \[#body\]]
 #let inlinetag(key, number) = [~#anchor(key)\(#number)]
 
@@ -177,7 +201,7 @@
       let right = measure([#remark#h(1em)#numbers.at(r)]).width
       left + ends.at(r) + between + right < room.width
     }
-    let held = rows.len() > 1 and r in (0, rows.len() - 2)
+    let held = r + 1 < rows.len() and (r in (0, rows.len() - 2) or rows.at(r + 1).continues)
     block(above: 0.62em, below: 0pt, width: 100%, breakable: false, sticky: held, {
       anchor(row.key)
       // Boxes of no width cannot break the line, however long the row is.
@@ -195,8 +219,9 @@
     })
   }
 }))
-#let row(key, mark, number, remark, ..cells) = (
-  key: key, mark: mark, number: number, remark: remark, cells: cells.pos().map(box),
+#let row(key, mark, number, remark, continues: false, ..cells) = (
+  key: key, mark: mark, number: number, remark: remark, continues: continues,
+  cells: cells.pos().map(box),
 )
 
 #let cover(title, subtitle, author, draft) = page(header: none, footer: none, {
@@ -248,10 +273,7 @@
   block(above: 1.5em, below: gap, sticky: true, caps(title, fill: quiet))
   text(size: 0.92em, body)
 }
-// A longer box may break, so that no page is left with a large gap.
-#let whole-if-short(body) = context block(
-  spacing: 1.6em, breakable: measure(body, width: measure-width).height > 5.3cm, body,
-)
+#let forms(body) = block(width: 100%, spacing: 0.9em, breakable: false, body)
 #let corrected(body) = run-in(body, fill: rust)
 #let erratum(key, title, body) = whole-if-short(
   panel(anchor(key) + run-in(title, fill: rust), text(size: 0.92em, body), stroke: 0.5pt + rust),
@@ -288,6 +310,25 @@
 #let illustration(picture, caption) = block(width: 100%, spacing: 1.5em, breakable: false, {
   align(center, picture)
   pad(x: 1cm, align(center, block(align(left, text(size: 0.88em, caption)))))
+})
+
+// The top of this block is here, or else the top of the next page, and then the text moves up.
+#let floating(figure, passing) = block(width: 100%, spacing: 1.5em, {
+  let origin = <figure-origin>
+  [#metadata(none)#origin]
+  place(top, float: true, clearance: 1.5em, block(width: 100%, {
+    // A figure that the next exercise has passed names its own in the margin.
+    place(dx: -3cm, context {
+      let start = query(selector(origin).before(here())).last().location()
+      let own = query(selector(heading).before(start)).last()
+      let next = query(selector(heading).after(start)).at(0, default: none)
+      if own.numbering != none and next != none and next.location().page() < here().page() {
+        box(width: 2.55cm, align(right, link(own.location(), small(numbering(own.numbering, 0)))))
+      }
+    })
+    figure
+  }))
+  passing
 })
 
 #let equations(note, body) = {

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from stepcheck.publish.breaks import continues_a_side
 from stepcheck.publish.model import Edition, Equation, Line, Picture
 from stepcheck.publish.outputs import replacing
 from stepcheck.publish.paged import Argument, Paged
@@ -69,7 +70,8 @@ class _Latex(Paged):
         environment = "align*" if aligned else "gather*"
         content = [_raw(f"{JOIN}\n\\begin{{{environment}}}\n")]
         for position, line in enumerate(equation.lines):
-            content += [_raw(" \\\\\n")] if position else []
+            if position:
+                content += [_raw(" \\\\*\n" if continues_a_side(line.items) else " \\\\\n")]
             content += self.row(line)
         return [*content, _raw(f"\n\\end{{{environment}}}")]
 

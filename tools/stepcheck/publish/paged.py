@@ -148,7 +148,8 @@ class Paged(Prose):
             form = joined([self.large_maths(correction.right), number], " \u00a0")
             blocks += self.line("detail", self.word("right"), form)
         sources = map(self.literal, correction.sources(self.edition.words))
-        return blocks + self.blocks(correction.why) + self.line("source", joined(sources, " "))
+        forms = blocks and self.wrap("forms", blocks)
+        return forms + self.blocks(correction.why) + self.line("source", joined(sources, " "))
 
     def errata(self) -> list[Node]:
         blocks = []

@@ -9,6 +9,7 @@ from typing import cast
 
 import typst
 
+from stepcheck.publish.breaks import UNBROKEN, continues_a_side, with_brackets_held
 from stepcheck.publish.fonts import JAPANESE_SERIF, japanese_font_folders
 from stepcheck.publish.model import Edition, Equation, Line, Picture
 from stepcheck.publish.paged import Argument, Paged
@@ -21,8 +22,6 @@ TEMPLATE = Path(__file__).with_name("book.typ")
 PAPERS = {"a4": "a4", "letter": "us-letter"}
 # PDF/A demands a date, and only a fixed one lets two builds be identical.
 TIMESTAMP = 0
-# An inline formula of at most this many symbols stays on one line.
-UNBROKEN = 7
 
 
 def typeset(edition: Edition, paper: str) -> tuple[bytes, list[Diagnostic]]:
@@ -77,14 +76,35 @@ class _Typst(Paged):
 
     def wrap(self, command: str, blocks: list[Node], *arguments: Argument) -> list[Node]:
         opening = node("Para", [_raw(f"#{command}("), *_arguments(arguments), _raw(")[")])
-        return [opening, *blocks, node("Para", [_raw("]")])]
+        # A problem's figures follow its panel, so that the solution can pass them.
+        after = [block for block in blocks if command == "problem" and _is_figure(block)]
+        inside = [block for block in blocks if block not in after]
+        return [opening, *self.floated(inside), node("Para", [_raw("]")]), *after]
+
+    def document(self) -> list[Node]:
+        return self.floated(super().document())
+
+    def floated(self, blocks: list[Node]) -> list[Node]:
+        """Gives each figure the text that may pass it, up to the end of the next exercise."""
+        done: list[Node] = []
+        start = 0
+        for at, block in enumerate(blocks):
+            if _is_figure(block):
+                end = _end_of_passing(blocks, at + 1)
+                done += blocks[start:at] + self.wrap("floating", blocks[at + 1 : end], block["c"])
+                start = end
+        return done + blocks[start:]
 
     def maths(self, items: Items) -> list[Node]:
-        source = f"${typst_math(items)}$"
-        return [_raw(f"#box({source});" if 1 < len(items) <= UNBROKEN else source)]
+        if 1 < len(items) <= UNBROKEN:
+            return [_raw(f"#box(${typst_math(items)}$);")]
+        return [_raw(f"${typst_math(with_brackets_held(items))}$")]
 
     def large_maths(self, items: Items) -> list[Node]:
-        return [_raw(f"$display({typst_math(items)})$")]
+        return [_raw(f"$display({typst_math(with_brackets_held(items))})$")]
+
+    def joiner(self) -> list[Node]:
+        return self.call("joiner")
 
     def literal(self, content: str, at_start: bool = True) -> list[Node]:
         # Pandoc leaves these unescaped: Typst would read a field's name, and drop a "-?".
@@ -111,7 +131,8 @@ class _Typst(Paged):
             f"$display({typst_math((Group(()), *cell) if column % 2 else cell)})$, "
             for column, cell in enumerate(line.cells)
         )
-        return [_raw("row("), *_arguments(notes), _raw("".join(cells) + "), ")]
+        opening = "row(continues: true, " if continues_a_side(line.items) else "row("
+        return [_raw(opening), *_arguments(notes), _raw("".join(cells) + "), ")]
 
     def image(self, picture: Picture, alt: str) -> list[Node]:
         self.pictures[picture.name] = picture
@@ -120,6 +141,26 @@ class _Typst(Paged):
 
 def _raw(source: str) -> Node:
     return node("RawInline", "typst", source)
+
+
+def _command(block: Node) -> str:
+    """The function of the template that a block calls, if it begins with a call."""
+    first = block["c"][0] if block["t"] == "Para" and block["c"] else None
+    return first["c"][1].strip("#(") if first and first["t"] == "RawInline" else ""
+
+
+def _is_figure(block: Node) -> bool:
+    return _command(block) == "illustration"
+
+
+def _end_of_passing(blocks: list[Node], start: int) -> int:
+    exercises = 0
+    for at in range(start, len(blocks)):
+        command = _command(blocks[at])
+        exercises += command == "exercise"
+        if command in ("illustration", "division") or exercises > 1:
+            return at
+    return len(blocks)
 
 
 def _arguments(arguments: Sequence[Argument]) -> Iterator[Node]:

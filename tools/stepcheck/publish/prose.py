@@ -64,6 +64,10 @@ class Prose(ABC):
         """A paragraph that must share a page with what follows it."""
         return [paragraph]
 
+    def joiner(self) -> list[Node]:
+        """Keeps a formula on one line with the rest of its word, as in `$M$-dimensional`."""
+        return []
+
     def blocks(self, passage: Passage) -> list[Node]:
         walk = _Walk(self, passage)
         return walk.blocks(walk.root.children)
@@ -174,7 +178,8 @@ class _Walk:
             case "inline":
                 return self.inlines(tree.children)
             case "text":
-                return self.prose.literal(tree.content, _starts_line(tree))
+                joiner = self.prose.joiner() if _is_suffix(tree) else []
+                return joiner + self.prose.literal(tree.content, _starts_line(tree))
             case "softbreak":
                 return [node("SoftBreak")]
             case "hardbreak":
@@ -224,6 +229,11 @@ def _alone(kind: str, paragraph: SyntaxTreeNode | None) -> SyntaxTreeNode | None
 def _starts_line(text: SyntaxTreeNode) -> bool:
     before = text.previous_sibling
     return not before or before.type.endswith("break")
+
+
+def _is_suffix(text: SyntaxTreeNode) -> bool:
+    before = text.previous_sibling
+    return bool(before and before.type == "math_inline" and re.match("[-–'A-Za-z]", text.content))
 
 
 def _curled(content: str, at_start: bool) -> str:
