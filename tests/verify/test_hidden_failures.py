@@ -4,10 +4,28 @@ def test_a_call_cannot_freeze_a_tied_symbol(check):
     assert "ties y to x" in check(given + "$g(2) = 2 y % from h$.", "x, y : real").details
 
 
-def test_a_recursion_is_followed_past_twenty_members(check):
+def test_a_recursion_is_followed_for_hundreds_of_members(check):
     given = r"$a_1 \equiv 1, \qquad a_n \equiv a_{n-1} + 1/n, \quad n = 2, \ldots, N$, so "
     assert check(given + r"$a_n \le 1 + \ln n$", "N : size\nn : index(N)").status == 0
-    assert "false" in check(given + "$a_n < 4$", "N : size\nn : index(N)").verdicts
+    assert "false" in check(given + "$a_n < 7$", "N : size\nn : index(N)").verdicts
+
+
+def test_a_sequence_that_converges_stays_short_of_its_limit(check):
+    given = r"$a_1 \equiv 1, \qquad a_n \equiv \sqrt{2 + a_{n-1}}, \quad n = 2, \ldots, N$, so "
+    assert check(given + "$a_n < 2$", "N : size\nn : index(N)").status == 0
+    assert "false" in check(given + "$a_n < 1.999$", "N : size\nn : index(N)").verdicts
+
+
+def test_a_gaussian_chain_is_followed_past_its_first_members(check):
+    names = r"""
+        N : size
+        n : index(N)
+        w_n : real
+        w_1 ~ \mathcal{N}(0, 1)
+        w_n ~ \mathcal{N}(w_{n-1}, 1) where n > 1
+    """
+    assert check(r"$\operatorname{var}[w_n] \le N$", names).status == 0
+    assert check(r"$\operatorname{var}[w_n] < 50$", names).verdicts == ["false"]
 
 
 def test_a_far_range_does_not_hide_a_tail(check):

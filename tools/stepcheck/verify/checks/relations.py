@@ -12,6 +12,7 @@ from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.operations import transpose
 from stepcheck.ir import build
 from stepcheck.ir.nodes import Apply, Expr, Filled
+from stepcheck.verify.checks.chains import follow_chains
 from stepcheck.verify.comparison import Comparison, compare, require
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.ordinary import at_usual_sizes
@@ -41,6 +42,7 @@ def check_relation(situation: Situation) -> Coverage:
         )
     if sign == r"\ne":
         _require_one_order(situation, comparisons)
+    follow_chains(situation, coverage)
     return coverage
 
 
