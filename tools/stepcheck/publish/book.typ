@@ -205,7 +205,7 @@
     block(above: 0.62em, below: 0pt, width: 100%, breakable: false, sticky: held, {
       anchor(row.key)
       // Boxes of no width cannot break the line, however long the row is.
-      let at(x, body) = box(width: 0pt, box(width: 100cm, h(x) + body))
+      let at(x, body) = box(width: 0pt, inset: (left: x, right: -100cm), body)
       for (i, cell) in row.cells.enumerate() { at(left + offset(i, widths.at(r).at(i)), cell) }
       if row.mark != "" { at(room.width + 0.45cm, mark(row.mark)) }
       h(1fr)
@@ -221,7 +221,7 @@
 }))
 #let row(key, mark, number, remark, continues: false, ..cells) = (
   key: key, mark: mark, number: number, remark: remark, continues: continues,
-  cells: cells.pos().map(box),
+  cells: cells.pos(),
 )
 
 #let cover(title, subtitle, author, draft) = page(header: none, footer: none, {
