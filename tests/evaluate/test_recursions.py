@@ -54,6 +54,7 @@ def test_a_truth_passes_and_its_near_miss_is_false(check, declarations, text, tr
         (STEPS, r"$a_1 \equiv 1$ $a_n \equiv a_{n-1}, \quad n > 2$ $a_n = 1, \quad n > 2$", "which no case defines"),
         (STEPS, r"$a_1 \equiv 1$ $a_n \equiv a_{n-1} + 1$ $a_n = n$", "two cases define"),
         (STEPS, r"$a_n \equiv \sum_{m \le n} a_m$ $a_n = 0$", "in terms of itself"),
+        ("N : size\nn : index(N)\nk : index(2)", r"$c_k \equiv \sum_{n=1}^{c_k} n$ $c_k > 0$", "in terms of itself"),
         (SOLVED, r"$x^2 = k % def for x$ $x = \sqrt{k}$", "several solutions"),
         (SOLVED, r"$x^2 = -k % def for x$ $x = x$", "undefined"),
         (SOLVED, r"$y^3 = k % def for y$", "that this file declares"),

@@ -116,7 +116,9 @@ def _needs(node: Expr, env: Environment, counts: Array) -> Iterator[Member]:
             yield from _needs(body, env.bound({index: whole(value, env)}), counts)
         case _:
             for index in node.bound:
-                env = over(index, env) if index.kind == Kind.INDEX else env
+                # Under printed limits, the formula may not depend on the index's own size.
+                if index.kind == Kind.INDEX and index.extent.sizes.issubset(env.values):
+                    env = over(index, env)
             for child in node.children:
                 yield from _needs(child, env, counts)
 
