@@ -16,6 +16,14 @@ def test_a_sequence_that_converges_stays_short_of_its_limit(check):
     assert "false" in check(given + "$a_n < 1.999$", "N : size\nn : index(N)").verdicts
 
 
+def test_only_a_true_tie_refutes_a_strict_bound_on_a_sequence(check):
+    names, steps = "N : size\nn : index(N)", r", \quad n = 2, \ldots, N$, so "
+    heron = r"$a_1 \equiv 2, \qquad a_n \equiv a_{n-1} / 2 + 1 / a_{n-1}" + steps
+    assert check(heron + r"$a_N > \sqrt{2}$", names).status == 0
+    thirds = r"$a_1 \equiv 1/3, \qquad a_n \equiv a_{n-1} + 1/3" + steps
+    assert check(thirds + "$a_n < n / 3$", names).verdicts[-1] == "false"
+
+
 def test_a_gaussian_chain_is_followed_past_its_first_members(check):
     names = r"""
         N : size

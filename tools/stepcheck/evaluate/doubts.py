@@ -118,6 +118,12 @@ def record_lost(mask: Array) -> None:
         doubts.raise_to("lost", mask)
 
 
+def record_settling(members: Array) -> None:
+    """A sequence, on the first axis, can tie with its limit with no tiny number in sight."""
+    if (doubts := _current.get()) and len(members) > 1:
+        doubts.raise_to("extreme", abs(_all_bits(members[1:] - members[:-1])))
+
+
 def record_mass(mass: Array) -> None:
     if doubts := _current.get():
         doubts.raise_to("mass", mass)

@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 from flint import arb, ctx
 
-from stepcheck.evaluate import Environment
-from stepcheck.evaluate.doubts import doubting
+from stepcheck.evaluate import Environment, evaluate
+from stepcheck.evaluate.arrays import over
+from stepcheck.evaluate.doubts import doubting, record_settling
+from stepcheck.evaluate.duals import plain
 from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
-from stepcheck.ir.nodes import Average
+from stepcheck.ir import build
+from stepcheck.ir.nodes import Average, Recursion
 from stepcheck.verify.situation import Situation, over_indices
 from stepcheck.verify.spaces.space import Sample
 
@@ -129,6 +132,8 @@ def _at_precision(
     with ctx.workprec(bits), doubting(len(sample), closely) as doubts:
         env = over_indices(situation.claim, sample.environment(exact=True))
         left, right, included = sides(env)
+        if strict and closely:
+            _evaluate_sequences(situation, sample)
         if strict and closely and sample.is_solved and not situation.is_rough:
             _evaluate_conditions(situation, sample)
         zero_radius = SOLVED_RADIUS if sample.is_solved else 2.0 ** -min(bits // 4, 1000)
@@ -149,6 +154,14 @@ def _at_precision(
     excused = (guessed | doubts.lost)[:, None, None]
     whole = (np.broadcast_to(array, shape) for array in (*arrays, excused))
     return Comparison(situation, sample, *whole), bool(tied.any())
+
+
+def _evaluate_sequences(situation: Situation, sample: Sample) -> None:
+    """A recursion that has all but reached its limit is saturated."""
+    for symbol in {node.knot.symbol for node in situation.nodes if isinstance(node, Recursion)}:
+        if len(symbol.slots) == 1 and not symbol.parameters:
+            env = over(symbol.slots[0], sample.space.at(sample.raw, exact=True))
+            record_settling(env.lift(env.spread(plain(evaluate(build.ref(symbol), env)))))
 
 
 def _evaluate_conditions(situation: Situation, sample: Sample) -> None:
