@@ -69,6 +69,7 @@ def test_the_examples_do_what_the_page_says(page, tmp_path, monkeypatch):
             Path("mechanics/book.toml").write_text(text, encoding="utf-8")
             assert main(["check", "mechanics"]) == 0
         elif path:
+            path.parent.mkdir(exist_ok=True)
             path.write_text(text, encoding="utf-8")
         else:
             Path("trial/page.md").write_text(text, encoding="utf-8")

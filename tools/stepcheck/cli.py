@@ -13,7 +13,19 @@ from stepcheck.source import Diagnostic
 from stepcheck.terminal import describe_problem
 
 # Each is a module of `stepcheck.commands`, with `add_arguments` and `run`.
-COMMANDS = ("check", "explain", "build", "watch", "status", "new", "erratum", "stamp", "mutate")
+COMMANDS = (
+    "check",
+    "scan",
+    "declare",
+    "explain",
+    "build",
+    "watch",
+    "status",
+    "new",
+    "erratum",
+    "stamp",
+    "mutate",
+)
 
 
 def console() -> None:

@@ -19,6 +19,10 @@ class Verdict(StrEnum):
     SKIPPED = "skipped"
     FALSE = "false"
     ERROR = "error"
+    # What `scan` finds under a guess. None of these is a pass or a failure.
+    CONFIRMED = "confirmed"
+    SUSPECT = "suspect"
+    UNKNOWN = "unknown"
 
     @property
     def verified(self) -> bool:

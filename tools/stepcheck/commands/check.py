@@ -81,14 +81,14 @@ def run(arguments: Namespace) -> int:
         outcomes.append(Outcome.of(problem))
     if arguments.json:
         rest = {"not_yet_checked": unchecked} if unchecked else {}
-        print(json.dumps({"steps": list(map(_record, outcomes)), **rest}))
+        print(json.dumps({"steps": list(map(record_of, outcomes)), **rest}))
     else:
         counts = tally(outcomes), f"{unchecked} not yet checked" if unchecked else ""
         print(", ".join(filter(None, counts)) or "no steps to check")
     return exit_status(outcomes)
 
 
-def _record(outcome: Outcome) -> dict[str, object]:
+def record_of(outcome: Outcome) -> dict[str, object]:
     span = outcome.span
     line = {"line": span.line}
     if isinstance(span.line, CellLine):

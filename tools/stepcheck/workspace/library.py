@@ -97,12 +97,12 @@ class Library:
         return f"{self.text(path)}{''.join(parts)}"
 
     @cached_property
-    def _notation_page(self) -> Exercise:
+    def notation_page(self) -> Exercise:
         return self.exercise(self.notation) if self.notation else Exercise(self._folder)
 
     def _in_book(self, exercise: Exercise) -> Exercise:
         """A page as its book's notation and settings make it."""
-        exercise = with_macros(exercise, self._notation_page)
+        exercise = with_macros(exercise, self.notation_page)
         return in_part(exercise) if self.settings.partial else exercise
 
     def document(self, path: Path) -> Document:

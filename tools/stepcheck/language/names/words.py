@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stepcheck.language.syntax.tokens import Token, Tokens
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 # The differential, Euler's number and the identity need no declaration.
 _BUILT_IN = "deI"
+MOMENTS = ("Var", "Cov")
 
 
 def runs(tokens: Tokens) -> Iterator[tuple[int, Token]]:
@@ -37,6 +39,9 @@ def with_names_joined(tokens: Tokens, scope: Scope) -> Tokens:
     for at, word in reversed(list(runs(tokens))):
         if any(scope.candidates(word.text)):
             tokens = (*tokens[:at], word, *tokens[at + len(word.text) :])
+        elif word.text in MOMENTS and scope.distributions and not scope.bindings.get(word.text[0]):
+            upright = replace(word, text=rf"\mathrm{{{word.text}}}")
+            tokens = (*tokens[:at], upright, *tokens[at + len(word.text) :])
     return tokens
 
 

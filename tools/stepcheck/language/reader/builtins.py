@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,7 +71,7 @@ def is_function(use: Name) -> bool:
 
 
 def named(reader: Reader) -> Expr:
-    for special in (choices.extreme_place, choices.indicator, complex_numbers.barred):
+    for special in (choices.extreme_place, choices.indicator, complex_numbers.barred, calls.dotted):
         if value := special(reader):
             return value
     use = Name.at(reader.tokens, reader.at)[0]
@@ -87,6 +88,8 @@ def named(reader: Reader) -> Expr:
         return build.scalar("KroneckerDelta", *(reader.read(place, head) for place in places))
     if bold := re.fullmatch(r"\\(?:mathbf|boldsymbol)\{([I0O1])\}|(I)", head.text):
         return _filled(reader, _PATTERNS[bold[1] or bold[2]], head)
+    if use.bracket and head.text == "E" and reader.scope.distributions:
+        head = replace(head, text=word("E"))
     if use.bracket and expectations.is_average(head):
         return expectations.read(reader, head)
     if expectations.is_average(head) and (average := expectations.unbracketed(reader, head)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -94,6 +95,28 @@ def named(reader: Reader, with_bracket: bool = True) -> Expr | None:
         remedy = f"Define the inverse function, or write 1/{replace(use, sup=())}."
         raise reader.error(use.head, f"{use} is ambiguous", remedy)
     return reader.raised(value, Token("sup", "^", (exponent,))) if exponent else value
+
+
+def undotted(token: Token) -> tuple[Token, int]:
+    """The letter under Newton's dots, and how many they are."""
+    dots = re.fullmatch(r"\\(d+)ot\{(.*)\}", token.text)
+    return (replace(token, text=dots[2]), len(dots[1])) if dots else (token, 0)
+
+
+def dotted(reader: Reader) -> Expr | None:
+    """`\\dot{x}` is the derivative of a function `x` of one parameter."""
+    head, order = undotted(reader.peek())
+    if not order:
+        return None
+    tokens = (*reader.tokens[: reader.at], head, *reader.tokens[reader.at + 1 :])
+    use = Name.at(tokens, reader.at)[0]
+    inner = replace(reader, tokens=tokens[: reader.at + 1 + bool(use.sub)] if use.sup else tokens)
+    if (use.sup and use.bracket) or not (value := named(inner)):
+        return None
+    for _ in range(order):
+        value = slope(value, f"{reader.peek()} is a derivative, but")
+    reader.at = inner.at
+    return value
 
 
 def _with_order_as_primes(exponent: Tokens, use: Name) -> Tokens:

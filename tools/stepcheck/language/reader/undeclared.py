@@ -20,6 +20,7 @@ from stepcheck.tex import parse
 if TYPE_CHECKING:
     from stepcheck.language.reader.reader import Reader
 
+_DRAFT = "`stepcheck declare FILE` drafts the declarations that a file lacks."
 _FUNCTION_LETTERS = ("p", "q", "f", "g", "h")
 
 
@@ -34,7 +35,7 @@ def undeclared(reader: Reader, use: Name) -> Diagnostic:
         remedy = rf"Define it with `{function} \equiv ...`, or declare it in a `check` block."
         if function.head.text in ("N", r"\mathcal{N}"):
             remedy = rf"The Gaussian density is `\mathcal{{N}}(x \mid \mu, \Sigma)`. {remedy}"
-        return Diagnostic(span, f"{function} is not declared", remedy)
+        return Diagnostic(span, f"{function} is not declared", f"{remedy}\n{_DRAFT}")
     transposed = bool(use.sup) and use.sup[-1].text in ("T", word("T"), r"\top")
     is_power = transposed or all(token.kind in ("number", "binary") for token in use.sup)
     called = use.bracket if letter in _FUNCTION_LETTERS else None
@@ -51,7 +52,7 @@ def undeclared(reader: Reader, use: Name) -> Diagnostic:
         remedy = f"Did you mean {near}? {remedy}"
     if others := [other for other in _unknown_letters(reader) if other != letter]:
         remedy += f"\nAlso undeclared in this formula: {', '.join(others)}."
-    return Diagnostic(span, f"{name} is not declared", remedy)
+    return Diagnostic(span, f"{name} is not declared", f"{remedy}\n{_DRAFT}")
 
 
 def _function(reader: Reader, use: Name) -> Name | None:

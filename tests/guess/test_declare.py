@@ -1,0 +1,149 @@
+"""`declare` makes ordinary derivations pass, and never a false one."""
+
+import json
+
+import pytest
+
+# Each has its typo as <<right|wrong>>.
+DERIVATIONS = {
+    "definition and derivative": r"""
+        Let $r > 0$. A disc has the area $A = \pi r^2$, so
+        $$\frac{dA}{dr} = 2 \pi r = \frac{<<2|3>> A}{r}.$$""",
+    "stationary point": r"""
+        The cost is $J(c) = \sum_{i=1}^N (x_i - c)^2$, and
+        $$\frac{dJ}{dc} = -2 \sum_{i=1}^N (x_i - c).$$
+        Setting this to zero gives $c = \frac{1}{<<N|N - 1>>} \sum_{i=1}^N x_i$.""",
+    "estimate under a new name": r"""
+        The log likelihood is $\ell(\lambda) = n \ln \lambda - \lambda s$, for a sum $s > 0$.
+        It is stationary at $\hat{\lambda} = <<n / s|s / n>>$.""",
+    "plain arrays": r"""
+        Define $L = (y - X w)^T (y - X w)$. Then
+        $$\nabla_w L = -2 X^T y + 2 <<X^T X|X X^T>> w.$$""",
+    "rows of a printed matrix": r"""
+        Let $\mathbf{X} \in \mathbb{R}^{N \times D}$ have the rows $\mathbf{x}_i^\top$. Then
+        $$\mathbf{X}^\top \mathbf{X} = <<|2>> \sum_{i=1}^N \mathbf{x}_i \mathbf{x}_i^\top.$$""",
+    "symmetric matrix": r"""
+        Let $A$ be a <<symmetric|square>> matrix. Then $\nabla_x x^T A x = 2 A x$.""",
+    "hypothesis": r"""
+        Suppose that $a + b = 1$. Then $a^2 - b^2 = a <<-|+>> b$.""",
+    "equation to solve": r"""
+        Consider the equation $2 x + c = 0$. It gives $x = <<-|>> c / 2$.""",
+    "averages": r"""
+        Let $X$ be a random variable. Then $Var(X) = E[X^2] <<-|+>> E[X]^2$.""",
+    "independence": r"""
+        Let $X$ and $Y$ be <<independent|two>> random variables. Then
+        $\mathbb{E}[X Y] = \mathbb{E}[X] \mathbb{E}[Y]$.""",
+    "constant": r"""
+        Let $\ln p(x) = -\frac{1}{2} (x - m)^2$. Expanding,
+        $$\ln p(x) = -\frac{1}{2} x^2 + <<|2>> m x + \mathrm{const}.$$""",
+    "dots over a function": r"""
+        Let $x(t) = \cos(\omega t)$. Then $\ddot{x}(t) = <<-|>> \omega^2 x(t)$.""",
+    "where after its use": r"""
+        We have $(a + b)^2 - s = <<2|3>> a b$, where $s = a^2 + b^2$.""",
+}
+TRAPS = [
+    r"We know that $x^2 \ge 0$. Hence $x = 3$.",
+    r"For every real $x$, $\sqrt{x^2} = x$.",
+    r"Taking logarithms, $\ln(x^2) = 2 \ln x$.",
+    r"Given $y = 2 x + 1$, $y^2 = 4 x^2 + 2 x + 1$.",
+    r"Let $s = a + b$. Therefore the square is $q = a^2 + b^2$.",
+    r"We have $a^2 \ge 0$, and so $a > 0$.",
+    r"Let $t > 0$, so that $|t| = t$. Now let $t$ be any number. Then $\sqrt{t^2} = t$.",
+    r"Let $A$ and $B$ be square. Then $(A + B)(A - B) = A^2 - B^2$.",
+    r"Let $f = x^3$. Then $\frac{df}{dx} = 2 x^2$, which vanishes when $x = 0$.",
+    r"Let $f(x) = x^2$, where $f'(x) = x$.",
+    r"At $t = 0$ we have $e^t = 1$. The square is $(1 + t)^2 = 1 + t$.",
+    r"Let $a_{n+1} = 2 a_n + 1$. So we may write $a_{n+2} = 4 a_n + 2$.",
+    r"Consider $(a + b)^2 = a^2 + b^2$. Also $a + b = b + a$.",
+]
+
+
+def version(text, wrong):
+    pieces = text.replace("<<", ">>").split(">>")
+    chosen = (p.split("|")[wrong] if at % 2 else p for at, p in enumerate(pieces))
+    return "\n".join(line.strip() for line in "".join(chosen).strip().splitlines()) + "\n"
+
+
+@pytest.fixture
+def declared(tmp_path, run):
+    """Declares a file, and gives the exit status of checking it, and its new text."""
+
+    def declare(text, name="notes.md", line=""):
+        path = tmp_path / name
+        path.write_text(text, encoding="utf-8", newline="")
+        assert run("declare", f"{path}{line}", "--write")[0] == 0
+        return run("check", path)[0], path.read_bytes().decode()
+
+    return declare
+
+
+@pytest.mark.parametrize("name", DERIVATIONS)
+def test_a_derivation_passes_and_its_typo_does_not(declared, name):
+    assert declared(version(DERIVATIONS[name], False))[0] == 0
+    assert declared(version(DERIVATIONS[name], True))[0] != 0
+
+
+@pytest.mark.parametrize("text", TRAPS)
+def test_a_false_step_is_not_explained_away(declared, text):
+    assert declared(text + "\n")[0] != 0
+
+
+TEXT = "Let $r > 0$ and $A = r^2 = r r$. Then $\\sqrt{A} = r$.\n"
+
+
+def test_without_write_it_prints_a_diff(tmp_path, run):
+    (path := tmp_path / "notes.md").write_text(TEXT)
+    status, output = run("declare", path)
+    assert (status, path.read_text()) == (0, TEXT)
+    assert "+r : positive" in output.splitlines()
+
+
+def test_a_second_run_adds_nothing(declared):
+    first = declared(TEXT)[1]
+    assert declared(first) == (0, first)
+
+
+def test_it_adds_only_what_is_missing(declared):
+    status, text = declared("```check\na : positive\n```\n\n$\\sqrt{a^2} + b = a + b$\n")
+    assert (status, text.count("a : positive"), "b : real" in text) == (0, 1, True)
+
+
+def test_it_keeps_line_ends_and_front_matter(declared):
+    status, text = declared(f"---\ntitle: T\n---\n\n> {TEXT}".replace("\n", "\r\n"))
+    assert (status, text.count("\n")) == (0, text.count("\r\n"))
+    assert text.startswith("---\r\ntitle: T\r\n---\r\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "block"),
+    [
+        ("notes.qmd", TEXT, "<!-- check"),
+        ("notes.tex", f"\\begin{{document}}\n{TEXT}\\end{{document}}\n", "% check"),
+    ],
+)
+def test_other_files_get_a_block_that_is_not_printed(declared, name, text, block):
+    status, new = declared(text, name)
+    assert (status, block in new, "say$" in new) == (0, True, False)
+
+
+def test_a_notebook_keeps_its_other_cells(declared):
+    code = {"cell_type": "code", "source": ["x = 1"], "outputs": [], "metadata": {}}
+    cells = [code, {"cell_type": "markdown", "source": ["# Discs\n", TEXT], "metadata": {}}]
+    status, new = declared(json.dumps({"cells": cells, "nbformat": 4}, indent=1), "n.ipynb")
+    assert (status, json.loads(new)["cells"][0]) == (0, code)
+
+
+def test_a_line_picks_one_section_of_a_partial_book(tmp_path, declared, run):
+    (tmp_path / "book.toml").write_text('title = "Notes"\npartial = true\n')
+    status, text = declared(f"## One\n\nSo $u = v$.\n\n## Two\n\n{TEXT}", line=":7")
+    assert (status, text.startswith("## One\n\nSo $u = v$.\n\n## Two\n\n<!-- check")) == (0, True)
+    assert "1 not yet checked" in run("check", tmp_path)[1]
+
+
+@pytest.mark.parametrize("text", [None, "Only words.\n", "An open $$ a = b\n"])
+def test_a_file_with_no_step_is_refused_with_its_place(tmp_path, run, text):
+    path = tmp_path / "notes.md"
+    if text:
+        path.write_text(text)
+    status, output = run("declare", path, "--write")
+    assert (status, output.startswith(f"{path}:1:")) == (2, True)

@@ -1,0 +1,119 @@
+"""What the words before a formula say about its part in the argument."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from stepcheck.guess.hints import SLOT, prose_of
+from stepcheck.manuscript import Formula
+
+
+class Cue(Enum):
+    """Each with its words."""
+
+    NONE = "(?!)"
+    DEFINES = (
+        r"let|defin\w+|denot\w+|writ(e|ing)|put(ting)?|call\w*|introduc\w+|set(ting)?"
+        r"|abbreviat\w+|substitut(e|ion)"
+    )
+    EXPLAINS = "where|with|here"
+    FIXES = (
+        r"suppos\w+|assum\w+|subject to|such that|provided"
+        r"|(given( that)?|fix(ing)?|tak(e|ing)|choos(e|ing)|try)(?= $| \0)"
+    )
+    LIMITS = "if|when(ever)?|for|at|on|case|unless"
+    STARTS = (
+        r"consider|solv(e|ing)|start\w*|equations?|laws?|conserv\w+|balanc\w+|equilibrium"
+        r"|constraints?|conditions?|requir\w+|must|satisf\w+|linked|related|obeys?"
+    )
+    CONCLUDES = (
+        r"so|hence|thus|therefore|then|giv(es|ing)|yield(s|ing)|gets?|obtain\w*|finds?|found"
+        r"|follows?|impl\w+|show\w*|prove|conclude|becomes?|leaves|have|clearly|since|because"
+        r"|recall|identity|see|note"
+    )
+
+
+GLOBAL_CUES = (Cue.DEFINES, Cue.EXPLAINS, Cue.FIXES)
+PREMISE_CUES = (*GLOBAL_CUES, Cue.LIMITS)
+_CUE = re.compile("|".join(rf"\b(?P<{cue.name}>{cue.value})\b" for cue in Cue))
+_DIRECT = re.compile(rf"(?:{_CUE.pattern})(?: (?!is\b)[\w-]+){{0,3}} ({SLOT}(,? and |, ))*$")
+_STATIONARY = re.compile(
+    r"\b(set\w*|equat\w+|put\w*|is|be)\b[^.]*\b(zero|nought)\b|vanish|stationary|critical point"
+    r"|first-order condition|normal equations?|(maxim|minim|optim)(um|i[sz]e[dr]|al)"
+)
+_GENERAL = re.compile(r"\b(all|every|any|always|general|arbitrary|elsewhere|otherwise|drop)\b")
+_CONDITION = r"(for|if|when(ever)?|provided|where|with|given|assuming)( all| any| every| that)?"
+_FULL_STOP = re.compile(r"\.(\s|\\[\\,;]|\\(end|tag|label)\{[^{}]*\})*$")
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n\n(?=[A-Z])")
+# So much of a sentence on each side of a formula bears on it.
+REACH = 400
+
+
+@dataclass(frozen=True)
+class Place:
+    """The sentence round one formula, in lower case, with each formula as a slot."""
+
+    sentence: int
+    before: str
+    after: str
+
+    @cached_property
+    def cue(self) -> Cue:
+        """The last one that no other formula has used up."""
+        joints = (
+            "(?:,? and |, | be | denote|-)" if self._is_in_a_list else "(?: and | be | denote|-)"
+        )
+        recent = re.split(rf"{SLOT}(?!{joints})", self.before)[-1]
+        names = [match.lastgroup for match in _CUE.finditer(recent) if match.lastgroup]
+        return Cue[names[-1]] if names else Cue.NONE
+
+    @property
+    def _is_in_a_list(self) -> bool:
+        """In "given A, B." the comma ends the premises, but in "let A, B." it does not."""
+        goes_on = re.match(rf",| and {SLOT}", self.after)
+        return bool(goes_on or re.search(r"\b(let|suppose|assume|define|, where)\b", self.before))
+
+    @cached_property
+    def is_direct(self) -> bool:
+        """Whether its cue is about it: "for x > 0", but not "for this f, x > 0"."""
+        return bool(_DIRECT.search(self.before))
+
+    @cached_property
+    def is_stationary(self) -> bool:
+        return bool(_STATIONARY.search(self.before + self.after))
+
+    @property
+    def is_called_stationary(self) -> bool:
+        """Whether only the words after it say so, as in "..., which vanishes at"."""
+        return self.is_stationary and not _STATIONARY.search(self.before)
+
+    @property
+    def is_general(self) -> bool:
+        return bool(_GENERAL.search(self.before + self.after))
+
+    @property
+    def introduces(self) -> bool:
+        """As in "a penalty c > 0"."""
+        noun = r"\b(an?|some|with|and|to|has)( (?!is\b|are\b)[\w-]+){0,3} $"
+        concludes = re.search(r"\b(so|hence|thus|therefore)\b", self.before)
+        return bool(re.search(noun, self.before)) and not concludes
+
+    def qualifies(self, formula: int) -> bool:
+        """Whether it directly follows that formula as its condition."""
+        pattern = rf"\0{formula}\0,? (holds |valid )?{_CONDITION} ({SLOT} and )?$"
+        return bool(re.search(pattern, self.before))
+
+
+def places_of(formulas: Sequence[Formula]) -> list[Place]:
+    def stopped(slot: re.Match[str]) -> str:
+        ending = formulas[int(slot[0].strip("\0"))].source.text[-REACH:]
+        return slot[0] + ". " * bool(_FULL_STOP.search(ending))
+
+    sentences = _SENTENCE_END.split(re.sub(SLOT, stopped, prose_of(formulas)))
+    return [
+        Place(count, text[max(slot.start() - REACH, 0) : slot.start()], text[slot.end() :][:REACH])
+        for count, text in enumerate(re.sub(r"\s+", " ", each.lower()) for each in sentences)
+        for slot in re.finditer(SLOT, text)
+    ]

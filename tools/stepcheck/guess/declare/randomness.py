@@ -1,0 +1,55 @@
+"""Drafts the distributions of what a file averages over, or gives probabilities to."""
+
+import re
+
+from stepcheck.guess.declare.roles import Roles
+from stepcheck.guess.draft import Declared
+from stepcheck.guess.hints import DENIAL, Hint
+from stepcheck.guess.spelling import is_capital
+from stepcheck.guess.uses import Mark, Uses
+from stepcheck.language.names.patterns import Name
+from stepcheck.language.syntax.tokens import listed
+
+
+def with_distributions(
+    draft: list[Declared], roles: Roles, uses: Uses
+) -> tuple[list[Declared], list[str]]:
+    """The declarations, and the lines that give the random names one arbitrary distribution."""
+    random = _averaged(roles, uses)
+    densities = [each.name for each in draft if each.type == "density"]
+    is_joint = densities[1:] and any(name.arguments[1:] for name in densities)
+    if is_joint := is_joint and {name.head.text for name in densities} == {"p"}:
+        random += (Name.at(each)[0] for name in densities for each in name.arguments)
+        draft = [each for each in draft if each.name not in densities]
+    declared = {each.name for each in draft}
+    random = [name for name in dict.fromkeys(random) if name in declared]
+    is_independent = _says_independent(roles.passage.prose) and not is_joint
+    has_family = any(token.kind == "letter" for name in random for token in name.sub[:1])
+    if not random or (has_family and not is_independent):  # its members would be independent
+        return draft, []
+    lists = list(map(str, random)) if is_independent else [", ".join(map(str, random))]
+    known = set(map(str, (*declared, *roles.definitions.values())))
+    lines = [f"p({names}) : density" for names in lists if f"p({names})" not in known]
+    return draft, [*lines, *(f"{names} ~ p({names})" for names in lists)]
+
+
+def _averaged(roles: Roles, uses: Uses) -> list[Name]:
+    """The random names that have no distribution yet, if anything is averaged."""
+    stated = (piece for law in roles.passage.known.distributions for piece in listed(law.names))
+    lawful = {piece[0] for piece in stated if piece}
+    names = [name for name in uses.marks if not (name.bracket or name.head in lawful)]
+    if not (averaged := [name for name in names if Mark.AVERAGED in uses.marks[name]]):
+        return []
+    said = [name for name in names if roles.passage.hints.get(name, Hint()).is_random]
+    alone = [name for name in averaged if Mark.RANDOM in uses.marks[name]]
+    capitals = [name for name in averaged if is_capital(name.head) and not lawful]
+    return (said or capitals) + alone
+
+
+def _says_independent(prose: str) -> bool:
+    sentences = re.findall(r"[^.]*(?:depend|correlated|i\.?i\.?d)[^.]*", prose.lower())
+    return bool(sentences) and all(
+        re.search(r"\b(independent|i\.?i\.?d)", sentence)
+        and not (DENIAL.search(sentence) or re.search("conditionally|without|even if", sentence))
+        for sentence in sentences
+    )

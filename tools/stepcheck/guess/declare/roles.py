@@ -1,0 +1,114 @@
+"""Finds the relations that the words give as premises, and so are not claimed."""
+
+from dataclasses import dataclass, field
+
+from stepcheck.guess.declare.cues import GLOBAL_CUES, PREMISE_CUES, Cue
+from stepcheck.guess.declare.definitions import find_definitions
+from stepcheck.guess.declare.passage import Passage, equals_a_number, is_slope, key_of
+from stepcheck.guess.spelling import is_plain, stem
+from stepcheck.language.names.patterns import Name
+from stepcheck.language.syntax.steps import Step
+from stepcheck.language.syntax.tokens import listed, sides_of, signs_of
+
+ORDERS = {"<", ">", r"\le", r"\ge", r"\ne", r"\succ", r"\succeq"}
+
+
+@dataclass
+class Roles:
+    passage: Passage
+    # The formulas that restrict names throughout, and the steps that get the note `say`.
+    restrictions: list[int] = field(default_factory=list)
+    said: list[Step] = field(default_factory=list)
+    # For each, whether its words leave no doubt. Any other is assumed only if a step needs it.
+    hypotheses: dict[Step, bool] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.definitions = find_definitions(self.passage)
+        self.defined = set(map(key_of, self.definitions.values()))
+        for step in self.passage.unnoted:
+            if step not in self.definitions and not self._is_said(step):
+                self._weigh(step)
+
+    def _is_said(self, step: Step) -> bool:
+        tokens = self.passage.maths.get(step.formula, ())
+        signs = {sign.text for sign in signs_of(tokens)}
+        if self._models_a_density(step):
+            self.said.append(step)
+            return True
+        if not self.passage.is_inline(step.formula):
+            return False
+        if signs <= ORDERS and (step.formula in self.restrictions or self._restricts(step)):
+            self.restrictions += [step.formula] * (step.formula not in self.restrictions)
+        elif not (signs == {r"\to"} and is_plain(step.left.tokens)):
+            return False
+        self.said.append(step)
+        return True
+
+    def _models_a_density(self, step: Step) -> bool:
+        """`p(w \\mid x) \\propto ...` starts a chain, and nothing else says what p is."""
+        name = Name.of(step.left.tokens)
+        if not (name and name.bracket and step.sign.text == r"\propto"):
+            return False
+        is_alone = self.passage.steps_using[key_of(name)] == [step]
+        calls = [other for other in self.passage.names[step] if other.is_density and other.bracket]
+        return is_alone and step in self.passage.continued and calls == [name]
+
+    def _restricts(self, step: Step) -> bool:
+        """Whether an inequality holds throughout, and not in one case."""
+        passage, place, cue = self.passage, self.passage.place_of(step), self.passage.cue_of(step)
+        tokens = passage.maths.get(step.formula, ())
+        names = passage.names_in(tokens)
+        cases = (other for other in self.hypotheses if other.sign.text != "=")
+        if not names or self.defined.intersection(map(key_of, names)):
+            return False
+        if any(set(names) == set(passage.names[other]) for other in cases):
+            return False
+        if passage.is_reintroduced(step):
+            return False
+        if cue in GLOBAL_CUES and place.is_direct:
+            return True
+        if place.introduces:
+            earlier = passage.names_in(*(passage.maths.get(at, ()) for at in range(step.formula)))
+            subjects = (piece for side in sides_of(tokens) for piece in listed(side))
+            if any(is_plain(each) and Name.of(each) not in earlier for each in subjects):
+                return True
+        firsts = (other for name in names for other in passage.steps_using[key_of(name)][:1])
+        is_opening = all(passage.place_of(other).sentence == place.sentence for other in firsts)
+        return is_opening and cue is Cue.LIMITS and place.is_direct
+
+    def _weigh(self, step: Step) -> None:
+        place, cue = self.passage.place_of(step), self.passage.cue_of(step)
+        is_premise = cue in PREMISE_CUES and place.is_direct
+        if step.sign.text not in ("=", *ORDERS):
+            return
+        if place.is_stationary and step.sign.text == "=":
+            is_zero = [stem(token) for token in step.right.tokens] == ["0"]
+            if is_zero and is_slope(step.chain()[-1].left.tokens):
+                self.hypotheses[step] = False
+                return
+            if cue is not Cue.FIXES and self._follows_an_objective(step):
+                return  # it says where a derivative vanishes, which is a claim
+        is_value = equals_a_number(step) or all(is_plain(side.tokens) for side in step.sides)
+        is_simple = step.sign.text != "=" or (is_value and not self._is_about_defined(step))
+        is_inline = self.passage.is_inline(step.formula)
+        if is_premise and (cue is Cue.FIXES or (is_inline and is_simple)):
+            self.hypotheses[step] = True
+        elif (is_premise or cue is Cue.STARTS) and self._is_fresh(step):
+            self.hypotheses[step] = False
+
+    def _follows_an_objective(self, step: Step) -> bool:
+        earlier = self.passage.before(step)
+        return any(each in self.definitions or is_slope(each.left.tokens) for each in earlier)
+
+    def _is_fresh(self, step: Step) -> bool:
+        """A chain, or an equation in defined names or in those of an earlier one, must follow."""
+        passage, names = self.passage, set(self.passage.names[step])
+        sentence = passage.place_of(step).sentence
+        earlier = (each for each in self.hypotheses if passage.place_of(each).sentence < sentence)
+        is_rearranged = any(e.sign.text == "=" and names <= set(passage.names[e]) for e in earlier)
+        is_chain = step.previous or step in passage.continued
+        return not (is_rearranged or is_chain or self._is_about_defined(step))
+
+    def _is_about_defined(self, step: Step) -> bool:
+        names = map(key_of, self.passage.names[step])
+        return not self.defined.isdisjoint(names) and not equals_a_number(step)

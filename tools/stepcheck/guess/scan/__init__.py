@@ -1,0 +1,1 @@
+"""Looks for typos in notes that declare nothing. A guess never earns a tick."""

@@ -1,0 +1,130 @@
+"""Looks for one small edit that makes a failing step hold."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from stepcheck.evaluate import Unevaluable
+from stepcheck.guess.scan.agreement import Agreement, agreement, screen_for
+from stepcheck.guess.scan.lending import Pair
+from stepcheck.guess.scan.readings import Guess
+from stepcheck.guess.scan.rewriting import MINUS, ONE, sup
+from stepcheck.guess.spelling import split_sup, stem
+from stepcheck.ir.build import Misfit
+from stepcheck.language.names.patterns import Name
+from stepcheck.language.reader.reader import Reader
+from stepcheck.language.syntax.tokens import Token, Tokens, deep, has_relation, word
+from stepcheck.mutation.typos import RULES, Change, Place, Rule, Typo, typos
+from stepcheck.source import Diagnostic
+
+# A longer deletion is more likely a hypothesis at work than a slip.
+MOST_DELETED = 4
+MOST_EDITS = 400
+_RESTORED = {"square": (Token("number", "2"),), "inverse": (MINUS, ONE)}
+_TRANSPOSE = (Token("letter", word("T")),)
+_PAIRS = {r"\sin": r"\cos", r"\sinh": r"\cosh", r"\log": r"\exp", r"\sum": r"\prod"}
+_SWAPPED = _PAIRS | {b: a for a, b in _PAIRS.items()} | {r"\ln": r"\exp"}
+_ARITHMETIC = ("sign", "coefficient", "number", "exponent")
+_FACTORS = ("letter", "bracket")
+
+
+@dataclass(frozen=True)
+class Mend:
+    # 0 for the left side and 1 for the right.
+    place: int
+    typo: Typo
+
+
+def _restored(has_arrays: bool, place: Place) -> Iterator[Change]:
+    """What the typos of `mutate` take away."""
+    tokens = place.tokens
+    if place.script in ("", "sup") and tokens and tokens[0].kind != "binary":
+        yield "sign", 0, 1, (MINUS, tokens[0])
+    for at, token in enumerate(tokens):
+        end = place.unit_end(at)
+        if token.kind == "number" and token.text.isdigit() and int(token.text) > 1:
+            yield "number", at, at + 1, (replace(token, text=str(int(token.text) - 1)),)
+        elif token.text in _SWAPPED:
+            yield "function", at, at + 1, (replace(token, text=_SWAPPED[token.text]),)
+        elif token.kind == "fraction":
+            yield "fraction", at, at + 1, (replace(token, parts=token.parts[::-1]),)
+        elif token.kind == "root":
+            yield "root", at, at + 1, (Token("bracket", "(", token.parts[:1]),)
+        elif token.kind in _FACTORS and place.script == "" and tokens[end - 1].kind != "sup":
+            for kind, power in _powers(has_arrays).items():
+                yield kind, at, end, (*tokens[at:end], sup(*power))
+
+
+def _powers(has_arrays: bool) -> dict[str, Tokens]:
+    return ({"transpose": _TRANSPOSE} if has_arrays else {}) | _RESTORED
+
+
+def _other_names(names: list[Name], strays: frozenset[Name], place: Place) -> Iterator[Change]:
+    """A name that stands on one side only may be a slip for any; others, for one like them."""
+    for at, token in enumerate(place.tokens if place.script in ("", "sup") else ()):
+        if token.kind == "letter":
+            use = Name.at(place.tokens, at)[0]
+            own = Name(token, use.sub)
+            for name in (name for name in names if name != own and not split_sup(use.sup)[0]):
+                if strays & {own, name} or not strays:
+                    new = (name.head, *[Token("sub", "_", (name.sub,))] * bool(name.sub))
+                    yield "name", at, at + 1 + bool(use.sub), new
+
+
+def _is_slip(typo: Typo, has_arrays: bool) -> bool:
+    before, after = (list(deep(tokens)) for tokens in (typo.before, typo.after))
+    if typo.kind in ("name", "look-alike"):
+        # A bar or a hat that goes is a mean or an estimate at work, and so is another array.
+        is_accent = stem(before[0]) == stem(after[0]) and before[0] != after[0]
+        return not (is_accent or has_arrays and before[0] != after[0])
+    return len(before) - len(after) <= MOST_DELETED
+
+
+def _events(side: Tokens) -> list[Token]:
+    """`p(t = 0)` and `p(t = 1)` may well be equal."""
+    return [token for token in deep(side) if token.kind == "bracket" and has_relation(token.inner)]
+
+
+def mends(
+    guess: Guess, sides: Pair, strays: frozenset[Name], only_in: Tokens | None = None
+) -> Iterator[Mend]:
+    """Edits of the right side first. `only_in` keeps them to the arithmetic of those tokens."""
+    assert guess.claim
+    names = [each.name for each in guess.draft if not (each.name.bracket or each.name.sup)]
+    names = [name for name in names if any(name.head in deep(side) for side in sides)]
+    rules: tuple[Rule, ...] = (
+        *RULES,
+        partial(_restored, guess.has_arrays),
+        partial(_other_names, names, strays),
+    )
+    heads = {name.head for name in strays}
+
+    def is_apt(typo: Typo) -> bool:
+        """A name on one side only must go, or else cancel."""
+        if only_in is not None:
+            return typo.kind in _ARITHMETIC and any(typo.before[0] is token for token in only_in)
+        is_about = not heads or heads.intersection(deep(typo.before + typo.after))
+        return bool(is_about) or typo.kind == "sign"
+
+    with np.errstate(all="ignore"), suppress(Unevaluable):
+        might_hold = screen_for(guess.claim)
+        for place in (1, 0):
+            reader = Reader(guess.scope, guess.step.right.source)
+            edits = {typo.side: typo for typo in typos(sides[place], guess.scope, rules)}.values()
+            slips = (
+                typo
+                for typo in edits
+                if _is_slip(typo, guess.has_arrays)
+                and _events(typo.side) == _events(sides[place])
+                and is_apt(typo)
+            )
+            for typo in islice(slips, MOST_EDITS):
+                with suppress(Diagnostic, Misfit, Unevaluable):
+                    if might_hold(reader.read(guess.reading.changes[place](typo.side)), place):
+                        mended = (sides[0], typo.side) if place else (typo.side, sides[1])
+                        if agreement(guess.claim_with(mended)) is Agreement.HOLDS:
+                            yield Mend(place, typo)

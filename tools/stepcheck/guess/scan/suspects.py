@@ -1,0 +1,91 @@
+"""Decides which failing steps are worth a question, and words it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from stepcheck.guess.scan.agreement import Agreement
+from stepcheck.guess.scan.lending import (
+    MOST_STRAYS,
+    Loan,
+    Pair,
+    Way,
+    is_quantity,
+    standard_loans,
+    ways,
+)
+from stepcheck.guess.scan.mends import Mend, mends
+from stepcheck.guess.scan.readings import Context, Guess, guesses
+from stepcheck.language.syntax.steps import Step
+from stepcheck.language.syntax.tokens import deep, spelled
+
+MOST_TRIED, MOST_MENDS = 3, 3
+# Between shorter sides, one edit can turn anything into anything.
+FEWEST_TOKENS = 5
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    guess: Guess
+    mends: list[Mend]
+    # The earlier step with which it was compared, if it takes up that step's chain.
+    resumed: Step | None
+
+    def question(self, mend: Mend) -> str:
+        before, after = spelled(mend.typo.before), spelled(mend.typo.after)
+        earlier = f"line {self.resumed.span.line}" if self.resumed else ""
+        side = "on the right" if mend.place else f"at {earlier}" if earlier else "on the left"
+        edit = f"be `{after}`" if after else "be left out"
+        differs = f"This differs from {earlier}. " * bool(earlier)
+        return f"should `{before}` {side} {edit}?\n{differs}It then holds, guessing {self.guess}"
+
+
+def suspicion_of(
+    step: Step,
+    sides: Pair,
+    loans: Sequence[Loan],
+    failed: Sequence[tuple[Way, Guess]],
+    context: Context,
+) -> Suspicion | None:
+    """`failed` has the guesses that were tried in vain."""
+    own = [loan for loan in loans if loan.name == sides[0] and not step.previous]
+    plain = ways(sides, [*own, *standard_loans()], context.spelling)
+    borrowing = (way for way, _ in failed if way not in plain and not way.strays)
+    tried = [
+        *islice(filter(_is_close, plain), MOST_TRIED),
+        *islice(filter(_is_close, borrowing), 1),
+    ]
+    for way in tried:
+        resumed = next((loan.step for loan in way.loans if loan in own), None)
+        # A borrowed equation may be one of several cases, so only arithmetic is doubted under it.
+        only_in = None if way in plain else tuple(deep(sides[0] + sides[1]))
+        known = [guess for other, guess in failed if other.sides == way.sides]
+        strongest = {
+            guess.reading.words: guess
+            for guess in known or guesses(step, way.sides, context)
+            if not guess.reading.is_exact and guess.agreement is Agreement.FAILS
+        }
+        for guess in strongest.values():
+            if edits := list(islice(mends(guess, way.sides, way.strays, only_in), MOST_MENDS)):
+                return Suspicion(guess, edits, resumed)
+    return None
+
+
+def _is_close(way: Way) -> bool:
+    is_long = all(sum(1 for _ in deep(side)) >= FEWEST_TOKENS for side in way.sides)
+    return is_long and len(way.strays) <= MOST_STRAYS and not all(map(is_quantity, way.sides))
+
+
+def questions(suspicions: dict[Step, Suspicion]) -> Iterator[tuple[Step, str]]:
+    """One slip in the middle of a chain spoils two signs, and is asked about once."""
+    following = {step.previous: step for step in suspicions}
+    answered: set[Step] = set()
+    for step, suspicion in suspicions.items():
+        if step in answered:
+            continue
+        mend = suspicion.mends[0]
+        if later := following.get(step):
+            shared = {each.typo.side for each in suspicions[later].mends if not each.place}
+            mend = next((each for each in suspicion.mends if each.typo.side in shared), mend)
+            answered.add(later)
+        yield step, suspicion.question(mend)
