@@ -14,6 +14,10 @@ def test_a_fixed_length_is_printed_among_the_conditions(example, run):
     assert r"\in \mathbb{R}^{3}" in Path("build/manual-en.tex").read_text()
 
 
+def test_an_option_may_stand_between_the_format_and_the_book(example, run):
+    assert run("build", "tex", "--draft", example) == (0, f"Wrote {Path('build/manual-en.tex')}\n")
+
+
 def test_a_killed_build_leaves_nothing_after_the_next(example, run, python):
     killed = (
         "import os, pathlib, stepcheck.atomic\n"

@@ -3,6 +3,7 @@
 import os
 import platform
 import sys
+import traceback
 from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,10 +33,19 @@ def main() -> None:
         )
         print(f"{len(bench.exercises)} exercises; {machine}; processor times\n")
         print("| Work | Ours | Beside | Theirs | Ratio |\n|---|---|---|---|---|")
-        for name in arguments.rows:
-            for row in ROWS[name](bench):
-                print(f"| {' | '.join(row)} |")
-                sys.stdout.flush()
+        failed = [name for name in arguments.rows if not _printed(name, bench)]
+    sys.exit(f"these rows failed: {', '.join(failed)}" if failed else 0)
+
+
+def _printed(name: str, bench: Workbench) -> bool:
+    """A run is long, so one row's failure does not stop the others."""
+    try:
+        for row in ROWS[name](bench):
+            print(f"| {' | '.join(row)} |", flush=True)
+    except (Exception, SystemExit):
+        traceback.print_exc()
+        return False
+    return True
 
 
 if __name__ == "__main__":

@@ -78,7 +78,10 @@ def spelled_out(node: Expr, values: Values) -> Any:
         case nodes.Reduce(body, Ref(index, ()), _, "add" | "multiply" as name, ()) if node.outside:
             low, high = map(whole, node.outside)
             at_each = ({**values, index: Matrix([at])} for at in range(low, high + 1))
-            return reduce(add if name == "add" else mul, (spelled_out(body, v) for v in at_each))
+            terms = (spelled_out(body, v) for v in at_each)
+            if name == "add":
+                return reduce(add, terms, sympy.zeros(*map(length, node.shape)))
+            return reduce(mul, terms, sympy.eye(length(node.shape.rows)))
         case nodes.Substitute(body, Ref(symbol, (), ()), value):
             return spelled_out(body, {**values, symbol: spelled_out(value, values)})
         case nodes.Derivative(body, Ref(symbol) as target) if symbol.kind in ("real", "positive"):

@@ -53,7 +53,6 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 
 def timed_program(*command: str | Path, **options: Any) -> Cost:
-    """Ends the benchmark if the program fails."""
     words = list(map(str, command))
     stopwatch = [sys.executable, "-c", _STOPWATCH, *words]
     done = subprocess.run(stopwatch, capture_output=True, text=True, errors="replace", **options)

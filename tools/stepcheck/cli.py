@@ -50,7 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    # Only a command's own parser can take options between its operands, and it loses a `--`.
+    own = commands.choices.get(argv[0]) if argv and "--" not in argv else None
+    arguments = own.parse_intermixed_args(argv[1:]) if own else parser.parse_args(argv)
     try:
         status: int = arguments.run(arguments)
     except Diagnostic as problem:
