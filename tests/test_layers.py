@@ -50,10 +50,6 @@ INNER_LAYERS = {
     ],
     "workspace": ["cache", "outline", "library", "texts", "page", "pool", "run"],
 }
-# The parts of a package that still import one another. No others may.
-CYCLES = {
-    "evaluate": [{"gaussians", "quadrature"}],
-}
 
 
 def nodes(path):
@@ -98,12 +94,10 @@ def test_imports_flow_one_way_inside_a_package(package):
 
 
 @pytest.mark.parametrize("package", sorted({path.parts[0] for path in FILES if path.parts[1:]}))
-def test_a_package_has_no_new_cycle(package):
-    merged = {part: min(cycle) for cycle in CYCLES.get(package, ()) for part in cycle}
+def test_a_package_has_no_cycle(package):
     graph = defaultdict(set)
-    for pair in imports_inside(package):
-        importer, imported = (merged.get(part, part) for part in pair)
-        graph[importer] |= {imported} - {importer}
+    for importer, imported in imports_inside(package):
+        graph[importer].add(imported)
     TopologicalSorter(graph).prepare()
 
 

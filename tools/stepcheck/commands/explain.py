@@ -72,7 +72,7 @@ def _reading(judge: Judge, step: Step) -> Iterator[str]:
         yield f"       is {side.shape}"
     if claim.indices:
         yield f"free indices: {', '.join(map(str, claim.indices))}"
-    situation = judge.situation(claim, judge.premises([step]), step.tex)
+    situation = judge.situation(claim, judge.premises([step]))
     for symbol in definitions_used(situation):
         arbitrary = not symbol.body or any(s.hidden for s in symbol.body.free)
         meaning = shown(symbol.body) if symbol.body and not arbitrary else "arbitrary"

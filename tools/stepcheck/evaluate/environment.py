@@ -60,14 +60,10 @@ class Known:
 
 @dataclass(slots=True)
 class Meter:
-    """What one evaluation has used and seen, shared by all its environments."""
+    """What one evaluation has used and computed, shared by all its environments."""
 
     work: float = 0
     limit: float = MAX_WORK
-    # While a list, it collects the quantities that tell quadrature where to look.
-    landmarks: list[Landmark] | None = None
-    # While set, an integral need only give its order of magnitude.
-    rough: bool = False
     # The integrals, averages and members of recursions computed so far, by their inputs.
     results: dict[Hashable, Value] = field(default_factory=dict)
     # The most cells opened at once, in balls. It is infinite once any were refused.
@@ -140,7 +136,7 @@ class Members:
 
 @dataclass(slots=True)
 class Environment:
-    """It is never changed, but not frozen, as that is slow."""
+    """Once made it is never changed. It is not frozen, as that is slow."""
 
     exact: bool
     points: int
@@ -152,6 +148,10 @@ class Environment:
     meter: Meter = field(default_factory=Meter)
     # Binding an index keeps the scope, since a value is known by its indices as well.
     scope: Scope = field(default_factory=Scope)
+    # Where a list, it collects the quantities that tell quadrature where to look.
+    landmarks: list[Landmark] | None = None
+    # Where set, an integral need only give its order of magnitude.
+    rough: bool = False
 
     @property
     def ndim(self) -> int:
@@ -166,8 +166,22 @@ class Environment:
             raise TooLarge
         if cells > meter.widest:
             meter.widest = cells
+        inner = self._copy()
+        inner.axes = axes
+        return inner
+
+    def _copy(self) -> Environment:
+        """Far quicker than `replace`."""
         return Environment(
-            self.exact, self.points, self.values, self.edits, axes, meter, self.scope
+            self.exact,
+            self.points,
+            self.values,
+            self.edits,
+            self.axes,
+            self.meter,
+            self.scope,
+            self.landmarks,
+            self.rough,
         )
 
     def counting(self, first: int) -> Array:
@@ -182,9 +196,10 @@ class Environment:
         return np.broadcast_to(padded, (self.axes[-1], *padded.shape[1:]))
 
     def bound(self, values: Mapping[Symbol, Value]) -> Environment:
-        edits, scope = self.edits, self.scope
-        if edits:
-            edits = {symbol: each for symbol, each in edits.items() if symbol not in values}
+        inner = self._copy()
+        inner.values = {**self.values, **values}
+        if self.edits:
+            inner.edits = {s: edits for s, edits in self.edits.items() if s not in values}
         moved = [
             symbol
             for symbol, value in values.items()
@@ -193,16 +208,14 @@ class Environment:
             )
         ]
         if moved:
-            scope = self.moving(moved, [s for s in moved if type(values[s]) is Members])
-        merged = {**self.values, **values}
-        return Environment(self.exact, self.points, merged, edits, self.axes, self.meter, scope)
+            inner.scope = self.moving(moved, [s for s in moved if type(values[s]) is Members])
+        return inner
 
     def edited(self, symbol: Symbol, edit: Edit) -> Environment:
-        edits = {**self.edits, symbol: (*self.edits.get(symbol, ()), edit)}
-        scope = self.moving([symbol])
-        return Environment(
-            self.exact, self.points, self.values, edits, self.axes, self.meter, scope
-        )
+        inner = self._copy()
+        inner.edits = {**self.edits, symbol: (*self.edits.get(symbol, ()), edit)}
+        inner.scope = self.moving([symbol])
+        return inner
 
     def moving(self, symbols: Iterable[Symbol], averaged: Iterable[Symbol] = ()) -> Scope:
         """A new size may change the shape of what does not name it, so it starts afresh."""
@@ -210,13 +223,19 @@ class Environment:
         all_averaged = scope.averaged.union(averaged)
         moved = all_averaged.union(symbols)
         outer = None if any(symbol.kind == "size" for symbol in moved) else scope
-        is_probed = scope.is_probed or self.meter.landmarks is not None
+        is_probed = scope.is_probed or self.landmarks is not None
         return Scope(outer, moved, all_averaged, is_probed)
 
     def within(self, scope: Scope) -> Environment:
-        return Environment(
-            self.exact, self.points, self.values, self.edits, self.axes, self.meter, scope
-        )
+        """What does not move with a probe has no landmarks for it."""
+        inner = self._copy()
+        inner.scope, inner.landmarks = scope, self.landmarks if scope.is_probed else None
+        return inner
+
+    def watched(self, seen: list[Landmark] | None, rough: bool = False) -> Environment:
+        inner = self._copy()
+        inner.landmarks, inner.rough = seen, rough or self.rough
+        return inner
 
     def in_floats(self) -> Environment:
         if not self.exact:
@@ -253,8 +272,8 @@ class Environment:
         return rows, columns
 
     def notice(self, kind: str, value: Value) -> None:
-        if self.meter.landmarks is not None:
-            self.meter.landmarks.append((kind, value))
+        if self.landmarks is not None:
+            self.landmarks.append((kind, value))
 
     def charge(self, cells: int) -> None:
         # Each operation has a fixed cost too, which bounds a long chain of small ones.

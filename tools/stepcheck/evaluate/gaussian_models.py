@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import compress
 from operator import itemgetter, or_
 
@@ -76,17 +76,22 @@ def _rows(rows: Rows | range, value: Value) -> Value:
     return linear(itemgetter((..., list(rows), slice(None))), value)
 
 
+@lru_cache(maxsize=1024)
+def _stand_in(variable: Symbol, place: tuple[int, ...]) -> Ref:
+    return build.ref(replace(variable, slots=()))
+
+
 def _at(members: list[_Member], column: Value, env: Environment) -> Environment:
     """The environment in which these members have the values that stand in a column."""
     values, start = dict[Symbol, Value](), 0
-    stand_ins = [replace(member.variable, slots=()) for member in members]
+    stand_ins = [_stand_in(member.variable, member.place) for member in members]
     for member, stand_in in zip(members, stand_ins, strict=True):
-        values[stand_in] = _rows(range(start, start + len(member.rows)), column)
+        values[stand_in.symbol] = _rows(range(start, start + len(member.rows)), column)
         start += len(member.rows)
     for variable in {member.variable for member in members}:
         own = [at for at, member in enumerate(members) if member.variable is variable]
         values[variable] = Members(
-            [members[at].indices for at in own], [build.ref(stand_ins[at]) for at in own]
+            [members[at].indices for at in own], [stand_ins[at] for at in own]
         )
     return env.bound(values)
 

@@ -13,7 +13,7 @@ from stepcheck.evaluate.numbers import Array, concatenated, is_exact, lift
 from stepcheck.evaluate.operations import OPERATIONS, exp, log, matmul, pi_like, transpose
 from stepcheck.evaluate.quadrature.estimates import NEGLIGIBLE
 from stepcheck.evaluate.quadrature.hoisting import narrowed
-from stepcheck.evaluate.quadrature.landmarks import watching, without_landmarks
+from stepcheck.evaluate.quadrature.landmarks import without_landmarks
 from stepcheck.evaluate.quadrature.moments import cholesky, standard_normal
 from stepcheck.ir.nodes import Integral, Symbol, Target
 from stepcheck.plan.gaussians import GaussianIntegral, Planned, closed_form
@@ -85,7 +85,7 @@ def expected(function: Function, degree: int, mean: Value, root: Value, env: Env
     inner = env.opened(len(weights))
     inner.charge(plain(root).size * len(weights))
     offsets = linear(partial(_along_newest, inner.ndim), matmul(root, nodes.T))
-    values = without_landmarks(partial(function, mean + offsets, inner), inner)
+    values = without_landmarks(partial(function, mean + offsets), inner)
     return linear(partial(_weighted, weights.reshape(-1, *(1,) * (inner.ndim - 1))), values)
 
 
@@ -122,8 +122,7 @@ def _slope_and_precision(quadratic: Function, length: int, env: Environment) -> 
     by_column = by_row.opened(length)
     first, second = fresh_tag(), fresh_tag()
     origin = Dual(first, env.lift(np.zeros((length, 1), dtype=int)), directions(by_row))
-    with watching(env, None, rough=False):
-        value = quadratic(Dual(second, origin, directions(by_column)), by_column)
+    value = quadratic(Dual(second, origin, directions(by_column)), by_column.watched(None))
     slopes, curvatures = (split(part, first)[1] for part in split(value, second))
     if curvatures is None:
         slopes = curvatures = undefined(env)

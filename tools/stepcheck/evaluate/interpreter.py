@@ -37,7 +37,7 @@ Compiler = TypeVar("Compiler", bound=Callable[[Any], Compute])
 _COMPILERS: dict[type[Expr], Callable[[Any], Compute]] = {}
 
 # These modules are slow to import, and many files need none of them.
-_RARER_RULES = ("elimination", "quadrature.expectations", "quadrature.integrals", "gaussian_models")
+_RARER_RULES = ("elimination", "expectations", "integrals", "gaussian_models")
 
 # A higher power can make a peak so narrow that quadrature must look for it.
 HIGH_POWER = 50
@@ -173,7 +173,7 @@ def holds(relation: Relation, env: Environment) -> Array:
     """Where a condition is met. Values that cannot be told apart count as equal."""
     if (signs := _order_of_ints(relation, env)) is None:
         signs = sign_of_difference(*compared(relation, env))
-        if env.meter.landmarks is not None or (env.exact and not signs.all()):
+        if env.landmarks is not None or (env.exact and not signs.all()):
             difference = evaluate(relation.left, env) - evaluate(relation.right, env)
             env.notice("jump", difference)
             notice_joint("jump", difference)
@@ -245,7 +245,7 @@ def _notice(operation: str, operands: list[Value], result: Value, env: Environme
             env.notice("radicand", operands[0])
         case "power" if (to_floats(plain(operands[1])) % 1).any():
             env.notice("radicand", operands[0])
-        case "sin" | "cos" if seen := env.meter.landmarks:
+        case "sin" | "cos" if seen := env.landmarks:
             # A zero of the phase is no landmark of a sine or a cosine.
             seen[:] = [(kind, value) for kind, value in seen if value is not operands[0]]
     for kind, zero in breaks(operation, operands):
@@ -296,7 +296,7 @@ def _apply(node: Apply) -> Compute:
                 record_operation(name, OPERATIONS[name], map(plain, operands), plain(result))
         elif doubts and doubts.in_floats:
             record_float_operation(map(plain, operands), plain(result))
-        if env.meter.landmarks is not None:
+        if env.landmarks is not None:
             _notice(name, operands, result, env)
         if wide and not env.exact:
             size = abs(plain(operands[0]))

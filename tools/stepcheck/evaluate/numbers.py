@@ -1,6 +1,6 @@
 """Arrays of the two number types: `flint.arb` balls, which decide, and floats, which search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import lru_cache, reduce
 from importlib import import_module
@@ -22,8 +22,10 @@ NAN = arb("nan")
 # Enough for a ball to round to the nearest float.
 FLOAT_BITS = 106
 MAX_SQUARED_EXPONENT = 2**20
-# From this side on, FLINT multiplies matrices of balls faster than NumPy does.
-LARGE_SIDE = 5
+# What FLINT takes for a call, for each entry that goes in or out, and for a product of two balls,
+# as multiples of NumPy's time for such a product.
+FLINT_CALL, FLINT_ENTRY, FLINT_PRODUCT = 15, 0.7, 0.25
+FEW_PAIRS = 600
 # For many small matrices of floats, whole-array products beat NumPy's loop over them.
 SMALL_SIDE, MANY_FLOATS = 3, 4096
 # Beyond so many cells, whole numbers up to this size are looked up as balls, and not made anew.
@@ -77,6 +79,11 @@ def pi(exact: bool, bits: int) -> Array:
 
 def with_radius(middle: Array, radius: Array) -> Array:
     return _widened(middle, radius)
+
+
+def digits(ball: arb) -> Hashable:
+    """A key for a ball, which cannot be hashed itself."""
+    return (ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else repr(ball)
 
 
 def is_finite(array: Array) -> Array:
@@ -186,8 +193,7 @@ def nodes_innermost(array: Array) -> Array:
 
 def matmul(left: Array, right: Array) -> Array:
     if is_exact(left):
-        is_large = min(*left.shape[-2:], right.shape[-1]) >= LARGE_SIDE
-        return _product_of_balls(left, right) if is_large else np.asarray(left @ right)
+        return _product_of_balls(left, right)
     if left.shape[-1] > SMALL_SIDE or max(left.size, right.size) < MANY_FLOATS:
         return np.asarray(left @ right)
     terms = (left[..., k, None] * right[..., None, k, :] for k in range(left.shape[-1]))
@@ -195,15 +201,30 @@ def matmul(left: Array, right: Array) -> Array:
 
 
 def _product_of_balls(left: Array, right: Array) -> Array:
-    def matrices(array: Array) -> Array:
-        flat = np.empty(prod(array.shape[:-2]), dtype=object)
-        for at, rows in enumerate(array.reshape(-1, *array.shape[-2:]).tolist()):
-            flat[at] = arb_mat(rows)
-        return flat.reshape(1, *array.shape[:-2])
-
-    products = matrices(left) * matrices(right)
-    entries = np.fromiter(chain.from_iterable(map(arb_mat.entries, products.flat)), object)
-    return entries.reshape(*products.shape[1:], left.shape[-2], right.shape[-1])
+    """Along a batch axis that only one side has, its matrices join into one for FLINT."""
+    (rows, inner), columns = left.shape[-2:], right.shape[-1]
+    if inner < 3 or left.size * right.size < FEW_PAIRS:
+        return np.asarray(left @ right)
+    ndim = max(left.ndim, right.ndim)
+    left, right = (each.reshape((1,) * (ndim - each.ndim) + each.shape) for each in (left, right))
+    batch = list(map(max, left.shape[:-2], right.shape[:-2]))
+    of_left = [axis for axis, length in enumerate(batch) if right.shape[axis] < length]
+    of_right = [axis for axis, length in enumerate(batch) if left.shape[axis] < length]
+    height = rows * prod([batch[axis] for axis in of_left])
+    width = columns * prod([batch[axis] for axis in of_right])
+    products, entries = height * inner * width, (height + width) * inner + 2 * height * width
+    if FLINT_CALL + FLINT_ENTRY * entries + FLINT_PRODUCT * products > products:
+        return np.asarray(left @ right)
+    both = [axis for axis in range(ndim - 2) if axis not in of_left + of_right]
+    lefts = left.transpose(*both, *of_left, *of_right, -2, -1).reshape(-1, height * inner)
+    rights = right.transpose(*both, *of_left, -2, *of_right, -1).reshape(-1, inner * width)
+    results = (
+        (arb_mat(height, inner, a) * arb_mat(inner, width, b)).entries()
+        for a, b in zip(lefts.tolist(), rights.tolist(), strict=True)
+    )
+    order, lengths = [*both, *of_left, ndim - 2, *of_right, ndim - 1], [*batch, rows, columns]
+    joined = np.fromiter(chain.from_iterable(results), object).reshape([lengths[a] for a in order])
+    return joined.transpose(np.argsort(order))
 
 
 def _invert(matrix: arb_mat) -> list[arb]:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial, reduce
 from types import SimpleNamespace
 from typing import Any
@@ -20,6 +20,7 @@ from stepcheck.evaluate.numbers import Array, each, is_exact, lift, sign_of_diff
 Operation = Callable[..., Value]
 # Up to this many floats, balls stand in for SciPy, which is slow to import.
 FEW_FLOATS = 64
+KEPT_POLYGAMMAS = 20_000
 
 
 def _operation(function: Function) -> Operation:
@@ -90,10 +91,18 @@ def breaks(name: str, operands: list[Value]) -> list[tuple[str, Value]]:
     return [(kind, zero) for kind, zeros in kinds if zeros for zero in zeros(_ALL, *operands)]
 
 
+_known_polygammas: dict[Hashable, arb] = {}
+
+
 def _polygamma_of_ball(order: arb, x: arb) -> arb:
-    if (count := int(float(order))) == 0:
-        return x.digamma()
-    return arb(count + 1).zeta(x) * math.factorial(count) * (1 if count % 2 else -1)
+    """It costs hundreds of products, and most points of a search repeat their operand."""
+    count = int(float(order))
+    if (key := (count, ctx.prec, numbers.digits(x))) not in _known_polygammas:
+        if len(_known_polygammas) == KEPT_POLYGAMMAS:
+            _known_polygammas.clear()
+        factor = math.factorial(count) * (1 if count % 2 else -1)
+        _known_polygammas[key] = arb(count + 1).zeta(x) * factor if count else x.digamma()
+    return _known_polygammas[key]
 
 
 _polygamma: Operation = _operation(

@@ -1,5 +1,6 @@
 """Computes the members of a recursion, each once, from the base cases on."""
 
+from collections.abc import Hashable
 from contextvars import ContextVar
 from functools import partial
 from itertools import product
@@ -40,12 +41,13 @@ def _recursion(node: Recursion, env: Environment) -> Value:
     positions = [places.setdefault(tuple(map(int, place)), len(places)) for place in together]
     members = [Member(symbol, place[: len(symbol.slots)]) for place in places]
     wanted = {member for member in members if member in (tasks if needed is None else needed)}
+    tables = _Tables(env, tasks)
     try:
         for member in _ancestors(wanted, tasks) if needed is None else ():
             if _parameters(member.symbol).issubset(symbol.parameters):
-                _table(member, tasks[member], env)
+                tables.of(member)
         missing = env.lift(np.full(env.lengths(node.shape), np.nan))
-        values = [_value(m, tasks[m], env) if m in wanted else missing for m in members]
+        values = [_value(m, tables.of(m), env) if m in wanted else missing for m in members]
     except RecursionError:  # each member was called with new arguments, so none was ready
         raise TooLarge from None
     if not values[1:]:
@@ -81,8 +83,14 @@ def _ancestors(wanted: set[Member], tasks: dict[Member, Task]) -> list[Member]:
 
 
 def _chosen(positions: Array, *arrays: Array) -> Array:
-    ndim = max(array.ndim for array in (positions, *arrays))
-    stacked = np.stack(np.broadcast_arrays(*(_padded(array, ndim) for array in arrays)))
+    shape = np.broadcast_shapes(*{array.shape for array in arrays})
+    stacked = np.empty((len(arrays), *shape), np.result_type(*{array.dtype for array in arrays}))
+    for at, array in enumerate(arrays):
+        stacked[at] = array
+    if positions.shape[-len(shape) :] == (1,) * len(shape):  # on axes that no member has
+        return np.asarray(stacked[positions.reshape(positions.shape[: -len(shape)])])
+    ndim = max(positions.ndim, len(shape))
+    stacked = stacked.reshape(len(arrays), *(1,) * (ndim - len(shape)), *shape)
     return np.asarray(np.take_along_axis(stacked, _padded(positions, ndim + 1), axis=0)[0])
 
 
@@ -90,8 +98,8 @@ def _padded(array: Array, ndim: int) -> Array:
     return array.reshape((1,) * (ndim - array.ndim) + array.shape)
 
 
-def _value(member: Member, task: Task, env: Environment) -> Value:
-    table, states = _table(member, task, env), _body(member.symbol).states
+def _value(member: Member, table: Table, env: Environment) -> Value:
+    states = _body(member.symbol).states
     if not states:
         return table[0]
     given = [lift(plain(evaluate(state, member.at(env))), exact=False) for state in states]
@@ -117,24 +125,40 @@ def _joint_values(states: tuple[Ref, ...], env: Environment) -> list[tuple[Array
     return list(product(*map(values, states)))
 
 
-def _table(member: Member, task: Task, env: Environment) -> Table:
-    body = _body(member.symbol)
-    recursive, given = _inputs(body)
+class _Tables:
+    """The members of recursions in one environment, each computed once for its inputs."""
 
-    def compute(env: Environment) -> Table:
-        outer = _needed.set(task.needs)
-        try:  # What is read of a recursion depends on what is needed, and so is kept apart.
-            return _computed(task, body.states, member.at(env.within(env.moving(recursive))))
-        finally:
-            _needed.reset(outer)
+    def __init__(self, env: Environment, tasks: dict[Member, Task]) -> None:
+        self._env, self._tasks, self._keys = env, tasks, dict[Symbol, Hashable]()
+        self._outermost = env.scope.home_of(frozenset())
 
-    batch = env.scope.home_of(frozenset())
-    if isinstance(batch, Batch) and _are_as_drawn(given, batch, env):
-        return list(recalled(member, (), compute, batch, env))
-    key = (member, env.meter.rough, inputs(symbols_read(given, env), env))
-    if key not in env.meter.results:
-        env.meter.results[key] = compute(env)
-    return list(env.meter.results[key])
+    def of(self, member: Member) -> Table:
+        env, compute = self._env, partial(_apart, member, self._tasks[member])
+        if member.symbol not in self._keys:
+            self._keys[member.symbol] = self._key(_inputs(_body(member.symbol))[1])
+        if (given := self._keys[member.symbol]) is None:
+            return list(recalled(member, (), compute, self._outermost, env))
+        if (known := env.meter.results.get(key := (member, env.rough, given))) is None:
+            known = env.meter.results[key] = compute(env)
+        return list(known)
+
+    def _key(self, symbols: frozenset[Symbol]) -> Hashable:
+        """None if they are all as they were drawn."""
+        env, batch = self._env, self._outermost
+        if isinstance(batch, Batch):
+            drawn = batch.values(env.exact)
+            if not any(s in env.edits or env.values.get(s) is not drawn.get(s) for s in symbols):
+                return None
+        return inputs(symbols_read(symbols, env), env)
+
+
+def _apart(member: Member, task: Task, env: Environment) -> Table:
+    """What is read of a recursion depends on what is needed, and so has a scope of its own."""
+    body, outer = _body(member.symbol), _needed.set(task.needs)
+    try:
+        return _computed(task, body.states, member.at(env.within(env.moving(_inputs(body)[0]))))
+    finally:
+        _needed.reset(outer)
 
 
 @once
@@ -143,11 +167,6 @@ def _inputs(body: Recursion) -> tuple[frozenset[Symbol], frozenset[Symbol]]:
     symbols = body.free | {body.knot.symbol}
     own = {*body.knot.symbol.slots, *(state.symbol for state in body.states)}
     return frozenset(s for s in symbols if isinstance(s.body, Recursion)), symbols - own
-
-
-def _are_as_drawn(symbols: frozenset[Symbol], batch: Batch, env: Environment) -> bool:
-    drawn = batch.values(env.exact)
-    return not any(s in env.edits or env.values.get(s) is not drawn.get(s) for s in symbols)
 
 
 def _computed(task: Task, states: tuple[Ref, ...], env: Environment) -> Table:

@@ -35,7 +35,7 @@ def shared(node: Expr, compute: Compute, is_cheap: bool = False) -> Compute:
                 return compute(env)
         else:
             scope = scope.home_of(free)
-        if scope.is_probed and env.meter.landmarks is not None:
+        if scope.is_probed and env.landmarks is not None:
             return compute(env)  # a probe sees every occurrence
         return recalled(name, indices, compute, scope, env, MAX_KEPT_CELLS)
 
@@ -60,11 +60,11 @@ def recalled(
             return _lasting(key, compute, _apart(home, indices, env), doubts, most_cells)
         meter.consulted.append(known)
     else:
-        is_watched = home.is_probed and meter.landmarks is not None
-        known = home.known.get(key := (key, meter.rough, is_watched))
+        is_watched = home.is_probed and env.landmarks is not None
+        known = home.known.get(key := (key, env.rough, is_watched))
         if not known:
-            inner = env if home is env.scope else env.within(home)
-            known = _computed(compute, inner, doubts, is_watched)
+            is_same = home is env.scope and env.landmarks is None
+            known = _computed(compute, env if is_same else env.within(home), doubts)
             if known.cells <= most_cells:
                 home.known[key] = known
             return known.value
@@ -78,14 +78,9 @@ def _entries(index: Value) -> Hashable:
     return (index.shape, index.tobytes()) if is_whole else None  # any other has opened a scope
 
 
-def _computed(compute: Compute, env: Environment, doubts: Doubts | None, is_watched: bool) -> Known:
-    meter, start = env.meter, len(doubts.events) if doubts else 0
-    landmarks = meter.landmarks
-    meter.landmarks = landmarks if is_watched else None
-    try:
-        value = compute(env)
-    finally:
-        meter.landmarks = landmarks
+def _computed(compute: Compute, env: Environment, doubts: Doubts | None) -> Known:
+    start = len(doubts.events) if doubts else 0
+    value = compute(env)
     if type(value) is np.ndarray:
         value, cells = trimmed(value), value.size
     elif type(value) is Dual:
@@ -111,11 +106,11 @@ def _lasting(
     meter, batch = env.meter, env.scope
     assert isinstance(batch, Batch)
     start, unowned = len(meter.consulted), meter.work - meter.owned
-    outer, meter.results, meter.rough = (meter.results, meter.rough), {}, False
+    outer, meter.results = meter.results, {}
     try:
-        known = _computed(compute, env, doubts, is_watched=False)
+        known = _computed(compute, env, doubts)
     finally:
-        meter.results, meter.rough = outer
+        meter.results = outer
     if known.cells <= most_cells:  # otherwise the work is that of whatever asked for it
         known.key, known.work = key, meter.work - meter.owned - unowned
         known.needs, meter.consulted[start:] = set(meter.consulted[start:]), [known]

@@ -12,6 +12,7 @@ from stepcheck.evaluate.duals import Value, linear, parts, plain, where, zeros_l
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
 from stepcheck.evaluate.interpreter import (
     EVERYWHERE,
+    all_hold,
     compared,
     evaluate,
     holds,
@@ -24,7 +25,8 @@ from stepcheck.evaluate.numbers import Array, is_exact, is_finite, lift, with_ra
 from stepcheck.evaluate.operations import OPERATIONS, identity_like
 from stepcheck.evaluate.series import series
 from stepcheck.ir.build import INFINITY
-from stepcheck.ir.nodes import Reduce, varied
+from stepcheck.ir.nodes import Number, Reduce, varied
+from stepcheck.plan.memo import once
 
 SERIES_LENGTHS = (64, 256, 1024)
 SERIES_TOLERANCE = 1e-12
@@ -70,7 +72,19 @@ def _between(node: Reduce, low: Array, high: Array, env: Environment) -> Value:
         inner = env.opened(max(int(high.max()) - first + 1, 1))
         values = inner.counting(first)
         included = (low <= values) & (values <= high)
+    if node.conditions and included is EVERYWHERE and _is_fixed_set(node):
+        allowed = inner.spread(all_hold(node.conditions, assign(node.target, values, inner)))
+        if allowed.any():  # the terms that are left out may be costly, and need no value
+            inner = env.opened(int(allowed.sum()))
+            values = values[allowed.ravel()]
     return _combined(node, assign(node.target, values, inner), included)
+
+
+@once
+def _is_fixed_set(node: Reduce) -> bool:
+    """Whether its conditions only compare its variable with numbers, as `t \\ne 0` does."""
+    sides = (side for condition in node.conditions for side in condition.children)
+    return bool(node.bound) and all(s == node.target or isinstance(s, Number) for s in sides)
 
 
 def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
@@ -94,7 +108,7 @@ def _combined(node: Reduce, inner: Environment, included: Array) -> Value:
         return result
     result, started = undefined(inner), np.zeros((1, 1), dtype=bool)
     for term, counts in zip(each_term, inner.spread(included), strict=True):
-        if inner.meter.landmarks is not None:
+        if inner.landmarks is not None:
             inner.notice("kink", result - term)
         better = where(started, OPERATIONS[node.operation](result, term), term)
         result, started = where(counts, better, result), started | counts

@@ -225,7 +225,7 @@ class Examination:
             if at and not printed(sides[-1], CONST):
                 own = self.document.claim(step)
                 ends = Claim(Relation("=", sides[-1], sides[0]), own.cases, tested=own.tested)
-                check(self.judge.situation(ends, self.judge.premises(chain[: at + 1]), step.tex))
+                check(self.judge.situation(ends, self.judge.premises(chain[: at + 1])))
 
     def _deliver(self, goal: Step, step: Step) -> None:
         try:
@@ -259,7 +259,7 @@ class Examination:
 
     def _assumption(self, step: Step) -> Finding:
         premise = Premise(self.document, step)
-        remembered(require_satisfiable)(self.judge.situation(premise.claim, [premise], step.tex))
+        remembered(require_satisfiable)(self.judge.situation(premise.claim, [premise]))
         cited = (
             label for d in self._with_users() for other in d.steps for label in other.named("from")
         )

@@ -117,13 +117,10 @@ class Judge:
     def assumed(self, steps: Iterable[Step]) -> tuple[Premise, ...]:
         return tuple(Premise(self.document, step) for step in steps)
 
-    def situation(self, claim: Claim, premises: Sequence[Premise], name: str) -> Situation:
-        """`name` seeds the points, so that no verdict depends on what else is checked."""
+    def situation(self, claim: Claim, premises: Sequence[Premise]) -> Situation:
         hypotheses = tuple(premise.claim for premise in premises)
-        file_seed = crc32(f"{self.seed} {self.document.exercise.name}".encode())
-        whole = Situation(
-            claim, hypotheses, self.document.restrictions, file_seed, crc32(name.encode())
-        )
+        seed = crc32(f"{self.seed} {self.document.exercise.name}".encode())
+        whole = Situation(claim, hypotheses, self.document.restrictions, seed)
         return self._narrowed(whole) if self.document.has_narrowings else whole
 
     def _narrowed(self, whole: Situation) -> Situation:
@@ -155,7 +152,7 @@ class Judge:
 
     def situation_of(self, step: Step) -> Situation:
         claim = assertable(self.document.claim(step), step)
-        return self.situation(claim, self.premises([step]), step.tex)
+        return self.situation(claim, self.premises([step]))
 
     def same(self, a: Expr, b: Expr, like: Claim | None = None) -> bool:
         """Whether two expressions are equal with no hypothesis; up to a constant if `like` is."""
@@ -166,7 +163,7 @@ class Judge:
         claim = Claim(Relation("=", a, b, shape=a.shape))
         if like:
             claim = replace(claim, varying=like.varying, cases=like.cases, tested=like.tested)
-        return _holds(replace(self.situation(claim, (), "same"), is_glance=True))
+        return _holds(replace(self.situation(claim, ()), is_glance=True))
 
 
 @remembered

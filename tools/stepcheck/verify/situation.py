@@ -71,23 +71,24 @@ class Situation:
     claim: Claim
     hypotheses: tuple[Claim, ...]
     restrictions: tuple[Relation, ...]
-    # The sizes and the solutions of equations depend on the file's seed alone, so that steps with
-    # the same hypotheses can share them.
-    file_seed: int = 0
-    step_seed: int = 0
+    # One for the whole file, so that steps in the same symbols share their points, and with those
+    # the solutions of their hypotheses and the values of their parts.
+    seed: int = 0
+    # The conditions alone are solved with draws of their own.
+    is_premises: bool = False
     # Whether ordinary points are enough, as they are for recognising a formula.
     is_glance: bool = False
     # For a further check that may be given up: the work allowed at each of the usual sizes.
     most_work: float = np.inf
 
     def rng(self, *stream: int) -> np.random.Generator:
-        return default_rng([self.file_seed, self.step_seed, *stream])
+        return default_rng([self.seed, int(not self.is_premises), *stream])
 
     @cached_property
     def premises(self) -> Situation:
         """The conditions, with nothing claimed."""
         nothing = Claim(Relation("=", build.ZERO, build.ZERO))
-        return Situation(nothing, self.conditions, (), self.file_seed)
+        return Situation(nothing, self.conditions, (), self.seed, is_premises=True)
 
     @cached_property
     def imposed_cases(self) -> tuple[Relation, ...]:
@@ -122,18 +123,23 @@ class Situation:
 
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:
-        """Those to draw, in an order that is the same in every run."""
+        """Those to draw, in an order that is the same in every run and for every step."""
 
         def depth(symbol: Symbol) -> int:
             limits = filter(None, (symbol.domain.low, symbol.domain.high) if symbol.domain else ())
             return 1 + max((depth(s) for limit in limits for s in drawn(limit.free)), default=0)
 
+        named = walk(*(part for condition in self._closure[1] for part in condition.parts))
         first_use = {
-            n.symbol: at for at, n in reversed(list(enumerate(self.nodes))) if isinstance(n, Ref)
+            n.symbol: at for at, n in reversed(list(enumerate(named))) if isinstance(n, Ref)
         }
-        return tuple(
-            sorted(drawn(self._closure[0]), key=lambda s: (depth(s), first_use.get(s, -1), s.name))
-        )
+        # Namesakes, as the coefficients of two densities can be, go by their place in the claim.
+        places = {n.symbol: at for at, n in enumerate(self.nodes) if isinstance(n, Ref)}
+
+        def order(s: Symbol) -> tuple[int, int, str, int]:
+            return depth(s), first_use.get(s, -1), s.name, places.get(s, -1)
+
+        return tuple(sorted(drawn(self._closure[0]), key=order))
 
     @cached_property
     def nodes(self) -> tuple[Expr, ...]:
@@ -270,7 +276,7 @@ class Situation:
             if twice.sizes and twice.sizes <= sizes
         ]
         ordered = tuple(sorted(sizes, key=lambda size: (size.name, size.span)))
-        return _size_choices(ordered, tuple(conditions), tuple(preferences), self.file_seed)
+        return _size_choices(ordered, tuple(conditions), tuple(preferences), self.seed)
 
 
 _size_choices = lru_cache(maxsize=256)(SizeChoices)

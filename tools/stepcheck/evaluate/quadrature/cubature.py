@@ -21,7 +21,7 @@ from stepcheck.evaluate.quadrature.estimates import (
     packed,
     span,
 )
-from stepcheck.evaluate.quadrature.landmarks import Gaussian, Integrand, Probe, product, watching
+from stepcheck.evaluate.quadrature.landmarks import Gaussian, Integrand, Probe, product
 
 HERMITE_ORDERS = (8, 11)
 TRAPEZOID_STEPS = (0.6, 0.45, 0.33, 0.24, 0.17, 0.12, 0.085)
@@ -99,6 +99,10 @@ class _Space:
     nested: bool
     env: Environment
 
+    @property
+    def roughly(self) -> "_Space":
+        return replace(self, env=self.env.watched(None, rough=True))
+
     def grid(self, rules: Sequence[Rule]) -> tuple[Environment, list[Array], Array]:
         inner, u, weights = self.env, [], np.ones(())
         for nodes, each in rules:
@@ -121,10 +125,10 @@ class _Space:
         if ends:
             edge = reduce(np.logical_or, (fringe(finite, axis) for axis in axes))
             unknown = np.where(finite.any(axes), 10 * (sizes * edge).sum(axes), np.nan)
-            if self.nested and not (finite.all() or inner.meter.rough):
+            if self.nested and not (finite.all() or inner.rough):
                 # An inner integral that did not settle may be hiding a peak.
-                with watching(inner, None, rough=True):
-                    guess = abs(packed(self.integrand(coordinates, inner), inner.ndim))
+                roughly = inner.watched(None, rough=True)
+                guess = abs(packed(self.integrand(coordinates, roughly), inner.ndim))
                 guess = np.nan_to_num(guess * weights * frame.volume, posinf=0)
                 unknown = unknown + (guess * ~finite).sum(axes)
         else:
@@ -204,8 +208,7 @@ def _peaks(factors: list[Gaussian], d: int, ndim: int) -> tuple[list[_Frame], _F
 
 def _ladder(space: _Space, frame: _Frame) -> Iterator[list[Rule]]:
     d, steps = space.dimension, np.arange(-REACH, REACH + 0.5, 1.0)
-    with watching(space.env, None, rough=True):
-        survey, sizes = space.sum(frame, [_trapezoid(steps)] * d, ends=True)
+    survey, sizes = space.roughly.sum(frame, [_trapezoid(steps)] * d, ends=True)
     matters = sizes > NEGLIGIBLE * survey.scale[(slice(None), *(None,) * d)] + UNDERFLOW
     by_axis = (np.moveaxis(matters, d - axis, 0).reshape(len(steps), -1) for axis in range(d))
     spans = [span(each.any(axis=1) | (abs(steps) < 3), steps) for each in by_axis]
@@ -221,8 +224,7 @@ def over_space(integrand: Integrand, seen: Probe, env: Environment) -> Estimate 
     d = seen.dimension
     bells, peaks = _peaks(seen.gaussians, d, env.ndim)
     space, best = _Space(integrand, d, seen.nested, env), None
-    with watching(env, None, rough=True):
-        heights = space.height(peaks)
+    heights = space.roughly.height(peaks)
     for frame in bells[: 1 if d == 1 else None]:
         grids = [[_shifted_hermite(order)] * d for order in HERMITE_ORDERS]
         coarse, fine = (space.sum(frame, rules, ends=False)[0] for rules in grids)
@@ -234,12 +236,11 @@ def over_space(integrand: Integrand, seen: Probe, env: Environment) -> Estimate 
         return None
     highest = heights.argmax(axis=0, keepdims=True)
     start = (np.take_along_axis(each, highest, 0)[0] for each in (peaks.centre, peaks.root))
-    with watching(env, None, rough=True):
-        frame = space.fitted(_Frame(*start))
+    frame = space.roughly.fitted(_Frame(*start))
     previous, forecast = None, np.ones(())
     for rules in _ladder(space, frame):
         fine = space.sum(frame, rules, ends=True)[0]
-        if env.meter.rough:
+        if env.rough:
             return fine
         if previous:
             estimate = _compared(previous, fine, _missed(peaks, heights, frame, rules))

@@ -39,10 +39,8 @@ def does_not_exist(
 
     An `arbitrary` function is to be one for which it converges, so then only the latter counts.
     """
-    env, found = (
-        replace(env, meter=Meter(), scope=Scope(averaged=env.scope.averaged)),
-        np.zeros((1, 1), dtype=bool),
-    )
+    scope, found = Scope(averaged=env.scope.averaged), np.zeros((1, 1), dtype=bool)
+    env = replace(env, meter=Meter(), scope=scope, landmarks=None, rough=False)
     with suppress(Unevaluable), ctx.workprec(BITS), doubting(env.points, closely=False):
         for line, side in _lines(integrand, sides, env):
             knots = find_knots(probe_line(line, *side, env), *side, env)

@@ -80,7 +80,7 @@ class Estimate:
         )
 
     def value(self, env: Environment) -> Value:
-        settled = self.settled | env.meter.rough
+        settled = self.settled | env.rough
         total = self.total
         if env.exact:
             dropped = np.minimum(self.scale, DROPPED_TERMS * UNDERFLOW)

@@ -28,10 +28,10 @@ def hoisted(compute: Rule[Node]) -> Rule[Node]:
             (form_of(node), inputs(frozenset([*inner.values, *inner.edits]), inner)),
             env.meter,
         )
-        known = meter.results.get((False, key), meter.results.get((meter.rough, key)))
+        known = meter.results.get((False, key), meter.results.get((env.rough, key)))
         if known is None:
             known = linear(trimmed, compute(node, _with_own_axes(inner)))
-            meter.results[meter.rough, key] = known
+            meter.results[env.rough, key] = known
         env.notice("costly", known)
         return known
 

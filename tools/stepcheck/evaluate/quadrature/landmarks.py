@@ -1,7 +1,6 @@
 """Where an integrand peaks, bends or jumps, read from the quantities met in computing it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial, reduce
 from itertools import combinations_with_replacement
@@ -12,6 +11,7 @@ import numpy as np
 from stepcheck.evaluate.duals import Value, linear, plain, where
 from stepcheck.evaluate.environment import Environment, Landmark, Unevaluable
 from stepcheck.evaluate.numbers import Array, lift
+from stepcheck.evaluate.reuse import Compute
 
 # A function of scalar coordinates, which lie along the newest axes of the environment.
 Integrand = Callable[[Sequence[Value], Environment], Value]
@@ -24,17 +24,6 @@ MILD_EXPONENT = 50
 
 # P and g of a factor exp(gᵀz - zᵀPz / 2).
 Gaussian = tuple[Array, Array]
-
-
-@contextmanager
-def watching(env: Environment, seen: list[Landmark] | None, rough: bool) -> Iterator[None]:
-    meter = env.meter
-    before = meter.landmarks, meter.rough
-    meter.landmarks, meter.rough = seen, rough or meter.rough
-    try:
-        yield
-    finally:
-        meter.landmarks, meter.rough = before
 
 
 @dataclass(frozen=True)
@@ -78,11 +67,10 @@ class Probe:
         return [value for kind, value in self.moving if kind in kinds]
 
 
-def observed(compute: Callable[[], Value], inner: Environment) -> tuple[Value, list[Landmark]]:
+def observed(compute: Compute, inner: Environment) -> tuple[Value, list[Landmark]]:
     """A value, and the landmarks that move along the newest axis. The rest are passed outwards."""
     seen: list[Landmark] = []
-    with watching(inner, seen, rough=False):
-        result = compute()
+    result = compute(inner.watched(seen))
     moving = []
     for kind, value in seen:
         model = plain(value)
@@ -100,9 +88,9 @@ def observed(compute: Callable[[], Value], inner: Environment) -> tuple[Value, l
     return result, moving
 
 
-def without_landmarks(compute: Callable[[], Value], inner: Environment) -> Value:
+def without_landmarks(compute: Compute, inner: Environment) -> Value:
     """For a rule that needs none of its own: only those of an integral round it are looked for."""
-    return compute() if inner.meter.landmarks is None else observed(compute, inner)[0]
+    return compute(inner) if inner.landmarks is None else observed(compute, inner)[0]
 
 
 def _first_node(ndim: int, array: Array) -> Array:
@@ -116,8 +104,8 @@ def _stays_still(array: Array, ndim: int) -> Array:
 
 
 def probe(integrand: Integrand, coordinates: Sequence[Value], inner: Environment) -> Probe:
-    with watching(inner, inner.meter.landmarks, rough=True):
-        result, seen = observed(partial(integrand, coordinates, inner), inner)
+    roughly = inner.watched(inner.landmarks, rough=True)
+    result, seen = observed(partial(integrand, coordinates), roughly)
     for kind, value in seen if len(coordinates) == 1 else ():
         if kind == "spike" and (~_stays_still(plain(value), inner.ndim)).sum(axis=-2).max() > 1:
             raise Unevaluable(

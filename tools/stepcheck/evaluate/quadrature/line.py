@@ -22,7 +22,7 @@ from stepcheck.evaluate.quadrature.estimates import (
     span,
 )
 from stepcheck.evaluate.quadrature.knots import MAX_CROSSINGS, Knots, crossings, floats, rows_joined
-from stepcheck.evaluate.quadrature.landmarks import SHARP, Integrand, Probe, watching
+from stepcheck.evaluate.quadrature.landmarks import SHARP, Integrand, Probe
 from stepcheck.evaluate.quadrature.peaks import has_steep_factor, peaks, rounding_at_peaks
 
 # Nodes lie at exp(sinh t) from a knot, for |t| up to this: nearly the whole range of the floats.
@@ -116,7 +116,7 @@ def _steps(step: float, ends: Array) -> Array:
 
 def along_line(integrand: Integrand, knots: Knots, seen: Probe, env: Environment) -> Estimate:
     line = _Line(integrand, knots, env)
-    if env.meter.rough:
+    if env.rough:
         return line.estimate(1 / 4, line.everywhere(3.5))[0]
     # A narrow peak may sit where a curved sum is zero, and a window may open round a new knot.
     kinds = SHARP if seen.is_costly else (*SHARP, "sum")
@@ -146,8 +146,8 @@ def _refined(line: _Line, seen: Probe) -> Estimate:
     env = line.env
     step, ends = 1 / 32, line.everywhere(REACH)
     if env.exact or seen.is_costly:
-        with watching(env, None, rough=True):
-            step, ends = 1 / 16, line.estimate(1 / 4 if seen.nested else 1 / 2, ends)[1]
+        roughly = replace(line, env=env.watched(None, rough=True))
+        step, ends = 1 / 16, roughly.estimate(1 / 4 if seen.nested else 1 / 2, ends)[1]
     estimate, ends = line.estimate(step, ends)
     finest = 1 / 64 if env.exact or seen.nested else 1 / 512
     while step > finest:

@@ -52,7 +52,8 @@ def cholesky(matrix: Value) -> Value:
     for j in range(side):
         column = linear(itemgetter((..., slice(j, j + 1))), rest) / sqrt(_at(rest, j, j))
         columns.append(column * (np.arange(side)[:, None] >= j).astype(int))
-        rest = rest - column @ transpose(column)
+        if j + 1 < side:
+            rest = rest - column * transpose(column)
     return jointly_linear(partial(concatenated, -1), columns)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations
 
 import numpy as np
@@ -43,7 +43,7 @@ def peaks(
     def noticing_slopes(x: Sequence[Value], inner: Environment) -> Value:
         tag = fresh_tag()
         moving = Dual(tag, x[0], np.ones((1, 1)))
-        value, seen = observed(lambda: integrand([moving], inner), inner)
+        value, seen = observed(partial(integrand, [moving]), inner)
         tangents = ((kind, split(each, tag)[1]) for kind, each in seen)
         slopes = [
             (kind, plain(tangent))

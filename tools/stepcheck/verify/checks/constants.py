@@ -87,9 +87,9 @@ def _column(*arrays: Array) -> Array:
 def _slack(situation: Situation, by_factor: bool, sample: Sample) -> Array:
     space, claim = sample.space, situation.claim
     after = Sample(space, _redrawn(situation, sample, 0)[0])
-    allowed = satisfied(situation.conditions, space.at(after.raw, exact=False)) | (
-        not claim.varying
-    )
+    allowed = np.ones(len(sample), dtype=bool)
+    if situation.conditions and claim.varying:
+        allowed = satisfied(situation.conditions, after.environment(exact=False))
     env = over_indices(claim, sample.environment(exact=False))
     places = [env, other_place(situation, after, env)] if claim.varying else [env]
     lefts, rights = zip(*(compared(claim.relation, place) for place in places), strict=True)

@@ -17,6 +17,7 @@ from stepcheck.language.declare.definitions import settled
 from stepcheck.language.document import Document
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.tokens import fragment
+from stepcheck.plan.memo import once
 from stepcheck.source import Excerpt
 from stepcheck.verify.situation import Situation
 from stepcheck.verify.spaces.space import Space
@@ -33,7 +34,6 @@ class Probe:
         # Each formula that the code has asked for, whether or not it could be read.
         self.asked: set[str] = set()
         self._read: dict[str, Expr] = {}
-        self._situations: dict[int, tuple[Situation, Expr]] = {}
 
     def __call__(self, tex: str, at: At | None = None) -> Any:
         return self.value(self.read(tex), at)
@@ -49,10 +49,7 @@ class Probe:
 
     def value(self, formula: Expr, at: At | None = None) -> Any:
         given = {self._symbol(name): np.asarray(value) for name, value in (at or {}).items()}
-        if id(formula) not in self._situations:
-            whole = Situation(Claim(Relation("=", formula, formula)), (), ())
-            self._situations[id(formula)] = whole, formula
-        situation = self._situations[id(formula)][0]
+        situation = _situation(formula)
         sizes = dict.fromkeys(situation.size_choices.sizes, 3) | _sizes_of(given)
         space = Space([symbol for symbol in situation.symbols if symbol not in given], sizes)
         raw = np.zeros((1, space.width))
@@ -82,6 +79,11 @@ class Probe:
         if symbol.body and (symbol.slots or symbol.parameters):
             raise ValueError(f"{name} is defined by a formula, so give the names in it instead")
         return symbol
+
+
+@once
+def _situation(formula: Expr) -> Situation:
+    return Situation(Claim(Relation("=", formula, formula)), (), ())
 
 
 def _dims(symbol: Symbol) -> list[Dim]:

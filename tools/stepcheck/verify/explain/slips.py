@@ -31,7 +31,7 @@ class _Values:
         return [self._at(node, sample) for sample in self.samples]
 
     def _at(self, node: Expr, sample: Sample) -> Array:
-        outer = sample.space.at(lift(sample.raw, exact=False), exact=False)
+        outer = Sample(sample.space, lift(sample.raw, exact=False)).environment(exact=False)
         env = over_indices(self.situation.claim, outer)
         value = plain(evaluate(node, env))
         shape = (*reversed(env.axes), env.points, *value.shape[-2:])

@@ -69,7 +69,7 @@ def _is_refuted(judge: Judge, wrong: Step, derivation: list[Step], scope: Scope)
         claim = assertable(inherited, wrong)
     except Diagnostic:  # the misprint may be an `=` where the right form has a limit or a constant
         claim = assertable(replace(inherited, varying=(), limit=None), wrong)
-    return _has_counter_example(judge.situation(claim, premises, wrong.tex))
+    return _has_counter_example(judge.situation(claim, premises))
 
 
 @remembered

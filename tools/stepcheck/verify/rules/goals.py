@@ -106,7 +106,7 @@ def require_delivered(judge: Judge, goal: Step, last: Step) -> None:
             remedy = "Print the goal's own relation as the step that Python checks."
             raise Diagnostic(last.span, "a chain with a Python step cannot deliver a goal", remedy)
     elif len(chain) > 1 or wanted != document.claim(last):
-        check(judge.situation(assertable(wanted, goal), premises, goal.tex))
+        check(judge.situation(assertable(wanted, goal), premises))
 
 
 def _without_remainder(side: Expr) -> Expr:

@@ -53,7 +53,7 @@ class LawChecks:
 
     def _counter_example(self, claim: Claim, premises: Sequence[Premise]) -> list[str]:
         """A total that cannot be computed shows nothing, unless it has no value."""
-        situation = self._judge.situation(claim, premises, "distribution")
+        situation = self._judge.situation(claim, premises)
         situation = replace(situation, is_glance=True, most_work=MOST_WORK)
         if situation not in self._passed:
             try:

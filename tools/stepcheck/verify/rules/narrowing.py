@@ -25,7 +25,7 @@ def _narrowings(judge: Judge, step: Step) -> Iterator[Narrowing]:
         for label in step.named("proves"):
             goal = goal_of(judge, step, label)
             wanted, premises = delivery(judge, goal, delivering_chain(judge, goal, step))
-            yield from _felt(judge, judge.situation(wanted, premises, goal.tex))
+            yield from _felt(judge, judge.situation(wanted, premises))
     elif step.role == "goal":
         for other in document.steps:
             if set(other.named("proves")) & set(step.labels):

@@ -25,7 +25,7 @@ def require_agreeing_cases(judge: Judge, step: Step, formula: Expr, claim: Claim
             try:
                 # Most rows never overlap, which shows nothing: only a counter-example counts.
                 with suppress(Unevaluable, Undecided):
-                    check(judge.situation(wanted, judge.premises([step]), step.tex))
+                    check(judge.situation(wanted, judge.premises([step])))
             except Refuted as found:
                 found.reason = "two rows of `cases` apply here, and these are their values"
                 raise

@@ -96,7 +96,7 @@ def _signs(rng: Generator, shape: int | tuple[int, ...]) -> Array:
 
 def wide(space: Space, situation: Situation, rng: Generator, most: int | None = None) -> Array:
     """The points that tell most come first, so that a costly step can stop early."""
-    constants = np.array([1.0, *situation.constants.values()])
+    constants = np.array([1.0, *sorted(situation.constants.values())])
     reach = np.log(max(10.0**DECADES, 10 * constants.max() / constants.min()))
     twists, scales, signs = (
         part[:most] for part in _twists(space, rng, reach, situation.is_strict)

@@ -18,6 +18,8 @@ from stepcheck.verify.spaces.space import Sample
 ROUNDS = 24
 # A round evaluates about this many points, for as many walkers as that allows.
 BATCH, WALKERS = 240, (3, 24)
+# With so many numbers to move, most walks reach a dead end, and three times as many are affordable.
+CROWDED = range(20, 60)
 FIRST_STEP, GROWTH, SHRINKAGE, LONGEST_STEP = 0.2, 1.6, 0.45, 12
 PROBE = 1e-3
 # A walker this far past the boundary needs to go no further.
@@ -58,11 +60,12 @@ def _descended(slack: Slack, starts: Candidates) -> Candidates:
     """The best point of each walk. Only the signs of slopes are used, so any scale will do."""
     space, conditions = starts.constraints.space, starts.constraints.conditions
     columns = np.flatnonzero(space.continuous)
-    starts = starts[: int(np.clip(BATCH // (len(columns) + 1), *WALKERS))]
+    usual = int(np.clip(BATCH // (len(columns) + 1), *WALKERS))
+    starts = starts[: usual * (3 if len(columns) in CROWDED else 1)]
     raw, best, count = starts.raw.copy(), starts.raw.copy(), len(starts)
     # One walker in three lowers the slack itself, and the others its share of the terms.
     measures, walkers = np.resize([1, 1, 0], count), np.arange(count)
-    lowest, deadline = np.full(count, np.inf), space.spent + SEARCHING
+    lowest, deadline = np.full(count, np.inf), space.spent + SEARCHING * max(1, count / usual)
     steps = FIRST_STEP * np.where(space.linear, np.clip(abs(raw), 0.1, None), 1)[:, columns]
     heading = np.zeros(steps.shape)
     for number in range(ROUNDS):

@@ -140,18 +140,19 @@ def solve(
         if enough or not (len(live) and len(columns)):
             break
         if not iteration:  # half of a symmetric matrix, say, moves nothing
-            first = _linearised(gaps_at, raw[live], columns)[1]
+            before, first = space.spent, _linearised(gaps_at, raw[live], columns)[1]
+            deadline += space.spent - before  # it is the steps that are rationed
             used = first.any((0, 1))
             columns = columns[used]
             known = np.zeros((*gaps.shape, len(columns)))
             known[live] = first[:, :, used]
             free, linear = movable[:, None, columns], space.linear[columns]
-        trial, slopes, before, error = raw[live], known[live], cost[live], errors[live]
+        trial, slopes, old_cost, error = raw[live], known[live], cost[live], errors[live]
         here = trial[:, columns]
         terms[live] = (abs(slopes) @ abs(here)[..., None])[..., 0]
         slopes *= (targets.exact[live] | (error != 0))[:, :, None] & free[live]
         space.charge(slopes.size * min(slopes.shape[1:]) / FLOPS_PER_WORK)
-        step = _damped_step(slopes, error, damping[live] * np.minimum(before, 1))
+        step = _damped_step(slopes, error, damping[live] * np.minimum(old_cost, 1))
         excess = (abs(step) / (LONGEST_STEP + linear * abs(here))).max(1, initial=0)
         step /= np.maximum(1, excess)[:, None]
         trial[:, columns] = here - np.where(np.isnan(step), 0, step)
@@ -159,9 +160,9 @@ def solve(
         new_gaps, new_slopes = _linearised(gaps_at, trial, columns)
         new_errors = targets.errors(new_gaps, live)
         new_cost = _lengths(new_errors)
-        better = new_cost < before
+        better = new_cost < old_cost
         travelling = better & (excess > 1) & (iteration < TRAVELLING)
-        stalls[live] = (stalls[live] + 1) * ~((new_cost < PROGRESS * before) | travelling)
+        stalls[live] = (stalls[live] + 1) * ~((new_cost < PROGRESS * old_cost) | travelling)
         damping[live] *= np.where(better, 0.3, 8)
         moved = live[better]
         raw[moved], gaps[moved], errors[moved] = trial[better], new_gaps[better], new_errors[better]

@@ -19,7 +19,7 @@ from flint import ctx
 from stepcheck.evaluate import Environment
 from stepcheck.evaluate.doubts import current_doubts
 from stepcheck.evaluate.environment import MAX_CELLS, MAX_WORK, Batch, Meter, TooLarge
-from stepcheck.evaluate.numbers import Array, is_exact, lift
+from stepcheck.evaluate.numbers import Array, digits, is_exact, lift
 from stepcheck.evaluate.reuse import recalled
 from stepcheck.ir.nodes import DISCRETE_KINDS, Symbol
 from stepcheck.verify.spaces.domains import chart_of
@@ -163,12 +163,7 @@ class Space:
 
 
 def _digits(raw: Array) -> Hashable:
-    if not is_exact(raw):
-        return raw.shape, raw.tobytes()
-    return tuple(
-        (ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else repr(ball)
-        for ball in raw.flat
-    )
+    return raw.shape, tuple(map(digits, raw.flat)) if is_exact(raw) else raw.tobytes()
 
 
 def _batch(name: Hashable) -> Batch:

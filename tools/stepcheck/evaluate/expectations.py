@@ -1,7 +1,7 @@
 """Expectations, one law at a time: by exact moments where they suffice, else by sum or integral."""
 
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -17,7 +17,7 @@ from stepcheck.evaluate.names import called
 from stepcheck.evaluate.numbers import Array
 from stepcheck.evaluate.quadrature.estimates import Estimate, largest_entry, packed
 from stepcheck.evaluate.quadrature.hoisting import hoisted
-from stepcheck.evaluate.quadrature.landmarks import watching, without_landmarks
+from stepcheck.evaluate.quadrature.landmarks import without_landmarks
 from stepcheck.evaluate.quadrature.moments import Rule, cholesky
 from stepcheck.ir import build
 from stepcheck.ir.build import ref
@@ -36,6 +36,7 @@ from stepcheck.ir.nodes import (
 from stepcheck.plan.algebraic import Algebraic
 from stepcheck.plan.gaussians import Planned, polynomial
 from stepcheck.plan.linearity import average, known_to, moved_inside, needed, outermost
+from stepcheck.plan.memo import once
 
 # Up to this many cells, moments are summed in balls and so lose nothing to rounding.
 FEW_CELLS = 400
@@ -69,7 +70,7 @@ def _average(node: Average, env: Environment) -> Value:
                 value = _by_moments(named.moments, members, rest, env)
                 if value is not None:
                     return value
-        return evaluate(_lowered(law, members, rest), env)
+        return evaluate(_lowered(rest, law.name, *members), env)
 
 
 def _opened(body: Expr, laws: tuple[Law, ...], env: Environment) -> tuple[Expr, Environment] | None:
@@ -91,42 +92,49 @@ def _opened(body: Expr, laws: tuple[Law, ...], env: Environment) -> tuple[Expr, 
     return build.scalar("log", symbol.body) if logged else symbol.body, inner
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Member:
     """One draw from a law: a stand-in for each of its variables, and its own parameters."""
 
     symbols: tuple[Symbol, ...]
     parameters: tuple[Expr, ...]
+    indices: tuple[Symbol, ...] = ()
 
 
 def _members(law: Law, body: Expr, env: Environment) -> tuple[list[_Member], Environment]:
     """The draws that the body needs, and the environment in which it reads their stand-ins."""
     if law.name == LawName.DENSITY and not law.bound:
-        return [_Member(law.variables, law.parameters)], env
+        return [_member(law, None)], env
     if law.name != LawName.DENSITY and law.free.intersection(law.variables):
         raise Unevaluable(
             f"the distribution of {law.variables[0]} depends on {law.variables[0]} itself\n"
             "Only Gaussian members may depend on each other: define the joint density instead."
         )
-    slots, named = law.variables[0].slots, named_law(law.name)
-    places = _places(law, body, env) if slots else [()]
+    places = _places(law, body, env) if law.variables[0].slots else [()]
     members, values = [], dict[Symbol, Value]()
-    for place in places:
+    for number, place in enumerate(places):
         env.charge(FLOATS_PER_BALL * WORK_PER_MEMBER if not env.exact else WORK_PER_MEMBER)
-        indices = [replace(slot) for slot in slots]
-        values.update(zip(indices, place, strict=True))
-        symbols = tuple(
-            replace(each, slots=(), body=None, domain=named.support if named else each.domain)
-            for each in law.variables
-        )
-        own = zip(law.variables, symbols, strict=True) if law.name == LawName.DENSITY else ()
-        renamed = [*own, *zip(slots, indices, strict=True)]
-        members.append(
-            _Member(symbols, tuple(reduce(_renamed, renamed, p) for p in law.parameters))
-        )
+        members.append(_member(law, number))
+        values.update(zip(members[-1].indices, place, strict=True))
     for at, variable in enumerate(law.variables):
         values[variable] = Members(places, [ref(member.symbols[at]) for member in members])
     return members, env.bound(values)
+
+
+@once
+def _member(law: Law, number: int | None) -> _Member:
+    """With no number, the variables stand for themselves."""
+    if number is None:
+        return _Member(law.variables, law.parameters)
+    slots, named = law.variables[0].slots, named_law(law.name)
+    indices = tuple(replace(slot) for slot in slots)
+    symbols = tuple(
+        replace(each, slots=(), body=None, domain=named.support if named else each.domain)
+        for each in law.variables
+    )
+    own = zip(law.variables, symbols, strict=True) if law.name == LawName.DENSITY else ()
+    renamed = [*own, *zip(slots, indices, strict=True)]
+    return _Member(symbols, tuple(reduce(_renamed, renamed, p) for p in law.parameters), indices)
 
 
 def _renamed(body: Expr, pair: tuple[Symbol, Symbol]) -> Expr:
@@ -136,8 +144,8 @@ def _renamed(body: Expr, pair: tuple[Symbol, Symbol]) -> Expr:
 def _places(law: Law, body: Expr, env: Environment) -> list[tuple[Array, ...]]:
     """The indices of the members that the body reads, found by letting it read them."""
     seen: list[tuple[Array, ...]] = []
-    with watching(env, None, rough=True):
-        evaluate(body, env.in_floats().bound(dict.fromkeys(law.variables, Members(seen=seen))))
+    roughly = env.in_floats().watched(None, rough=True)
+    evaluate(body, roughly.bound(dict.fromkeys(law.variables, Members(seen=seen))))
     ranges = [[env.length(end) for end in slot.range] for slot in law.variables[0].slots]
     found: dict[object, tuple[Array, ...]] = {}
     for indices in seen:
@@ -151,10 +159,11 @@ def _places(law: Law, body: Expr, env: Environment) -> list[tuple[Array, ...]]:
     return [tuple(np.array([[index]]) for index in place) for place in everyone]
 
 
-def _lowered(law: Law, members: list[_Member], body: Expr) -> Expr:
+@once
+def _lowered(body: Expr, law: LawName, *members: _Member) -> Expr:
     for member in members:
         weight = member.parameters[0]
-        if named := named_law(law.name):
+        if named := named_law(law):
             weight = named.density(ref(member.symbols[0]), *member.parameters)
         body = build.multiply(weight, body)
     symbols = [symbol for member in members for symbol in member.symbols]
@@ -190,8 +199,8 @@ def _by_moments(
 
     def values(rule: Rule, env: Environment) -> Value:
         inner = env.opened(len(plain(rule.weights)))
-        drawn = inner.bound({m.symbols[0]: x for m, x in zip(members, rule.nodes, strict=True)})
-        return without_landmarks(partial(evaluate, body, drawn), inner)
+        drawn = {m.symbols[0]: x for m, x in zip(members, rule.nodes, strict=True)}
+        return without_landmarks(lambda inner: evaluate(body, inner.bound(drawn)), inner)
 
     quick = env.in_floats()
     for level in range(1, levels + 1):

@@ -32,7 +32,6 @@ from stepcheck.evaluate.quadrature.landmarks import (
     Integrand,
     probe,
     probing_nodes,
-    watching,
 )
 from stepcheck.evaluate.quadrature.line import along_line
 from stepcheck.evaluate.quadrature.regions import Region, Side, region, unfolded
@@ -128,13 +127,13 @@ def _is_nested(outer: Integral) -> bool:
 
 def _along(integrand: Integrand, side: Side, env: Environment) -> Estimate:
     seen = probe_line(integrand, *side, env)
-    with watching(env, None, rough=False):
-        # A plain grid is far cheaper than pieces.
-        if seen.is_costly and seen.is_gentle and not env.exact and all(end is None for end in side):
-            estimate = over_space(integrand, seen, env)
-            if estimate and (env.meter.rough or estimate.is_final):
-                return estimate
-        return along_line(integrand, find_knots(seen, *side, env), seen, env)
+    env = env.watched(None)
+    # A plain grid is far cheaper than pieces.
+    if seen.is_costly and seen.is_gentle and not env.exact and all(end is None for end in side):
+        estimate = over_space(integrand, seen, env)
+        if estimate and (env.rough or estimate.is_final):
+            return estimate
+    return along_line(integrand, find_knots(seen, *side, env), seen, env)
 
 
 def _over_box(integrand: Integrand, sides: list[Side], env: Environment) -> Estimate:
@@ -160,12 +159,11 @@ def _over_box(integrand: Integrand, sides: list[Side], env: Environment) -> Esti
     nodes = probing_nodes(len(sides))
     probing = env.opened(len(nodes))
     seen = probe(over_all_space, [along(z, probing) for z in nodes.T], probing)
-    with watching(env, None, rough=False):
-        joint = None if seen.of(*SHARP) else over_space(over_all_space, seen, env)
+    joint = None if seen.of(*SHARP) else over_space(over_all_space, seen, env.watched(None))
     if joint:
         peak = tuple(plain(unfolded(side, u)[0]) for side, u in zip(sides, joint.peak, strict=True))
         joint = replace(joint, peak=peak)
-        if env.meter.rough or joint.is_final:
+        if env.rough or joint.is_final:
             return joint
     if len(sides) == MAX_DIMENSIONS:
         raise TooLarge
@@ -181,9 +179,8 @@ def _over_box(integrand: Integrand, sides: list[Side], env: Environment) -> Esti
 def _confirmed(estimate: Estimate, exact: _Multiple, quick: _Multiple) -> tuple[Value, Array]:
     """Compute the largest term again in balls, to learn how much of the floats was rounding."""
     env, mass = exact.env, estimate.mass[0]
-    with watching(env, None, rough=False):
-        ball = plain(exact([env.lift(place) for place in estimate.peak], env))
-        number = plain(quick(estimate.peak, quick.env))
+    ball = plain(exact([env.lift(place) for place in estimate.peak], env.watched(None)))
+    number = plain(quick(estimate.peak, quick.env.watched(None)))
     height = largest_entry(abs(number))
     doubt = largest_entry(floats(each(arb.abs_upper)(ball - env.lift(number)))) / height
     rounding = largest_entry(abs(floats(ball) - number)) / height
