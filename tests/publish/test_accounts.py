@@ -134,3 +134,10 @@ $|f(x)| = f(x)$
     conditions = "g(⋅)∈(2,7),gincreasing;f(x)>0;h(x)onthesimplex;S(x)≻0"
     assert printed(site / "a.html").partition("Checkedfor")[2] == conditions
     assert "f(x)>0" in accounts(site / "a.html")[0]
+
+
+def test_a_range_that_a_step_shares_with_its_hypothesis_is_printed_once(build):
+    page = "```check\na, b : real\n```\n\n$b = 2a % assume; #twice; tested a > 1$\n\n"
+    site = build({"a.md": page + "Next $2b = 4a % from twice; tested b < 9, a > 1$"})
+    assert printed(site / "a.html").endswith("Next2b=4atestedonlyforb<9,a>1")
+    assert re.search("Tried only forb<9,a>1[A-Za-z]", accounts(site / "a.html")[0])

@@ -1,6 +1,7 @@
 """`tested` narrows the points that are drawn, and not the statement. The report says where."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from stepcheck.language.declare.narrowing import Narrowing
 from stepcheck.language.syntax.steps import Step
@@ -9,9 +10,15 @@ from stepcheck.verify.rules.goals import delivering_chain, delivery, goal_of
 from stepcheck.verify.situation import Situation
 
 
-def narrowings_of(judge: Judge, step: Step) -> tuple[Narrowing, ...]:
-    """The `tested` clauses and notes that took points away from the check of this step."""
-    return tuple(dict.fromkeys(_narrowings(judge, step)))
+def narrowings_of(judge: Judge, step: Step) -> Iterator[Narrowing]:
+    """The `tested` clauses and notes that took points away from the check of this step.
+
+    A condition that several of them share is named only by the first."""
+    named: set[str] = set()
+    for narrowing in _narrowings(judge, step):
+        if new := tuple(one for one in narrowing.conditions if one not in named):
+            named.update(new)
+            yield replace(narrowing, conditions=new)
 
 
 def _narrowings(judge: Judge, step: Step) -> Iterator[Narrowing]:
