@@ -79,25 +79,33 @@ def _fills_a_region(situation: Situation, check: Check, undefined: Sample) -> bo
 
 def at_usual_sizes(situation: Situation, check: Check, edges: bool = False) -> list[Passed]:
     """From the smallest sizes up. `edges` adds a choice with each size at its least."""
-    choices = situation.size_choices
+    choices, too_large = situation.size_choices, list[tuple[int, Sizes]]()
     for cap in SIZE_CAPS[:-1] if choices.sizes else ():
         try:
-            return _at_sizes(situation, check, choices.assignments(cap, edges))
+            return _at_sizes(situation, check, choices.assignments(cap, edges), too_large)
         except TooLarge:
             continue
-    return _at_sizes(situation, check, choices.assignments(SIZE_CAPS[-1], edges))
+    return _at_sizes(situation, check, choices.assignments(SIZE_CAPS[-1], edges), too_large)
 
 
-def _at_sizes(situation: Situation, check: Check, choices: Sequence[Sizes]) -> list[Passed]:
+def _at_sizes(
+    situation: Situation, check: Check, choices: Sequence[Sizes], too_large: list[tuple[int, Sizes]]
+) -> list[Passed]:
+    """`too_large` collects the choices that used up all the work, lest they do so again."""
     passed, doubts, unmet = list[Passed](), [], False
     typical = next((sizes for sizes in choices if 1 not in sizes.values()), choices[-1])
     for number, sizes in enumerate(choices):
         if situation.is_glance and situation.is_rough and sizes is not typical:
             continue
+        if (number, sizes) in too_large:
+            raise TooLarge
         try:
             space = Space(situation.symbols, sizes)
             with space.limited(situation.most_work):
                 found = _in_space(situation, check, space, number)
+        except TooLarge:
+            too_large.append((number, sizes))
+            raise
         except Undecided as undecided:
             unmet = True
             doubts.append(undecided)  # a counter-example at larger sizes says more
