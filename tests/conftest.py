@@ -41,6 +41,12 @@ def check(tmp_path, capsys):
     return run
 
 
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """They would make what a command prints depend on the speed of the machine."""
+    monkeypatch.setattr("stepcheck.terminal.PROGRESS_SECONDS", float("inf"))
+
+
 @pytest.fixture
 def run(capsys):
     """Runs a `stepcheck` command, for its exit status and all that it prints."""

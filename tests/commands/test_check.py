@@ -39,7 +39,6 @@ def test_colour_and_progress_follow_the_terminal(example, no_color, coloured, ch
 
 
 def test_a_long_run_shows_progress_in_a_log_and_a_short_one_does_not(example, run, monkeypatch):
-    monkeypatch.setattr("stepcheck.terminal.PROGRESS_SECONDS", 3600)
     assert " of 3 files" not in run("check", "--no-cache", example)[1]
     monkeypatch.setattr("stepcheck.terminal.PROGRESS_SECONDS", -1)
     assert run("check", "--no-cache", example)[1].endswith("1 of 3 files\n2 of 3 files\n")

@@ -40,9 +40,13 @@ def build(node, *fields):
     return st.tuples(*fields).map(lambda values: node(*values))
 
 
-# A dot or a colon may join its neighbours, and a space takes no script.
+# These may join their neighbours, as `< <` does, and a space takes no script.
+JOINING = (".", ":", "<", ">", r"\perp", r"\not\perp")
 LEAVES = st.one_of(
-    one(*(Atom(s.kind, t) for t, s in SYMBOLS.items() if t not in ".:" and s.kind != Kind.SPACE)),
+    one(
+        *(Atom(s.kind, t) for t, s in SYMBOLS.items() if t not in JOINING and s.kind != Kind.SPACE)
+    ),
+    one(*(Group((X, Atom(SYMBOLS[t].kind, t), X)) for t in JOINING)),
     one(*(Atom(Kind.LETTER, "A", font) for font in ("bf", "bm", "cal", "bb", "bmsf", "bmcal"))),
     one(Atom(Kind.LETTER, "Gam", "rm"), Atom(Kind.LETTER, "Tr", "op"), Atom(Kind.OPEN, "[")),
     one(Atom(Kind.OPEN, r"\lvert", size="big"), Atom(Kind.BAR, "|", size="Bigg")),
