@@ -17,6 +17,8 @@ CANDIDATES = 3000
 # The largest size looked at; a later one only if the `where` clauses rule out all before it.
 CEILINGS = (7, 14, 64, 1000)
 UNCAPPED = CEILINGS[-1]
+# With fewer allowed draws than this, more are made by redrawing some of their sizes.
+FEW_FOUND, VARYING_ROUNDS = 30, 2
 # What counts against a choice of sizes, beside their sum: two equal sizes, and a size of 1.
 EQUAL_COST, UNIT_COST = 6, 20
 # And against the second choice: a size as in the first, a size that is small in both, two sizes
@@ -38,18 +40,30 @@ class SizeChoices:
         rng, count = np.random.default_rng(self.seed), len(self.sizes)
         found = np.zeros((0, count), dtype=int)
         for ceiling in CEILINGS:
-            if ceiling**count <= CANDIDATES:
+            is_complete = ceiling**count <= CANDIDATES
+            if is_complete:
                 rows = rng.permutation(np.indices((ceiling,) * count).reshape(count, -1).T + 1)
             else:
                 tops = rng.integers(2, ceiling + 1, (CANDIDATES * (1 + 9 * (ceiling > 7)), count))
                 rows = np.where(rng.random(tops.shape) < 0.4, rng.integers(1, 4, tops.shape), tops)
                 rows[0] = 1
             found = np.concatenate([found, rows[self._hold(self.conditions, rows)]])
+            if not is_complete and 0 < len(found) < FEW_FOUND:
+                found = self._with_variants(found, rows, rng)
             if len(found) >= 3:
                 break
         if not len(found):
             raise Unevaluable("no sizes satisfy the conditions\nCheck the `where` clauses.")
         return found
+
+    def _with_variants(self, found: Array, drawn: Array, rng: np.random.Generator) -> Array:
+        """Few draws meet many conditions at once, and those few may all leave a free size at 1."""
+        for _ in range(VARYING_ROUNDS):
+            kept, fresh = (rng.choice(rows, CANDIDATES) for rows in (found, drawn))
+            variants = np.where(rng.random(kept.shape) < 1 / 3, fresh, kept)
+            variants = variants[self._hold(self.conditions, variants)]
+            found = np.unique(np.concatenate([found, variants]), axis=0)
+        return rng.permutation(found)
 
     @cached_property
     def _allowed(self) -> Array:
