@@ -101,6 +101,6 @@ def screen_for(claim: Claim) -> Callable[[Expr, int], bool]:
             return False
         gap = abs(plain(evaluate(side, env)) - other)
         close = gap <= CLOSE * (1 + abs(other))
-        return bool(close.any() and (close | np.isnan(gap)).all())
+        return bool((close & (other != 0)).any() and (close | np.isnan(gap)).all())
 
     return might_hold

@@ -35,6 +35,7 @@ OUTCOME, OUTCOMES = Token("letter", "(outcome)"), Token("number", "3")
 NODES, MANY = Token("number", "2"), Token("letter", r"\Xi")
 _TRANSPOSE = sup(Token("letter", word("T")))
 _AVERAGES = {"E": word("E"), "Var": word("Var"), "Cov": word("Cov"), r"\mathbf{E}": word("E")}
+_WHOLE_RANGES = ("", r"0,\infty", "0,1")
 _DS = ("d", word("d"))
 Found = tuple[Tokens, int] | None
 
@@ -117,7 +118,7 @@ def _integral(line: Tokens, at: int) -> Found:
         return None
     first, variables, end = found
     body = line[start:first]
-    if _is_density_of(body, variables) and not any(t.kind == "letter" for t in sign.sub + sign.sup):
+    if limits in _WHOLE_RANGES and _is_density_of(body, variables):
         return as_factor(line, at, ONE), end
     body = with_formal_integrals(body) or (ONE,)
     for variable in variables:

@@ -84,12 +84,17 @@ class Loan:
             return {(a,): (b,) for a, b in pairs} if is_alike else {}
         if not self.call or given.text not in GROUPING or has_relation(given.inner):
             return {}
-        parameters, arguments = self.call.arguments, arguments_of(given.inner)[0]
-        if len(parameters) != len(arguments):
+        (parameters, marks), (arguments, other) = map(arguments_of, (own.inner, given.inner))
+        if [mark == "," for mark in marks] != [mark == "," for mark in other]:
             return {}
         changed = {a: b for a, b in zip(parameters, arguments, strict=True) if a != b}
         is_other = self.call.is_density and any(a[:1] != b[:1] for a, b in changed.items())
-        return {} if is_other or not all(map(is_plain, changed)) else changed or {(): ()}
+        return {} if is_other or not all(map(_is_dummy, changed)) else changed or {(): ()}
+
+
+def _is_dummy(parameter: Tokens) -> bool:
+    """`f(x_0) = 0` and `f(\\hat{x}) = 0` say nothing about other arguments."""
+    return len(parameter) == 1 and is_plain(parameter) and "{" not in parameter[0].text
 
 
 def _substituted(value: Tokens, arguments: dict[Tokens, Tokens]) -> Tokens:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from stepcheck.guess.scan.agreement import Agreement, agreement, screen_for
 from stepcheck.guess.scan.lending import Pair
 from stepcheck.guess.scan.readings import Guess
 from stepcheck.guess.scan.rewriting import MINUS, ONE, sup
-from stepcheck.guess.spelling import split_sup, stem
+from stepcheck.guess.spelling import is_plain, split_sup, stem
 from stepcheck.ir.build import Misfit
+from stepcheck.ir.nodes import WHOLE_KINDS
+from stepcheck.language.claims import Claim
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader.reader import Reader
 from stepcheck.language.syntax.tokens import Token, Tokens, deep, has_relation, word
@@ -28,7 +30,9 @@ _RESTORED = {"square": (Token("number", "2"),), "inverse": (MINUS, ONE)}
 _TRANSPOSE = (Token("letter", word("T")),)
 _PAIRS = {r"\sin": r"\cos", r"\sinh": r"\cosh", r"\log": r"\exp", r"\sum": r"\prod"}
 _SWAPPED = _PAIRS | {b: a for a, b in _PAIRS.items()} | {r"\ln": r"\exp"}
+_RENAMINGS = ("name", "look-alike", "index")
 _ARITHMETIC = ("sign", "coefficient", "number", "exponent")
+_LEADING = ("letter", "number", "fraction")
 _FACTORS = ("letter", "bracket")
 
 
@@ -46,6 +50,7 @@ def _restored(has_arrays: bool, place: Place) -> Iterator[Change]:
         yield "sign", 0, 1, (MINUS, tokens[0])
     for at, token in enumerate(tokens):
         end = place.unit_end(at)
+        is_unraised = place.script == "" and tokens[end - 1].kind != "sup"
         if token.kind == "number" and token.text.isdigit() and int(token.text) > 1:
             yield "number", at, at + 1, (replace(token, text=str(int(token.text) - 1)),)
         elif token.text in _SWAPPED:
@@ -54,7 +59,7 @@ def _restored(has_arrays: bool, place: Place) -> Iterator[Change]:
             yield "fraction", at, at + 1, (replace(token, parts=token.parts[::-1]),)
         elif token.kind == "root":
             yield "root", at, at + 1, (Token("bracket", "(", token.parts[:1]),)
-        elif token.kind in _FACTORS and place.script == "" and tokens[end - 1].kind != "sup":
+        elif token.kind in _FACTORS and not is_plain(token.inner) and is_unraised:
             for kind, power in _powers(has_arrays).items():
                 yield kind, at, end, (*tokens[at:end], sup(*power))
 
@@ -75,9 +80,26 @@ def _other_names(names: list[Name], strays: frozenset[Name], place: Place) -> It
                     yield "name", at, at + 1 + bool(use.sub), new
 
 
+def _lost_factors(factors: list[Tokens], place: Place) -> Iterator[Change]:
+    """A factor that did not reach every term, when a bracket was multiplied out."""
+    tokens = place.tokens
+    for at in range(1, len(tokens)) if place.script == "" else ():
+        if tokens[at - 1].text in ("+", "-"):
+            end = place.unit_end(at)
+            yield from (("factor", at, end, (*each, *tokens[at:end])) for each in factors)
+
+
+def _leading_factors(side: Tokens) -> list[Tokens]:
+    """Those that stand directly before a bracket."""
+    brackets = (at for at, token in enumerate(side) if token.kind == "bracket")
+    starts = [at for at, token in enumerate(side) if token.kind not in ("sub", "sup")]
+    units = (side[max((s for s in starts if s < at), default=at) : at] for at in brackets)
+    return [unit for unit in dict.fromkeys(units) if unit and unit[0].kind in _LEADING]
+
+
 def _is_slip(typo: Typo, has_arrays: bool) -> bool:
     before, after = (list(deep(tokens)) for tokens in (typo.before, typo.after))
-    if typo.kind in ("name", "look-alike"):
+    if typo.kind in _RENAMINGS:
         # A bar or a hat that goes is a mean or an estimate at work, and so is another array.
         is_accent = stem(before[0]) == stem(after[0]) and before[0] != after[0]
         return not (is_accent or has_arrays and before[0] != after[0])
@@ -85,8 +107,22 @@ def _is_slip(typo: Typo, has_arrays: bool) -> bool:
 
 
 def _events(side: Tokens) -> list[Token]:
-    """`p(t = 0)` and `p(t = 1)` may well be equal."""
-    return [token for token in deep(side) if token.kind == "bracket" and has_relation(token.inner)]
+    """`p(t = 0)` may well equal `p(t = 1)`, and `E(x)` may equal `E(y)`."""
+    return [
+        token
+        for before, token in pairwise((ONE, *deep(side)))
+        if token.kind == "bracket"
+        and (has_relation(token.inner) or before.text == word("E") and is_plain(token.inner))
+    ]
+
+
+def _is_identity(claim: Claim) -> bool:
+    """Where names cancel, an edit has more likely made both sides trivial."""
+    left, right = (
+        {s for s in side.free if s.kind not in WHOLE_KINDS} for side in claim.relation.children
+    )
+    printed = {symbol for symbol in left ^ right if not (symbol.hidden or symbol.body)}
+    return not printed and agreement(claim) is Agreement.HOLDS
 
 
 def mends(
@@ -95,20 +131,22 @@ def mends(
     """Edits of the right side first. `only_in` keeps them to the arithmetic of those tokens."""
     assert guess.claim
     names = [each.name for each in guess.draft if not (each.name.bracket or each.name.sup)]
+    names = [name for name in names if not name.head.text.startswith(r"\binom")]
     names = [name for name in names if any(name.head in deep(side) for side in sides)]
     rules: tuple[Rule, ...] = (
         *RULES,
         partial(_restored, guess.has_arrays),
         partial(_other_names, names, strays),
+        partial(_lost_factors, _leading_factors(sides[0]) + _leading_factors(sides[1])),
     )
     heads = {name.head for name in strays}
 
     def is_apt(typo: Typo) -> bool:
-        """A name on one side only must go, or else cancel."""
+        """A name on one side only may be a slip for another, but one that just goes is 0 or 1."""
         if only_in is not None:
             return typo.kind in _ARITHMETIC and any(typo.before[0] is token for token in only_in)
-        is_about = not heads or heads.intersection(deep(typo.before + typo.after))
-        return bool(is_about) or typo.kind == "sign"
+        is_stray = not heads.isdisjoint(deep(typo.before + typo.after))
+        return is_stray == (typo.kind in _RENAMINGS) or not heads
 
     with np.errstate(all="ignore"), suppress(Unevaluable):
         might_hold = screen_for(guess.claim)
@@ -126,5 +164,5 @@ def mends(
                 with suppress(Diagnostic, Misfit, Unevaluable):
                     if might_hold(reader.read(guess.reading.changes[place](typo.side)), place):
                         mended = (sides[0], typo.side) if place else (typo.side, sides[1])
-                        if agreement(guess.claim_with(mended)) is Agreement.HOLDS:
+                        if _is_identity(guess.claim_with(mended)):
                             yield Mend(place, typo)

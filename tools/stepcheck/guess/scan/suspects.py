@@ -21,7 +21,7 @@ from stepcheck.language.syntax.tokens import deep, spelled
 
 MOST_TRIED, MOST_MENDS = 3, 3
 # Between shorter sides, one edit can turn anything into anything.
-FEWEST_TOKENS = 5
+FEWEST_TOKENS, FEWEST_IN_A_SIDE = 10, 3
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def suspicion_of(
 
 
 def _is_close(way: Way) -> bool:
-    is_long = all(sum(1 for _ in deep(side)) >= FEWEST_TOKENS for side in way.sides)
+    lengths = [sum(1 for _ in deep(side)) for side in way.sides]
+    is_long = min(lengths) >= FEWEST_IN_A_SIDE and sum(lengths) >= FEWEST_TOKENS
     return is_long and len(way.strays) <= MOST_STRAYS and not all(map(is_quantity, way.sides))
 
 
