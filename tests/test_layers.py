@@ -29,6 +29,7 @@ LAYERS = [
     "verify",
     "workspace",
     "mutation",
+    "guess",
 ]
 MAY_IMPORT = {layer: LAYERS[: at + 1] for at, layer in enumerate(LAYERS)} | {
     "publish": [*LAYERS[: LAYERS.index("ir")], "publish"]
