@@ -38,6 +38,8 @@ DERIVATIONS = {
         $$\ln p(x) = -\frac{1}{2} x^2 + <<|2>> m x + \mathrm{const}.$$""",
     "dots over a function": r"""
         Let $x(t) = \cos(\omega t)$. Then $\ddot{x}(t) = <<-|>> \omega^2 x(t)$.""",
+    "precision": r"""
+        We have $\mathcal{N}(m \mid m, \tau^{-1}) = \sqrt{\tau / (<<2|4>> \pi)}$.""",
     "where after its use": r"""
         We have $(a + b)^2 - s = <<2|3>> a b$, where $s = a^2 + b^2$.""",
 }
@@ -55,6 +57,20 @@ TRAPS = [
     r"At $t = 0$ we have $e^t = 1$. The square is $(1 + t)^2 = 1 + t$.",
     r"Let $a_{n+1} = 2 a_n + 1$. So we may write $a_{n+2} = 4 a_n + 2$.",
     r"Consider $(a + b)^2 = a^2 + b^2$. Also $a + b = b + a$.",
+    r"Let $a = x + y$. Squaring gives $b = x^2 + y^2$, so $b - y^2 = x^2$ and $a - y = x$.",
+    r"Assume $x > 0$, so $|x| = x$. Dropping this assumption, $|x|^3 = x^3$.",
+    r"If $x > 0$ then $|x| = x$. Otherwise $|x| = x$ too.",
+    r"If $A$ is symmetric, then $A^T A = A A^T$. In general, $\nabla_x x^T A x = 2 A x$.",
+    r"We do not assume $x > 0$. Then $\sqrt{x^2} = x$.",
+    r"Without assuming that $a = b$, we get $a^2 = a b$.",
+    r"Let $x$ be a positive or negative number. Then $\sqrt{x^2} = x$.",
+    r"Let $A$ be a negative semidefinite matrix. Then $x^T A x \ge 0$.",
+    r"Let $c$ be the log probability. Then $|c| = c$.",
+    r"Let $X$ and $Y$ be independent, and $Z$ a random variable. Then $E[X Z] = E[X] E[Z]$.",
+    r"Let $X$ be a random variable. Then $\mathbb{E}[X Y] = Y \mathbb{E}[X]$.",
+    r"By the distributive law, $a (b + c) = a b + c$. So $a (b + c) - c = a b$.",
+    r"With $x^2 \ge x$ always true, we have $x^2 + 1 \ge x$.",
+    r"Let $y = e^x$, where $y > 1$ for all $x$. Then $\ln y = x$.",
 ]
 
 
@@ -118,12 +134,29 @@ def test_it_keeps_line_ends_and_front_matter(declared):
     ("name", "text", "block"),
     [
         ("notes.qmd", TEXT, "<!-- check"),
+        ("notes.md", f"```{{note}}\n# Discs\n{TEXT}```\n", "<!-- check"),
+        ("notes.md", f"+++\ntitle = 'T'\n+++\n\n{TEXT}", "+++\n\n<!-- check"),
+        ("notes.md", f"# Discs\n:label:`discs`\n\n{TEXT}", "# Discs\n:label:`discs`\n\n<!--"),
+        ("notes.md", f"Round\ndiscs\n===\n\n{TEXT}", "Round\ndiscs\n===\n\n<!--"),
+        ("notes.tex", "\\section{T} Let $A = r^2\n= r r$.\nSo $|A| = A$.\n", "$.\n% check"),
         ("notes.tex", f"\\begin{{document}}\n{TEXT}\\end{{document}}\n", "% check"),
     ],
 )
 def test_other_files_get_a_block_that_is_not_printed(declared, name, text, block):
     status, new = declared(text, name)
-    assert (status, block in new, "say$" in new) == (0, True, False)
+    assert (status, block in new, "say$" in new) == (0, True, name == "notes.md")
+
+
+def test_a_row_of_a_table_is_not_broken_for_a_note(declared):
+    row = "| Let $A = r^2 = r r$ | $a + a = 2 a$ |\n"
+    assert declared(f"| one | two |\n|---|---|\n{row}")[1].endswith(row)
+
+
+def test_a_file_that_only_inputs_others_names_them(tmp_path, run):
+    (tmp_path / "part.tex").write_text(TEXT)
+    (path := tmp_path / "main.tex").write_text("\\input{part}\n")
+    status, output = run("declare", path)
+    assert (status, "part.tex" in output) == (2, True)
 
 
 def test_a_notebook_keeps_its_other_cells(declared):

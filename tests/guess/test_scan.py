@@ -31,6 +31,9 @@ def scan(tmp_path, run):
         [r"f(x) = x^2 + 1", r"f(2 t) = 4 t^2 + 1"],
         [r"a x + b = c", r"a x = c - b"],
         [r"\ln 2 = 0.693"],
+        [r"3 x + 5 = 2 x - 1", r"3 x - 2 x = -1 - 5"],
+        [r"\mathrm{Var}(X + Y) = \mathrm{Var}(X) + \mathrm{Var}(Y) + 2 \mathrm{Cov}(X, Y)"],
+        [r"f(x) = x^3 + 2 x", r"f'(x) = 3 x^2 + 2"],
     ],
 )
 def test_a_true_step_is_confirmed_with_its_guess(scan, formulas):
@@ -46,6 +49,13 @@ def test_a_true_step_is_confirmed_with_its_guess(scan, formulas):
         ([r"(A B)^T x = B^T A x + 0 x"], "should `A` on the right be `A^{\\mathrm{T}}`?"),
         ([r"\sin(a + b) = \sin a \cos b + \cos a \cos b"], "be `\\sin`?"),
         ([r"m = a_0 + 2 a_1 + b", r"m = a_0 + 2 a_0 + b"], "differs from line 2"),
+        ([r"\sum_{i=1}^n (a x_i + b) = a \sum_{i=1}^n x_i + b"], "be `n b`?"),
+        ([r"(A B)^{-1} (A B)^T = A^{-1} B^{-1} B^T A^T"], "be `B^{- 1} A^{- 1}`?"),
+        ([r"(y - X w)^T (y - X w) = y^T y - 2 y X w + w^T X^T X w"], "be `y^{\\mathrm{T}}`?"),
+        ([r"(a + b)^T (a + b) = a^T a + 2 a b + b^T b"], "be `a^{\\mathrm{T}}`?"),
+        ([r"E[a X + b Y] = a E[X] + a E[Y]"], "should `a` on the right be `b`?"),
+        ([r"L = (y - w x)^2", r"\frac{\partial L}{\partial w} = 2 (y - w x) x"], "be `- 2`?"),
+        ([r"a x = c - b", r"x = \frac{c + b}{a}"], "be `-`?\nIt then follows from line 2"),
     ],
 )
 def test_a_typo_is_a_question_with_its_mend(scan, formulas, question):

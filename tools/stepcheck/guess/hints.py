@@ -47,14 +47,25 @@ SPECIAL_SQUARES = ("psd", "spd", "symmetric", "orthogonal")
 SQUARES = (*SPECIAL_SQUARES, "square")
 ARRAYS = (*SQUARES, "matrix", "vector", "simplex")
 SLOT = r"\0\d+\0"
-_LIST = rf"{SLOT}(?:(?:,? and |, ){SLOT})*"
+LIST = rf"{SLOT}(?:(?:,? and |, ){SLOT})*"
 # A description stops at the end of its clause, and may hold a size such as $n \times p$.
 _STOP = r"(?:of|with|and|or|that|which|whose|where|such|for|in|on|if|so|then|from|to|by|is|are)"
 _WORD = rf"(?!{_STOP}\b)(?:[\w-]+|{SLOT}-dimensional|{SLOT}(?= \w))"
-_AFTER = re.compile(rf"({_LIST}) (be|is|are|denotes?) ((?:number of|{_WORD})(?:,? {_WORD})*)")
-_BEFORE = re.compile(rf"((?:{_WORD} ){{1,5}}|number of \w+ )(?=({_LIST}))")
+_AFTER = re.compile(rf"({LIST}) (be|is|are|denotes?) ((?:number of|{_WORD})(?:,? {_WORD})*)")
+_BEFORE = re.compile(rf"((?:{_WORD} ){{1,5}}|number of \w+ )(?=({LIST}))")
 DENIAL = re.compile(r"\b(not|no|never|neither)\b|non-?(?!negative|singular|zero)|anti|skew")
+# A description with one of these words may name a type, and yet not give it.
+_HEDGE = re.compile(
+    r"(?<!non-)\bnegative|\b(log|logarithm|indefinite|almost|nearly|possibly|perhaps|usually)\b"
+)
+# After these words, what was supposed no longer holds.
+LIFTING = re.compile(
+    r"(?i)\b(in general|general case|otherwise|conversely|if not|no longer|other case"
+    r"|(drop|relax|remov|lift|without)\w* [\w ]{0,20}(assum|restrict|condition|hypothes)\w*)\b"
+)
 _GENERAL = re.compile(r"\b(any|all|every|arbitrary|general)\b")
+_UNFINISHED = re.compile(r" or\b|['’]s\b")
+_DOUBTED = re.compile(r"\b(whether|unless|(not|without) (assum|suppos|requir|know)\w*)\b")
 _CONCLUDING = re.compile(r"\b(so|hence|thus|therefore|then|show|prove|follows|implies|clearly)\b")
 
 
@@ -87,14 +98,14 @@ def clause_before(prose: str, place: int) -> str:
 def read_hints(formulas: Sequence[Formula], maths: Mapping[int, Tokens]) -> dict[Name, Hint]:
     hints: dict[Name, Hint] = defaultdict(Hint)
     prose = re.sub("[()]", "", prose_of(formulas))
-    introduced = {at for slots in re.findall(rf"({_LIST}) be\b", prose) for at in _numbers(slots)}
+    introduced = {at for slots in re.findall(rf"({LIST}) be\b", prose) for at in numbers_in(slots)}
     for slots, description in _descriptions(prose):
-        if DENIAL.search(description):
+        if DENIAL.search(description) or _HEDGE.search(description):
             continue
         kind = next((kind for words, kind in TYPES.items() if re.search(words, description)), "")
-        sizes = (_lengths(maths.get(number, ())) for number in _numbers(description))
+        sizes = (_lengths(maths.get(number, ())) for number in numbers_in(description))
         lengths = next((each for each in sizes if each[1:] or "-dimensional" in description), ())
-        for at in _numbers(slots):
+        for at in numbers_in(slots):
             for name in _subjects(maths.get(at, ())):
                 hint, is_anew = hints[name], at in introduced or _GENERAL.search(description)
                 hint.type = _wider(hint.type, kind) if is_anew else hint.type or kind
@@ -117,23 +128,30 @@ def _wider(first: str, second: str) -> str:
 
 
 def _descriptions(prose: str) -> Iterator[tuple[str, str]]:
+    lifted = max((found.start() for found in LIFTING.finditer(prose)), default=0)
     for found in _AFTER.finditer(prose):
         clause = clause_before(prose, found.start())
+        is_case = found.start() < lifted and re.search(r"\b(if|when|suppose|assume)\b", clause)
+        if is_case or _UNFINISHED.match(prose, found.end()) or _DOUBTED.search(clause):
+            continue
         is_premise = re.search(r"\b(where|if|since|because|suppose|assume)\b[^,]*$", clause)
         if found[2] == "be" or is_premise or not _CONCLUDING.search(clause):
             yield found[1], found[3].lower()
-    for found in re.finditer(rf"\b(?:with|for) ({_LIST}) (positive|real)\b(?![ -]\w)", prose):
+    for found in re.finditer(rf"\b(?:with|for) ({LIST}) (positive|real)\b(?![ -]\w)", prose):
         yield found[1], found[2]
-    for found in re.finditer(r"[^.]*\b(all|both) positive\b", prose):
-        yield found[0], "positive"
+    for sentence in prose.split("."):
+        if told := re.match(r"(?s).*\b(all|both) positive\b", sentence):
+            yield from () if DENIAL.search(told[0]) else [(told[0], "positive")]
     for found in _BEFORE.finditer(prose):
         last = found[1].split()[-1].lower()
         names_a_kind = any(re.search(words, last) for words in TYPES)
+        if prose.endswith(" or ", 0, found.start()):
+            continue
         if names_a_kind or re.match("number of|.*(variable|constant|parameter)s? $", found[1]):
             yield found[2], found[1].lower()
 
 
-def _numbers(text: str) -> list[int]:
+def numbers_in(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\0(\d+)\0", text)]
 
 

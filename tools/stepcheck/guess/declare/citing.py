@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 
+from stepcheck.evaluate.environment import TooLarge
 from stepcheck.guess.declare.cues import Cue
 from stepcheck.guess.declare.passage import is_slope, key_of
 from stepcheck.guess.declare.roles import Roles
@@ -23,6 +23,8 @@ from stepcheck.verify.judge import Judge, check
 
 # Only the latest few hypotheses are tried: alone, in pairs and all together.
 MOST_HYPOTHESES = 4
+# A step that takes more work than this at one choice of sizes is left as it is.
+MOST_WORK = 3_000_000
 _MOMENTS = re.compile(r"[a-z ]* (?:has|have|with) mean \0(\d+)\0(?: and variance \0(\d+)\0)?")
 
 
@@ -54,22 +56,24 @@ class Citing:
 
     def citation(self, step: Step) -> Citation | None:
         """The least under which it holds, if there is one."""
-        offers = list(self._offers(step))[: -MOST_HYPOTHESES - 1 : -1]
+        offers = list(islice(self._offers(step), MOST_HYPOTHESES))
         others = tuple(self._other_notes(step))
         choices = [(), *combinations(offers, 1), *combinations(offers, 2), tuple(offers)]
         for chosen in dict.fromkeys(choices):
             labels = sum((offer.labels for offer in chosen), ())
             citation = Citation(labels, sum((offer.conditions for offer in chosen), ()), others)
-            if self._holds(self.twins[step], citation.notes):
-                return citation
+            try:
+                self._check(self.twins[step], citation.notes)
+            except TooLarge:
+                break
+            except FAILURES:
+                continue
+            return citation
         return None
 
-    def _holds(self, step: Step, notes: Sequence[str]) -> bool:
-        with suppress(*FAILURES):
-            noted = replace(step, notes=read_notes(Excerpt("; ".join(notes), step.span.path)))
-            check(Judge(self.drafted).situation_of(noted))
-            return True
-        return False
+    def _check(self, step: Step, notes: Sequence[str]) -> None:
+        noted = replace(step, notes=read_notes(Excerpt("; ".join(notes), step.span.path)))
+        check(replace(Judge(self.drafted).situation_of(noted), most_work=MOST_WORK))
 
     def _other_notes(self, step: Step) -> Iterator[str]:
         """What a constant is free of, and where an approximation holds."""
@@ -92,11 +96,11 @@ class Citing:
             yield from (f"as {limit}" for limit in limits[:1])
 
     def _offers(self, step: Step) -> Iterator[Citation]:
-        yield from (
-            Citation((label,)) for at, label in self.labels.items() if self._reaches(at, step)
-        )
-        stated = (*self._moments(step), *self._stationary(step))
-        yield from (Citation(conditions=(condition,)) for condition in dict.fromkeys(stated))
+        """The latest first."""
+        stated = dict.fromkeys((*self._moments(step), *self._stationary(step)))
+        yield from (Citation(conditions=(condition,)) for condition in reversed(stated))
+        latest = reversed(self.labels.items())
+        yield from (Citation((label,)) for at, label in latest if self._reaches(at, step))
 
     def _reaches(self, hypothesis: Step, step: Step) -> bool:
         """A particular value holds for its sentence, and a case until the text leaves it."""
@@ -144,7 +148,7 @@ class Citing:
             return
         earlier = [other for other in passage.before(step) if other.formula <= last]
         printed = [other.left.tokens for other in earlier if is_slope(other.left.tokens)]
-        for slope in printed:
+        for slope in printed[-MOST_HYPOTHESES:]:
             marks = passage.survey([slope]).marks
             variables = [name for name in marks if Mark.DIFFERENTIATED in marks[name]]
             yield from ((spelled(slope), name) for name in (variables + _parameters(slope))[:1])

@@ -14,6 +14,7 @@ class Cue(Enum):
     """Each with its words."""
 
     NONE = "(?!)"
+    DENIES = r"(not|never|cannot|without|whether)\b(?: (?!and\b|so\b|but\b|then\b)\w+){0,6}"
     DEFINES = (
         r"let|defin\w+|denot\w+|writ(e|ing)|put(ting)?|call\w*|introduc\w+|set(ting)?"
         r"|abbreviat\w+|substitut(e|ion)"
@@ -44,6 +45,13 @@ _STATIONARY = re.compile(
     r"|first-order condition|normal equations?|(maxim|minim|optim)(um|i[sz]e[dr]|al)"
 )
 _GENERAL = re.compile(r"\b(all|every|any|always|general|arbitrary|elsewhere|otherwise|drop)\b")
+_SUPPOSED = re.compile(
+    r"\b(let|suppos\w+|assum\w+|if|when(ever)?|case|provided|subject to|solv\w+|equations?"
+    r"|constraints?|conditions?|requir\w+|satisf\w+|balanc\w+|conserv\w+)\b"
+)
+_WORKED_OUT = re.compile(
+    r"\b(hence|thus|therefore|since|giv(es|ing)|yield\w*|gets?|obtain\w*|finds?)\b[^\0]*$"
+)
 _CONDITION = r"(for|if|when(ever)?|provided|where|with|given|assuming)( all| any| every| that)?"
 _FULL_STOP = re.compile(r"\.(\s|\\[\\,;]|\\(end|tag|label)\{[^{}]*\})*$")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n\n(?=[A-Z])")
@@ -94,11 +102,32 @@ class Place:
         return bool(_GENERAL.search(self.before + self.after))
 
     @property
+    def is_supposed(self) -> bool:
+        """Whether the words say outright that it is not claimed."""
+        return bool(_SUPPOSED.search(re.split(r"\b(where|so|then|hence|thus)\b", self.before)[-1]))
+
+    @property
+    def is_universal(self) -> bool:
+        """As in "with A always true" or "where A for all x"."""
+        words = rf"\balways\b|^ for (all|every|any) {SLOT}"
+        return (
+            bool(re.search(words, self.after) or "always" in self.before) and not self.is_supposed
+        )
+
+    @property
+    def is_concluding(self) -> bool:
+        return bool(re.search(r"\b(so|hence|thus|therefore)\b", self.before))
+
+    @property
+    def is_result(self) -> bool:
+        """Whether its cue says that it was worked out."""
+        return self.cue is Cue.CONCLUDES and bool(_WORKED_OUT.search(self.before))
+
+    @property
     def introduces(self) -> bool:
         """As in "a penalty c > 0"."""
         noun = r"\b(an?|some|with|and|to|has)( (?!is\b|are\b)[\w-]+){0,3} $"
-        concludes = re.search(r"\b(so|hence|thus|therefore)\b", self.before)
-        return bool(re.search(noun, self.before)) and not concludes
+        return bool(re.search(noun, self.before)) and not self.is_concluding
 
     def qualifies(self, formula: int) -> bool:
         """Whether it directly follows that formula as its condition."""

@@ -63,6 +63,8 @@ def _is_warranted(passage: Passage, step: Step, name: Name) -> bool:
         passage.place_of(step),
         passage.steps_using[key_of(name)],
     )
+    if cue is Cue.DENIES:
+        return False
     if place.is_stationary and cue not in (Cue.DEFINES, Cue.EXPLAINS):
         starts = (other.left.tokens for other in passage.before(step))
         if any(map(is_slope, starts)):
@@ -71,6 +73,8 @@ def _is_warranted(passage: Passage, step: Step, name: Name) -> bool:
         is_promised = all(other.left.tokens == step.left.tokens for other in earlier)
         is_explained = cue is Cue.EXPLAINS and not step.gives_a_number
         return is_explained or (cue is Cue.DEFINES and is_promised)
+    if place.is_result and _starts_afresh(passage, step):
+        return False
     is_case = step.gives_a_number or is_plain(step.right.tokens)
     if is_case and (cue is Cue.LIMITS or (cue is Cue.FIXES and passage.is_reintroduced(step))):
         return False
@@ -80,6 +84,14 @@ def _is_warranted(passage: Passage, step: Step, name: Name) -> bool:
     is_optimised = any(later.is_stationary for later in passage.places[step.formula + 1 :])
     is_given = is_optimised or (is_opening and step is not passage.steps[-1])
     return is_given and cue is not Cue.CONCLUDES
+
+
+def _starts_afresh(passage: Passage, step: Step) -> bool:
+    """Whether it ends in the raw names of an earlier step, so that no chain shows its origin."""
+    earlier = {name for other in passage.before(step)[-1:] for name in passage.names[other]}
+    own = set(passage.names_in(step.right.tokens))
+    is_raw = not any(Name.of(other.left.tokens) in own for other in passage.before(step))
+    return bool(own) and own <= earlier and is_raw and step not in passage.continued
 
 
 def _overlap(first: Name, second: Name) -> bool:

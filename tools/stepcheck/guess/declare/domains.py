@@ -7,7 +7,7 @@ from itertools import pairwise
 from stepcheck.guess.spelling import GAUSSIAN, is_plain, is_transpose, lines_of, split_sup
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader.reader import END
-from stepcheck.language.syntax.tokens import Token, Tokens
+from stepcheck.language.syntax.tokens import Token, Tokens, spelled
 
 POSITIVE, SHARE, COVARIANCE = "positive", "interval(0, 1)", "covariance"
 _WHOLE_LETTERS = tuple("ijkmnN")
@@ -64,8 +64,11 @@ def _positive(inside: Tokens) -> Domains:
 
 def _parameters(law: Name) -> Domains:
     names = [Name.at(each)[0] if is_plain(each) else None for each in law.arguments]
-    if law.head.text in (GAUSSIAN, "N") and names[1:] and names[-1]:
-        yield names[-1], COVARIANCE
+    if law.head.text in (GAUSSIAN, "N") and names[1:]:
+        spread = Name.of(law.arguments[-1])
+        is_precision = spread and not spread.bracket and spelled(spread.sup) == "- 1"
+        if name := Name(spread.head, spread.sub) if spread and is_precision else names[-1]:
+            yield name, COVARIANCE
     elif _POSITIVE_PARAMETERS.fullmatch(law.head.text):
         yield from ((name, POSITIVE) for name in names if name)
     elif law.head.text.startswith(r"\mathrm{Ber") and names[-1]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 
 from stepcheck.guess.arrays import guess_shapes
@@ -23,6 +23,7 @@ from stepcheck.language.syntax.notes import read_notes
 from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import Tokens, spelled
 from stepcheck.manuscript import parse_exercise
+from stepcheck.manuscript.check_rows import rows_of
 from stepcheck.manuscript.model import Heading
 from stepcheck.source import Diagnostic, Excerpt, Span
 from stepcheck.workspace.library import Library
@@ -59,9 +60,12 @@ class Drafting:
             for problem, _ in self.document.problems:
                 raise problem
             remedy = "Write a formula with a relation sign between `$` or `$$`."
+            if inputs := dict.fromkeys(str(step.span.path) for step in self.document.steps):
+                others = ", ".join(name for name in inputs if name != str(path))
+                remedy = f"Declare the files that it inputs: {others}." if others else remedy
             raise Diagnostic(Span(path, line or 1), "no step was found to declare", remedy)
 
-        self.roles = Roles(Passage(self.document, self.steps, self._known()))
+        self.roles = Roles(Passage(self.document, self.steps, self._known(), text))
 
     def _known(self) -> Scope:
         """The names that have a type already. The passage's own definitions do not, as yet."""
@@ -113,7 +117,9 @@ class Drafting:
         shapes = guess_shapes(equations, uses, passage.hints, ranges, passage.known)
         inference = Inference(uses, passage.hints, ranges, shapes, passage.known)
         draft, laws = with_distributions(Types(self.roles, inference).draft(), self.roles, uses)
-        return [*written(draft), *laws]
+        # A line that `check` refuses declares nothing, but to add it again would not help.
+        rows = [row.text.strip() for row in rows_of(self.document.exercise)]
+        return [line for line in (*written(draft), *laws) if line not in rows]
 
     def drafted(self) -> Drafted:
         roles, lines = self.roles, self._lines()
@@ -141,7 +147,9 @@ class Drafting:
         insertions = [editing.note_at(s, own, document, text) for s, own in notes.items() if own]
         is_partial, suffix = self.library.settings.partial, path.suffix.lower()
         if lines or (is_partial and self._was_unchecked):
-            block = editing.block_of(lines, suffix, is_fenced=suffix == ".md" and not is_partial)
+            # Another generator would print a fence.
+            is_ours = (self.library.root and not is_partial) or "\n```check\n" in f"\n{text}"
+            block = editing.block_of(lines, suffix, is_fenced=suffix == ".md" and bool(is_ours))
             place = editing.place_of_block(document, text, self.section)
             insertions.append(editing.block_at(place, block, text))
         return editing.with_insertions(text, insertions)
@@ -155,14 +163,21 @@ class Drafting:
         return Document(page, old.used, old.notation)
 
     def _twins(self, new: Document) -> dict[Step, Step]:
-        if maths_of(new) != self.roles.passage.maths:
-            remedy = (
-                "Nothing was written. Move formulas with several signs out of tables and headings."
-            )
-            message = "the notes cannot be added without changing what is printed"
-            raise Diagnostic(Span(new.exercise.path), message, remedy)
+        page = self.document.exercise
+        for formula, was, now in zip_longest(page.formulas, _printed(self.document), _printed(new)):
+            if was != now:
+                remedy = "Nothing was written. Give this formula a paragraph of its own."
+                message = "the draft cannot be added without changing what is printed"
+                raise Diagnostic((formula or page.formulas[-1]).source.span(), message, remedy)
         by_tex = {(step.formula, step.left.tokens, step.right.tokens): step for step in new.steps}
         return {s: by_tex.get((s.formula, s.left.tokens, s.right.tokens), s) for s in self.steps}
+
+
+def _printed(document: Document) -> Iterator[tuple[Tokens | None, str]]:
+    """Each formula with the words round it."""
+    maths = maths_of(document)
+    for at, formula in enumerate(document.exercise.formulas):
+        yield maths.get(at), "".join(f"{formula.before}\0{formula.after}".split())
 
 
 def _section(document: Document, line: int | None) -> tuple[Heading | None, set[int]]:

@@ -6,7 +6,8 @@ from functools import partial
 
 from stepcheck.guess.arrays import is_new
 from stepcheck.guess.declare.cues import Cue, Place, places_of
-from stepcheck.guess.hints import maths_of, prose_of, read_hints
+from stepcheck.guess.declare.editing import can_be_noted
+from stepcheck.guess.hints import LIFTING, maths_of, prose_of, read_hints
 from stepcheck.guess.spelling import Spelling, is_capital, lines_of
 from stepcheck.guess.uses import Uses
 from stepcheck.language.document import Document
@@ -54,13 +55,17 @@ def equals_a_number(step: Step) -> bool:
 class Passage:
     """`known` has the names that need no guess."""
 
-    def __init__(self, document: Document, steps: Sequence[Step], known: Scope) -> None:
+    def __init__(self, document: Document, steps: Sequence[Step], known: Scope, text: str) -> None:
         self.document, self.steps, self.known = document, steps, known
+        claims = (step for step in steps if step.role == "claim" and not step.notes)
+        self.unnoted = [step for step in claims if can_be_noted(step, document, text)]
         formulas = document.exercise.formulas
         self.maths, self.prose = maths_of(document), prose_of(formulas)
         self.places, self.hints = places_of(formulas), read_hints(formulas, self.maths)
         sides = [side.tokens for step in steps for side in (step.left, step.right)]
         self.spelling = Spelling.of(sides, self.prose)
+        # The formulas before which the words take back what was supposed.
+        self._lifted = {at for at, each in enumerate(formulas) if LIFTING.search(each.before)}
         self.continued = {step.previous for step in steps}
         # With no distribution to check it by, `E[X] = \int ...` can only be a definition.
         self._names_averages = not known.distributions and any(map(self._spells_out, steps))
@@ -99,10 +104,6 @@ class Passage:
     def names_in(self, *sides: Tokens) -> list[Name]:
         return list(self.survey(sides).marks)
 
-    @property
-    def unnoted(self) -> list[Step]:
-        return [step for step in self.steps if step.role == "claim" and not step.notes]
-
     def before(self, step: Step) -> Sequence[Step]:
         return self.steps[: self.order[step]]
 
@@ -126,6 +127,8 @@ class Passage:
         heads, sentence = {name.head for name in self.names[step]}, self.place_of(step).sentence
         for at in range(step.formula + 1, len(self.places) if until is None else until + 1):
             tokens, place = self.maths.get(at, ()), self.places[at]
+            if at in self._lifted and heads.intersection(deep(tokens)):
+                return True
             if heads.intersection(tokens[:3]) and all(token.text != "=" for token in tokens):
                 is_premise = place.cue in (Cue.DEFINES, Cue.FIXES, Cue.LIMITS) and place.is_direct
                 is_freed = place.is_general and Name.of(tokens)

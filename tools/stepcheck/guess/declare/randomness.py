@@ -2,13 +2,14 @@
 
 import re
 
+from stepcheck.guess.declare.passage import Passage
 from stepcheck.guess.declare.roles import Roles
 from stepcheck.guess.draft import Declared
-from stepcheck.guess.hints import DENIAL, Hint
-from stepcheck.guess.spelling import is_capital
+from stepcheck.guess.hints import DENIAL, LIST, Hint, numbers_in
+from stepcheck.guess.spelling import is_bold, is_capital
 from stepcheck.guess.uses import Mark, Uses
 from stepcheck.language.names.patterns import Name
-from stepcheck.language.syntax.tokens import listed
+from stepcheck.language.syntax.tokens import deep, listed
 
 
 def with_distributions(
@@ -23,7 +24,7 @@ def with_distributions(
         draft = [each for each in draft if each.name not in densities]
     declared = {each.name for each in draft}
     random = [name for name in dict.fromkeys(random) if name in declared]
-    is_independent = _says_independent(roles.passage.prose) and not is_joint
+    is_independent = _says_independent(roles.passage, random) and not is_joint
     has_family = any(token.kind == "letter" for name in random for token in name.sub[:1])
     if not random or (has_family and not is_independent):  # its members would be independent
         return draft, []
@@ -42,14 +43,31 @@ def _averaged(roles: Roles, uses: Uses) -> list[Name]:
         return []
     said = [name for name in names if roles.passage.hints.get(name, Hint()).is_random]
     alone = [name for name in averaged if Mark.RANDOM in uses.marks[name]]
-    capitals = [name for name in averaged if is_capital(name.head) and not lawful]
-    return (said or capitals) + alone
+    # A capital is random, unless it is a size or a matrix, or the words call it something else.
+    capitals = [
+        name
+        for name in averaged
+        if is_capital(name.head) and not (lawful or Mark.LIMIT in uses.marks[name])
+        if not (said or alone) or not (is_bold(name.head) or name in roles.passage.hints)
+    ]
+    return said + capitals + alone
 
 
-def _says_independent(prose: str) -> bool:
-    sentences = re.findall(r"[^.]*(?:depend|correlated|i\.?i\.?d)[^.]*", prose.lower())
-    return bool(sentences) and all(
-        re.search(r"\b(independent|i\.?i\.?d)", sentence)
-        and not (DENIAL.search(sentence) or re.search("conditionally|without|even if", sentence))
-        for sentence in sentences
+def _says_independent(passage: Passage, random: list[Name]) -> bool:
+    """Of all these names, and nowhere the opposite."""
+    prose = passage.prose.lower().replace("i.i.d.", "iid")
+    sentences = [each for each in prose.split(".") if re.search("depend|correlated|iid", each)]
+    subjects = rf"({LIST}[^\0]*)?(independent|iid)([\w ]*{LIST})?"
+    told = (found[0] for each in sentences for found in re.finditer(subjects, each))
+    named = {t for each in told for at in numbers_in(each) for t in deep(passage.maths.get(at, ()))}
+    is_of_all = not named or named.issuperset(name.head for name in random)
+    doubts = "conditionally|without|even if" + "|pairwise" * (len(random) > 2)
+    return (
+        is_of_all
+        and bool(sentences)
+        and all(
+            re.search(r"\b(independent|iid)", sentence)
+            and not (DENIAL.search(sentence) or re.search(doubts, sentence))
+            for sentence in sentences
+        )
     )

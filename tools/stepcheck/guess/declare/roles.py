@@ -63,7 +63,9 @@ class Roles:
             return False
         if any(set(names) == set(passage.names[other]) for other in cases):
             return False
-        if passage.is_reintroduced(step):
+        if passage.is_reintroduced(step) or place.is_universal or cue is Cue.DENIES:
+            return False
+        if place.is_concluding and not any(map(is_plain, sides_of(tokens))):
             return False
         if cue in GLOBAL_CUES and place.is_direct:
             return True
@@ -79,7 +81,9 @@ class Roles:
     def _weigh(self, step: Step) -> None:
         place, cue = self.passage.place_of(step), self.passage.cue_of(step)
         is_premise = cue in PREMISE_CUES and place.is_direct
-        if step.sign.text not in ("=", *ORDERS):
+        if step.sign.text not in ("=", *ORDERS) or place.is_universal:
+            return
+        if not place.is_supposed and self._reads_as_a_claim(step):
             return
         if place.is_stationary and step.sign.text == "=":
             is_zero = [stem(token) for token in step.right.tokens] == ["0"]
@@ -92,9 +96,17 @@ class Roles:
         is_simple = step.sign.text != "=" or (is_value and not self._is_about_defined(step))
         is_inline = self.passage.is_inline(step.formula)
         if is_premise and (cue is Cue.FIXES or (is_inline and is_simple)):
-            self.hypotheses[step] = True
+            self.hypotheses[step] = place.is_supposed or not self._is_about_defined(step)
         elif (is_premise or cue is Cue.STARTS) and self._is_fresh(step):
             self.hypotheses[step] = False
+
+    def _reads_as_a_claim(self, step: Step) -> bool:
+        """An identity has the same names on both sides. A concluded bound is on no lone name."""
+        sides = step.left.tokens, step.right.tokens
+        if step.sign.text != "=":
+            return self.passage.place_of(step).is_concluding and not any(map(is_plain, sides))
+        left, right = (set(self.passage.names_in(side)) for side in sides)
+        return left == right
 
     def _follows_an_objective(self, step: Step) -> bool:
         earlier = self.passage.before(step)
@@ -111,4 +123,5 @@ class Roles:
 
     def _is_about_defined(self, step: Step) -> bool:
         names = map(key_of, self.passage.names[step])
-        return not self.defined.isdisjoint(names) and not equals_a_number(step)
+        is_value = step.sign.text == "=" and equals_a_number(step)
+        return not (self.defined.isdisjoint(names) or is_value)

@@ -171,22 +171,22 @@ def _endless_sum(line: Tokens, at: int) -> Found:
     return None
 
 
-def with_outcomes(tokens: Tokens, random: Set[str]) -> Tokens:
+def with_outcomes(tokens: Tokens, random: Set[str], has_arrays: bool) -> Tokens:
     """The letters in `random` vary together, over a few outcomes."""
-    return _as_members(rewritten(tokens, _average), OUTCOME, random)
+    return _as_members(rewritten(tokens, partial(_average, has_arrays)), OUTCOME, random)
 
 
-def _average(line: Tokens, at: int) -> Found:
+def _average(has_arrays: bool, line: Tokens, at: int) -> Found:
     if not expectations.is_average(line[at]):
         return None
     use, end = Name.at(line, at)
     pieces, conditions = probabilities.sides_of_bar(use.bracket.inner if use.bracket else ())
     if conditions or not all(pieces):
         return None
-    operands = [bracketed(*rewritten(piece, _average)) for piece in pieces]
+    operands = [bracketed(*rewritten(piece, partial(_average, has_arrays))) for piece in pieces]
     if "E" not in use.head.text:
         centred = [bracketed(operand, MINUS, _mean(operand)) for operand in operands]
-        operands = [centred[0], centred[-1], _TRANSPOSE]
+        operands = [centred[0], centred[-1], *[_TRANSPOSE] * has_arrays]
     return (*as_factor(line, at, _mean(*operands)), *[sup(*use.sup)] * bool(use.sup)), end
 
 

@@ -9,8 +9,15 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from stepcheck.guess.scan.rewriting import ONE, bracketed, rewritten, summed
-from stepcheck.guess.spelling import Spelling, is_built_in, is_derivative, is_plain, split_sup
-from stepcheck.language.names.patterns import Name
+from stepcheck.guess.spelling import (
+    Spelling,
+    is_built_in,
+    is_derivative,
+    is_plain,
+    is_transpose,
+    split_sup,
+)
+from stepcheck.language.names.patterns import PRIME, Name
 from stepcheck.language.reader import expectations
 from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import (
@@ -23,6 +30,7 @@ from stepcheck.language.syntax.tokens import (
     has_relation,
     sides_of,
     spelled,
+    word,
 )
 from stepcheck.source import Excerpt
 
@@ -34,6 +42,7 @@ MAX_TOKENS = 700
 # How many names may stand on one side only, in a step that is evaluated.
 MOST_STRAYS = 2
 Pair = tuple[Tokens, Tokens]
+_D = Token("letter", word("d"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +69,8 @@ class Loan:
         return {token.text for token in deep(self.value) if token.kind == "letter"}
 
     def rule(self, line: Tokens, at: int) -> tuple[Tokens, int] | None:
+        if derivative := self._derivative(line, at):
+            return derivative
         if line[at] != self.name[0] or (at and line[at - 1].text in (r"\partial", r"\mathrm{d}")):
             return None
         end = at + len(self.name)
@@ -71,6 +82,24 @@ class Loan:
         if not is_longer and (arguments := self._arguments(line[at:end])):
             return (bracketed(*_substituted(self.value, arguments)),), end
         return None
+
+    def _derivative(self, line: Tokens, at: int) -> tuple[Tokens, int] | None:
+        """`\\frac{dL}{dw}` or `f'(x)`, as an operator on the value."""
+        token, call = line[at], self.call
+        if token.kind == "fraction" and is_derivative(token):
+            top, bottom = token.parts
+            start = 1 + any(script.kind == "sup" for script in top[1:2])
+            if top[start:] != self.name and not (call and top[start:] == self.name[:-1]):
+                return None
+            parts, end = (top[:start], bottom), at + 1
+        elif token == self.name[0] and call and len(call.arguments) == 1:
+            use, end = Name.at(line, at)
+            if spelled(use.sup) != PRIME or replace(use, sup=()) != call:
+                return None
+            parts = (_D,), (_D, *call.arguments[0])
+        else:
+            return None
+        return (bracketed(Token("fraction", r"\frac", parts), bracketed(*self.value)),), end
 
     def _arguments(self, use: Tokens) -> dict[Tokens, Tokens]:
         """What a use such as `f(2 t)` or `y_j` puts for the parameters or the index."""
@@ -163,13 +192,25 @@ def names_in(tokens: Tokens, spelling: Spelling) -> set[Name]:
         use, end = Name.at(tokens, at)
         (own, power), is_average = split_sup(use.sup), expectations.is_average(use.head)
         is_call = use.bracket is not None and (spelling.is_call(use) or is_average)
-        if not (is_built_in(use) or use.head.text in ("d", r"\mathrm{T}")):
+        if not (is_built_in(use) or use.head.text in ("d", _D.text, r"\mathrm{T}")):
             is_member = any(token.text in "ijk" for token in use.sub)
             bracket = use.bracket if is_average else None
             found.add(Name(use.head, () if is_member else use.sub, own, bracket))
-        found |= names_in(power, spelling)
+        found |= set() if is_transpose(power) else names_in(power, spelling)
         at = end if is_call and not is_built_in(use) else end - bool(use.bracket)
     return found
+
+
+def with_averages_opened(way: Way, spelling: Spelling) -> Way:
+    """Its strays are then among the names under its averages, and not the averages."""
+
+    def opened(line: Tokens, at: int) -> tuple[Tokens, int] | None:
+        return ((ONE,), at + 1) if expectations.is_average(line[at]) else None
+
+    if not any(expectations.is_average(name.head) for name in way.strays):
+        return way
+    left, right = (names_in(rewritten(side, opened), spelling) for side in way.sides)
+    return replace(way, strays=frozenset(left ^ right))
 
 
 def ways(sides: Pair, loans: Sequence[Loan], spelling: Spelling) -> list[Way]:

@@ -9,16 +9,19 @@ from itertools import islice, pairwise
 import numpy as np
 
 from stepcheck.evaluate import Unevaluable
+from stepcheck.guess.draft import Declared
 from stepcheck.guess.scan.agreement import Agreement, agreement, screen_for
-from stepcheck.guess.scan.lending import Pair
-from stepcheck.guess.scan.readings import Guess
+from stepcheck.guess.scan.lending import Pair, bare
+from stepcheck.guess.scan.readings import Context, Guess, guesses, guesses_given
 from stepcheck.guess.scan.rewriting import MINUS, ONE, sup
-from stepcheck.guess.spelling import is_plain, split_sup, stem
+from stepcheck.guess.spelling import is_capital, is_plain, is_transpose, split_sup, stem
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import WHOLE_KINDS
 from stepcheck.language.claims import Claim
 from stepcheck.language.names.patterns import Name
+from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader.reader import Reader
+from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import Token, Tokens, deep, has_relation, word
 from stepcheck.mutation.typos import RULES, Change, Place, Rule, Typo, typos
 from stepcheck.source import Diagnostic
@@ -26,7 +29,10 @@ from stepcheck.source import Diagnostic
 # A longer deletion is more likely a hypothesis at work than a slip.
 MOST_DELETED = 4
 MOST_EDITS = 400
-_RESTORED = {"square": (Token("number", "2"),), "inverse": (MINUS, ONE)}
+# An edit after which all is guessed or solved again costs more, so only short steps get those.
+MOST_COSTLY_EDITS = 24
+_TWO = Token("number", "2")
+_RESTORED = {"square": (_TWO,), "inverse": (MINUS, ONE)}
 _TRANSPOSE = (Token("letter", word("T")),)
 _PAIRS = {r"\sin": r"\cos", r"\sinh": r"\cosh", r"\log": r"\exp", r"\sum": r"\prod"}
 _SWAPPED = _PAIRS | {b: a for a, b in _PAIRS.items()} | {r"\ln": r"\exp"}
@@ -62,6 +68,39 @@ def _restored(has_arrays: bool, place: Place) -> Iterator[Change]:
         elif token.kind in _FACTORS and not is_plain(token.inner) and is_unraised:
             for kind, power in _powers(has_arrays).items():
                 yield kind, at, end, (*tokens[at:end], sup(*power))
+
+
+def _factors(sizes: list[Name], place: Place) -> Iterator[Change]:
+    """A term lacks a 2, or the count of a sum; or its coefficient is another."""
+    tokens = place.tokens if place.script == "" else ()
+    for at, token in enumerate(tokens):
+        if token.kind == "number" and token.text.isdigit() and 1 < int(token.text) < 10:
+            for number in {2 * int(token.text), int(token.text) - 2, int(token.text) + 2} - {0}:
+                yield "number", at, at + 1, (replace(token, text=str(number)),)
+        elif token.kind in _FACTORS and (not at or tokens[at - 1].text in ("+", "-")):
+            end = place.unit_end(at)
+            for factor in (_TWO, *(size.head for size in sizes)):
+                yield "coefficient", at, end, (factor, *tokens[at:end])
+
+
+def _swapped(place: Place) -> Iterator[Change]:
+    """Two neighbouring matrices in plain type."""
+    for at, token in enumerate(place.tokens):
+        middle = place.unit_end(at)
+        pair = (token, *place.tokens[middle : middle + 1])
+        if pair[1:] and all(each.kind == "letter" and is_capital(each) for each in pair):
+            end = place.unit_end(middle)
+            yield "swapped factors", at, end, place.tokens[middle:end] + place.tokens[at:middle]
+
+
+def _transposes(place: Place) -> Iterator[Change]:
+    for at, token in enumerate(place.tokens if place.script == "" else ()):
+        end = place.unit_end(at)
+        unit = place.tokens[at:end]
+        if token.kind in _FACTORS and unit[-1].kind != "sup":
+            yield "transpose", at, end, (*unit, sup(*_TRANSPOSE))
+        elif token.kind in _FACTORS and len(unit[-1].inner) == 1 and is_transpose(unit[-1].inner):
+            yield "transpose", at, end, unit[:-1]
 
 
 def _powers(has_arrays: bool) -> dict[str, Tokens]:
@@ -125,6 +164,41 @@ def _is_identity(claim: Claim) -> bool:
     return not printed and agreement(claim) is Agreement.HOLDS
 
 
+def _counts(each: Declared, sides: Pair) -> bool:
+    return each.type == "size" and any(each.name.head in deep(side) for side in sides)
+
+
+def _few_edits(sides: Pair, rules: tuple[Rule, ...]) -> list[tuple[Mend, Pair]]:
+    found = [
+        (Mend(place, typo), (sides[0], typo.side) if place else (typo.side, sides[1]))
+        for place in (1, 0)
+        for typo in typos(sides[place], Scope({}), rules)
+        if typo.kind in (*_ARITHMETIC, "fraction", "transpose")
+    ]
+    return found if len(found) <= MOST_COSTLY_EDITS else []
+
+
+def mend_of_shapes(step: Step, sides: Pair, context: Context) -> tuple[Guess, Mend] | None:
+    """One transpose more or less, for a step whose shapes clash."""
+    edits = _few_edits(sides, (_transposes,))
+    # Dropping one may turn a vector into a scalar, which fits anywhere, so that comes last.
+    for mend, mended in sorted(edits, key=lambda edit: edit[0].typo.after[-1].kind != "sup"):
+        guess = next(guesses(step, mended, context))
+        if guess.has_arrays and guess.agreement is Agreement.HOLDS:
+            return guess, mend
+    return None
+
+
+def mend_given(step: Step, sides: Pair, given: Pair, context: Context) -> tuple[Guess, Mend] | None:
+    """An edit of its arithmetic, after which a step follows from an earlier equation."""
+    for mend, mended in _few_edits(sides, (*RULES, partial(_restored, False))):
+        if {*map(bare, mended)} != {*map(bare, given)}:
+            guess = next(guesses_given(step, mended, given, context))
+            if guess.agreement is Agreement.HOLDS:
+                return guess, mend
+    return None
+
+
 def mends(
     guess: Guess, sides: Pair, strays: frozenset[Name], only_in: Tokens | None = None
 ) -> Iterator[Mend]:
@@ -137,6 +211,8 @@ def mends(
         *RULES,
         partial(_restored, guess.has_arrays),
         partial(_other_names, names, strays),
+        partial(_factors, [each.name for each in guess.draft if _counts(each, sides)]),
+        *[_swapped] * guess.has_arrays,
         partial(_lost_factors, _leading_factors(sides[0]) + _leading_factors(sides[1])),
     )
     heads = {name.head for name in strays}

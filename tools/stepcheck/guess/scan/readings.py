@@ -9,7 +9,7 @@ from itertools import islice, pairwise, permutations
 
 from stepcheck.guess.arrays import guess_shapes
 from stepcheck.guess.draft import Declared, written
-from stepcheck.guess.hints import SPECIAL_SQUARES, Hint
+from stepcheck.guess.hints import ARRAYS, SPECIAL_SQUARES, Hint
 from stepcheck.guess.indices import guess_ranges
 from stepcheck.guess.inference import Inference
 from stepcheck.guess.scan import formal
@@ -71,6 +71,8 @@ class Guess:
     has_arrays: bool
     # An equation that is taken as a hypothesis.
     given: Step | None = None
+    # Whether the shapes fit only with a transposed name as a scalar.
+    is_flattened: bool = False
 
     def claim_with(self, sides: Pair) -> Claim:
         step = _step_with(self.step, self.reading, sides)
@@ -92,7 +94,11 @@ class Guess:
             given = read_claim(self.given, self.scope) if self.given else None
         except Diagnostic:
             return Agreement.UNKNOWN
-        return agreement(self.claim, given) if self.claim else Agreement.UNKNOWN
+        return agreement(self.claim, given) if self.fits and self.claim else Agreement.UNKNOWN
+
+    @property
+    def fits(self) -> bool:
+        return not self.is_flattened and self.claim is not None
 
     def __str__(self) -> str:
         named = (replace(each, name=formal.without_counter(each.name)) for each in self.draft)
@@ -134,8 +140,13 @@ def _readings(sides: Pair, context: Context) -> Iterator[Reading]:
 
     yield Reading(words, (base, base))
     if any(map(expectations.is_average, tokens)):
-        for random in _random_letters(sides, context):
-            change = then(partial(formal.with_outcomes, random=random))
+        uses = Uses(context.spelling)
+        for side in sides:
+            uses.add(side)
+        hinted = (context.hints.get(name, Hint()).type for name in uses.marks)
+        has_arrays = uses.has_arrays or any(kind in ARRAYS for kind in hinted)
+        for random in _random_letters(uses, context):
+            change = then(partial(formal.with_outcomes, random=random, has_arrays=has_arrays))
             yield Reading(f"only {', '.join(sorted(random))} random", (change, change))
     if tuple(map(formal.with_short_products, sides)) != sides:
         short = then(formal.with_short_products)
@@ -145,10 +156,7 @@ def _readings(sides: Pair, context: Context) -> Iterator[Reading]:
         yield Reading(is_exact=True)
 
 
-def _random_letters(sides: Pair, context: Context) -> list[frozenset[str]]:
-    uses = Uses(context.spelling)
-    for side in sides:
-        uses.add(side)
+def _random_letters(uses: Uses, context: Context) -> list[frozenset[str]]:
     averaged = {name.head for name, marks in uses.marks.items() if Mark.AVERAGED in marks}
     said = frozenset(head.text for head in averaged) & context.random
     capitals = frozenset(head.text for head in averaged if is_capital(head))
@@ -189,7 +197,8 @@ class _Typings:
     def __iter__(self) -> Iterator[Guess]:
         if self.reading.is_exact and any(name.bracket for name in self.uses.marks):
             return
-        first, inference = self._guess("positive")
+        is_solved = self.given and len(self.uses.marks) == 1  # its one root may be negative
+        first, inference = self._guess("real" if is_solved else "positive")
         yield first
         if first.agreement is Agreement.UNDEFINED and not first.has_arrays:
             yield self._guess("interval(0, 1)")[0]
@@ -234,7 +243,10 @@ class _Typings:
             return "positive" if formal.is_made_up(name) else scalar
 
         draft, scope = inference.draft(type_of)
-        return Guess(self.step, self.reading, draft, scope, bool(shapes), self.given), inference
+        transposed = (name for name, marks in self.uses.marks.items() if Mark.TRANSPOSED in marks)
+        is_flattened = not all(name in shapes for name in transposed)
+        guess = Guess(self.step, self.reading, draft, scope, bool(shapes), self.given, is_flattened)
+        return guess, inference
 
 
 def _is_event(call: Name) -> bool:

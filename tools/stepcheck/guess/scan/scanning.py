@@ -10,7 +10,7 @@ from stepcheck.guess.scan.formal import respelled
 from stepcheck.guess.scan.ledger import Ledger
 from stepcheck.guess.scan.lending import MOST_STRAYS, Loan, Way, bare, is_quantity, names_in, ways
 from stepcheck.guess.scan.readings import Context, Guess, guesses, guesses_given
-from stepcheck.guess.scan.suspects import Suspicion, questions, suspicion_of
+from stepcheck.guess.scan.suspects import Suspicion, questions, suspicion_given, suspicion_of
 from stepcheck.guess.spelling import Spelling
 from stepcheck.guess.uses import Mark, Uses
 from stepcheck.language.document import Document
@@ -94,7 +94,10 @@ class Scan:
                 if guess.agreement is Agreement.HOLDS:
                     line = earlier.span.line
                     return Verdict.CONFIRMED, f"it follows from line {line}, guessing {guess}"
-        if suspicion := suspicion_of(step, sides, loans, failed, self._context):
+        suspicion = suspicion_of(step, sides, loans, failed, self._context)
+        if not suspicion and earlier and self._goes_on_solving(step, earlier):
+            suspicion = suspicion_given(step, sides, earlier, self._sides[earlier], self._context)
+        if suspicion:
             self._suspicions[step] = suspicion
         is_quoted = has_name and not step.previous
         return Verdict.UNKNOWN, "a definition or a quoted result" if is_quoted else "no guess fits"
@@ -106,7 +109,13 @@ class Scan:
             return None
         own, given = map(self._names, (step, earlier))
         is_same = {*map(bare, self._sides[step])} == {*map(bare, self._sides[earlier])}
-        return earlier if own <= given and len(given) > 1 and not is_same else None
+        is_value = len(given) < 2 and any(map(is_quantity, self._sides[earlier]))
+        return earlier if own <= given and not (is_value or is_same) else None
+
+    def _goes_on_solving(self, step: Step, earlier: Step) -> bool:
+        """Both are lone equations in the same names, and the first is not solved already."""
+        is_solved = earlier.previous or is_quantity(self._sides[earlier][0])
+        return not is_solved and self._names(step) == self._names(earlier)
 
     def _names(self, step: Step) -> set[Name]:
         left, right = (names_in(side, self._context.spelling) for side in self._sides[step])

@@ -13,9 +13,11 @@ from stepcheck.guess.scan.lending import (
     is_quantity,
     standard_loans,
     ways,
+    with_averages_opened,
 )
-from stepcheck.guess.scan.mends import Mend, mends
+from stepcheck.guess.scan.mends import Mend, mend_given, mend_of_shapes, mends
 from stepcheck.guess.scan.readings import Context, Guess, guesses
+from stepcheck.guess.spelling import is_transpose
 from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import deep, spelled
 
@@ -30,6 +32,8 @@ class Suspicion:
     mends: list[Mend]
     # The earlier step with which it was compared, if it takes up that step's chain.
     resumed: Step | None
+    # The equation that it would then follow from.
+    given: Step | None = None
 
     def question(self, mend: Mend) -> str:
         before, after = spelled(mend.typo.before), spelled(mend.typo.after)
@@ -37,7 +41,8 @@ class Suspicion:
         side = "on the right" if mend.place else f"at {earlier}" if earlier else "on the left"
         edit = f"be `{after}`" if after else "be left out"
         differs = f"This differs from {earlier}. " * bool(earlier)
-        return f"should `{before}` {side} {edit}?\n{differs}It then holds, guessing {self.guess}"
+        holds = f"follows from line {self.given.span.line}" if self.given else "holds"
+        return f"should `{before}` {side} {edit}?\n{differs}It then {holds}, guessing {self.guess}"
 
 
 def suspicion_of(
@@ -49,7 +54,8 @@ def suspicion_of(
 ) -> Suspicion | None:
     """`failed` has the guesses that were tried in vain."""
     own = [loan for loan in loans if loan.name == sides[0] and not step.previous]
-    plain = ways(sides, [*own, *standard_loans()], context.spelling)
+    found = ways(sides, [*own, *standard_loans()], context.spelling)
+    plain = [with_averages_opened(way, context.spelling) for way in found]
     borrowing = (way for way, _ in failed if way not in plain and not way.strays)
     tried = [
         *islice(filter(_is_close, plain), MOST_TRIED),
@@ -68,7 +74,23 @@ def suspicion_of(
         for guess in strongest.values():
             if edits := list(islice(mends(guess, way.sides, way.strays, only_in), MOST_MENDS)):
                 return Suspicion(guess, edits, resumed)
+    tries = [guess for way, guess in failed if not way.loans]
+    has_transposes = any(is_transpose(token.inner) for token in deep(sides[0] + sides[1]))
+    is_whole = any(not (way.loans or way.strays) for way in plain)
+    if tries and has_transposes and is_whole and not any(guess.fits for guess in tries):
+        return _suspicion(mend_of_shapes(step, sides, context), None)
     return None
+
+
+def suspicion_given(
+    step: Step, sides: Pair, earlier: Step, given: Pair, context: Context
+) -> Suspicion | None:
+    """For a line in the solving of an equation."""
+    return _suspicion(mend_given(step, sides, given, context), earlier)
+
+
+def _suspicion(found: tuple[Guess, Mend] | None, given: Step | None) -> Suspicion | None:
+    return Suspicion(found[0], [found[1]], None, given) if found else None
 
 
 def _is_close(way: Way) -> bool:
