@@ -185,7 +185,8 @@ def names_in(tokens: Tokens, spelling: Spelling) -> set[Name]:
     found, at = set[Name](), 0
     while at < len(tokens):
         if tokens[at].kind != "letter":
-            for part in () if tokens[at].kind == "sub" else tokens[at].parts:
+            is_mark = tokens[at].kind == "sup" and is_transpose(tokens[at].inner)
+            for part in () if tokens[at].kind == "sub" or is_mark else tokens[at].parts:
                 found |= names_in(part, spelling)
             at += 1
             continue
