@@ -38,6 +38,8 @@ DERIVATIONS = {
         $$\ln p(x) = -\frac{1}{2} x^2 + <<|2>> m x + \mathrm{const}.$$""",
     "dots over a function": r"""
         Let $x(t) = \cos(\omega t)$. Then $\ddot{x}(t) = <<-|>> \omega^2 x(t)$.""",
+    "product rule": r"""
+        We have $\frac{d}{dx} (u v) = <<u|\frac{du}{dx}>> \frac{dv}{dx} + v \frac{du}{dx}$.""",
     "precision": r"""
         We have $\mathcal{N}(m \mid m, \tau^{-1}) = \sqrt{\tau / (<<2|4>> \pi)}$.""",
     "where after its use": r"""

@@ -53,7 +53,7 @@ def test_a_true_step_is_confirmed_with_its_guess(scan, formulas):
         ([r"(A B)^{-1} (A B)^T = A^{-1} B^{-1} B^T A^T"], "be `B^{- 1} A^{- 1}`?"),
         ([r"(y - X w)^T (y - X w) = y^T y - 2 y X w + w^T X^T X w"], "be `y^{\\mathrm{T}}`?"),
         ([r"(a + b)^T (a + b) = a^T a + 2 a b + b^T b"], "be `a^{\\mathrm{T}}`?"),
-        ([r"E[a X + b Y] = a E[X] + a E[Y]"], "should `a` on the right be `b`?"),
+        ([r"E[a X + b Y] = a E[X] - b E[Y]"], "should `-` on the right be `+`?"),
         ([r"L = (y - w x)^2", r"\frac{\partial L}{\partial w} = 2 (y - w x) x"], "be `- 2`?"),
         ([r"a x = c - b", r"x = \frac{c + b}{a}"], "be `-`?\nIt then follows from line 2"),
     ],
@@ -61,6 +61,10 @@ def test_a_true_step_is_confirmed_with_its_guess(scan, formulas):
 def test_a_typo_is_a_question_with_its_mend(scan, formulas, question):
     last = scan(*formulas)[-1]
     assert (last["verdict"], question in last["detail"]) == ("suspect", True)
+
+
+def test_a_mean_that_has_its_own_letter_is_no_suspect(scan):
+    assert scan(r"E[X^2 - 2 a X + a^2] = a^2 - 2 a m + E[X^2]")[-1]["verdict"] == "unknown"
 
 
 def test_a_slip_in_a_chain_is_asked_about_once(scan):

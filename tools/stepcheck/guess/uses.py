@@ -69,6 +69,8 @@ class Uses:
     marks: dict[Name, set[Mark]] = field(default_factory=lambda: defaultdict(set))
     # Each letter under a sum or a product, with its printed limits.
     bound: dict[Name, list[tuple[Tokens, Tokens]]] = field(default_factory=dict)
+    # Each name that stands alone on top of a derivative, with the variables under it.
+    varying: dict[Name, list[Name]] = field(default_factory=lambda: defaultdict(list))
     has_arrays: bool = False
 
     def add(self, tokens: Tokens, *marks: Mark) -> None:
@@ -117,8 +119,15 @@ class Uses:
                 self.add(token.inner)
         elif token.kind == "fraction" and is_derivative(token):
             top, bottom = token.parts
-            self.add(top[1 + (top[1:] != () and top[1].kind == "sup") :], *kept)
-            self.add(tuple(t for t in bottom if t.text != top[0].text), Mark.DIFFERENTIATED)
+            operand = top[1 + (top[1:] != () and top[1].kind == "sup") :]
+            under = tuple(t for t in bottom if t.text != top[0].text)
+            self.add(operand, *kept)
+            self.add(under, Mark.DIFFERENTIATED)
+            if is_plain(operand):
+                variables = (
+                    Name.at(under, at)[0] for at, t in enumerate(under) if t.kind == "letter"
+                )
+                self.varying[Name.at(operand)[0]] += (Name(v.head, v.sub) for v in variables)
         elif token.kind == "fraction":
             self._argument(token.parts[0], Mark.LEADING, kept)
             self._argument(token.parts[1], Mark.SCALAR, kept)

@@ -16,7 +16,7 @@ from stepcheck.guess.inference import Inference
 from stepcheck.guess.spelling import is_plain, stem
 from stepcheck.guess.uses import Mark
 from stepcheck.language.names.patterns import Name
-from stepcheck.language.syntax.tokens import Tokens, listed, sides_of, signs_of, spelled
+from stepcheck.language.syntax.tokens import Token, Tokens, listed, sides_of, signs_of, spelled
 
 _SCALARS = {
     "size": r"integer(1..\infty)",
@@ -82,7 +82,21 @@ class Types:
             seen.update(self.passage.names[step])
 
     def draft(self) -> list[Declared]:
-        return list(map(self._with_conditions, self.inference.draft(self._type)[0]))
+        return [
+            self._varying(self._with_conditions(d)) for d in self.inference.draft(self._type)[0]
+        ]
+
+    def _varying(self, each: Declared) -> Declared:
+        """As a constant, the u of `\\frac{du}{dx}` would let a false rule pass as 0 = 0."""
+        under = self.inference.uses.varying.get(each.name, ())
+        variables = dict.fromkeys(str(v) for v in under if stem(v.head) != stem(each.name.head))
+        if not variables:
+            return each
+        bracket = Token("bracket", "(", ((Token("letter", ", ".join(variables)),),))
+        kind, *conditions = each.type.partition(" where ")
+        return Declared(
+            replace(each.name, bracket=bracket), "".join([f"function({kind})", *conditions])
+        )
 
     def _with_conditions(self, each: Declared) -> Declared:
         names = [each.name, *self.inference.parts.get(each.name, ())[1:]]

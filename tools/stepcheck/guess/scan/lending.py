@@ -203,7 +203,7 @@ def names_in(tokens: Tokens, spelling: Spelling) -> set[Name]:
 
 
 def with_averages_opened(way: Way, spelling: Spelling) -> Way:
-    """Its strays are then among the names under its averages, and not the averages."""
+    """Its averages are no strays if the sides have the same names, under them or not."""
 
     def opened(line: Tokens, at: int) -> tuple[Tokens, int] | None:
         return ((ONE,), at + 1) if expectations.is_average(line[at]) else None
@@ -211,7 +211,7 @@ def with_averages_opened(way: Way, spelling: Spelling) -> Way:
     if not any(expectations.is_average(name.head) for name in way.strays):
         return way
     left, right = (names_in(rewritten(side, opened), spelling) for side in way.sides)
-    return replace(way, strays=frozenset(left ^ right))
+    return replace(way, strays=frozenset()) if left == right else way
 
 
 def ways(sides: Pair, loans: Sequence[Loan], spelling: Spelling) -> list[Way]:
