@@ -116,9 +116,12 @@ def test_without_write_it_prints_a_diff(tmp_path, run):
     assert "+r : positive" in output.splitlines()
 
 
-def test_a_second_run_adds_nothing(declared):
-    first = declared(TEXT)[1]
-    assert declared(first) == (0, first)
+@pytest.mark.parametrize(
+    "text", [TEXT, r"Given $p(x, y)$, we have $p(x, y) \log \frac{p(x, y)}{p(x) p(y)} = 0$."]
+)
+def test_a_second_run_adds_nothing(declared, text):
+    first = declared(text)
+    assert declared(first[1]) == first
 
 
 def test_it_adds_only_what_is_missing(declared):

@@ -1,6 +1,7 @@
 """Drafts one file: its names' types, then the roles of its steps, then what each step cites."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import count, zip_longest
 from pathlib import Path
@@ -44,8 +45,11 @@ class Drafting:
     def __init__(self, library: Library, path: Path, line: int | None = None) -> None:
         if isinstance(text := library.text(path), Diagnostic):
             raise text
-        self.library, self.text, whole = library, text, library.document(path)
-        page = whole.exercise
+        self.library = library
+        self._open(text, library.document(path), line)
+
+    def _open(self, text: str, whole: Document, line: int | None) -> None:
+        self.text, page, path = text, whole.exercise, whole.exercise.path
         self.section, inside = _section(whole, line)
         self._was_unchecked = bool(page.unchecked & inside)
         self.document = Document(
@@ -122,9 +126,7 @@ class Drafting:
         return [line for line in (*written(draft), *laws) if line not in rows]
 
     def drafted(self) -> Drafted:
-        roles, lines = self.roles, self._lines()
-        notes: Notes = {step: ["def"] for step in roles.definitions if step.role != "def"}
-        notes |= {step: ["say"] for step in roles.said}
+        roles, lines, notes = self.roles, self._lines(), self._role_notes()
         spare = (name for n in count(1) if (name := f"h{n}") not in self.document.labels)
         labels = {step: "".join(step.labels[:1]) or next(spare) for step in roles.hypotheses}
         assumed = {s: ["assume", *[f"#{label}"] * (not s.labels)] for s, label in labels.items()}
@@ -140,7 +142,19 @@ class Drafting:
         for step, label in labels.items():
             if label in cited or roles.hypotheses[step]:
                 notes[step] = assumed[step] if label in cited else ["say"]
-        return Drafted(self._with(lines, notes), [step for step in claims if step not in notes])
+        text, failing = self._with(lines, notes), [step for step in claims if step not in notes]
+        return Drafted(self._completed(text) if failing and text != self.text else text, failing)
+
+    def _completed(self, text: str) -> str:
+        """A draft that is refused in part leaves names open, which a second run would add."""
+        again = copy(self)
+        again._open(text, self._read(text), self.section.span.line if self.section else None)
+        again._was_unchecked = False
+        return again._with(again._lines(), again._role_notes())
+
+    def _role_notes(self) -> Notes:
+        notes: Notes = {step: ["def"] for step in self.roles.definitions if step.role != "def"}
+        return notes | {step: ["say"] for step in self.roles.said}
 
     def _with(self, lines: list[str], notes: Notes) -> str:
         document, text, path = self.document, self.text, self.document.exercise.path
