@@ -87,6 +87,20 @@ def test_a_definition_a_restatement_or_a_special_case_is_not_confirmed(scan, for
     assert scan(*formulas)[-1]["verdict"] != "confirmed"
 
 
+@pytest.mark.parametrize(
+    "formulas",
+    [
+        [r"f(x) = x^2 + 3 x", r"f(x) = \frac{1}{2} x^2 + 3 x"],
+        [
+            r"\frac{df}{dx} = \lim_{h \to 0} \frac{f(x + h) - f(x)}{h}",
+            r"\frac{df}{dx} = \frac{d}{dx} f",
+        ],
+    ],
+)
+def test_a_name_that_is_used_anew_is_no_suspect(scan, formulas):
+    assert scan(*formulas)[-1]["verdict"] != "suspect"
+
+
 def test_it_prints_the_suspects_and_the_counts_and_changes_nothing(tmp_path, run):
     text = "$$(a + b)^2 = a^2 + 3 a b + b^2$$ and $a + a = 2 a$, $c = a$\n"
     (path := tmp_path / "notes.md").write_text(text)

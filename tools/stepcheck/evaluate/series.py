@@ -133,6 +133,9 @@ class _Tail:
         excess, is_far = later + one_sign, self._rungs == FAR
         is_power = abs(later - earlier) < SAME_POWER
         grows = (excess > OTHER_POWER) & (later > earlier - OTHER_POWER)
+        # The terms of e^z grow up to k = z, but the ratio of neighbours falls all the while.
+        rises = _log_size(runs[-2:, 1] / runs[-2:, 0])
+        grows &= ~(rises[1] < rises[0] - 1)
         resolved = (signs != 0).all((0, 1)) & is_far
         self.diverges = resolved & ((is_power & (excess > -SAME_POWER / 100)) | grows)
         # A ratio of neighbours that keeps rising will pass 1 in the end.

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from flint import arb, ctx
 
+from stepcheck.evaluate.doubts import record_lost
 from stepcheck.evaluate.duals import Dual, Value, plain
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.interpreter import evaluate, rule, undefined
-from stepcheck.evaluate.numbers import Array, each, inverse, lift, trimmed, with_radius
+from stepcheck.evaluate.numbers import Array, each, inverse, is_finite, lift, trimmed, with_radius
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Apply, Domain, Expr, Ref, Solution, Symbol
@@ -23,6 +24,7 @@ STEP_LENGTHS = 0.25 ** np.arange(-3, 7)
 # Relative to the solution: a step that ends the search, and a gap that tells two solutions apart.
 SETTLED, DISTINCT = 1e-10, 1e-5
 SETTLED_BITS = 30
+STEEP = 1e5
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def _solution(node: Solution, env: Environment) -> Value:
     equation = _Equation.posed(node, env)
     x = _searched(replace(equation, env=equation.env.in_floats()))
     if env.exact:
-        x = _enclosed(equation, x)
+        guess, x = x, _enclosed(equation, x)
+        if (missing := ~is_finite(x)).any():
+            record_lost(missing & (np.isfinite(guess) | _is_too_steep(equation)))
     # With the slope at the solution, each of Newton's steps gets one more derivative right.
     gap, value = equation.residual(x), x
     order = len(_tags(gap))
@@ -79,6 +83,14 @@ def _solution(node: Solution, env: Environment) -> Value:
     for _ in range(order):
         value = _with_plain(value - flattening @ equation.residual(value), x)
     return value
+
+
+def _is_too_steep(equation: _Equation) -> Array:
+    """Whether rounding alone keeps floats from settling, so that no solution need be missing."""
+    equation = replace(equation, env=equation.env.in_floats())
+    middle = _within(np.zeros((equation.env.length(equation.node.shape.rows), 1)), *equation.ends())
+    slopes = abs(equation.jacobian(middle)).max((-2, -1), keepdims=True)
+    return np.asarray(slopes > STEEP)
 
 
 def _tags(value: Value) -> set[int]:

@@ -44,6 +44,8 @@ def _samples(situation: Situation) -> Iterator[Sample]:
 
 def agreement(claim: Claim, given: Claim | None = None) -> Agreement:
     situation, held = Situation(claim, (given,) if given else (), (), is_glance=True), 0
+    if given and given.limit:
+        return Agreement.UNKNOWN
     try:
         with np.errstate(all="ignore"):
             if given or claim.relation.sign != "=":  # a limit, or a rounded number

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice, pairwise, permutations
+from itertools import combinations, islice, pairwise, permutations, product
 
 from stepcheck.guess.arrays import guess_shapes
 from stepcheck.guess.draft import Declared, written
@@ -221,8 +221,12 @@ class _Typings:
     @staticmethod
     def _namings(letters: list[str], count: int) -> Iterator[tuple[str, ...]]:
         """A letter such as the n of a Gaussian's normaliser may be the length of an array."""
-        if letters and count:
-            yield from dict.fromkeys(permutations([*letters[:3], *[""] * (count - 1)], count))
+        for size in range(min(len(letters), count, 3), 0, -1):
+            for places, chosen in product(
+                permutations(range(count), size), combinations(letters[:3], size)
+            ):
+                named = dict(zip(places, chosen, strict=True))
+                yield tuple(named.get(at, "") for at in range(count))
 
     def _guess(
         self, scalar: str, definite: bool = False, lengths: tuple[str, ...] = ()

@@ -22,6 +22,7 @@ from stepcheck.language.syntax.steps import Step
 from stepcheck.language.syntax.tokens import deep, spelled
 
 MOST_TRIED, MOST_MENDS = 3, 3
+_MISCOPIED = ("sign", "name", "look-alike", "index")
 # Between shorter sides, one edit can turn anything into anything.
 FEWEST_TOKENS, FEWEST_IN_A_SIDE = 10, 3
 
@@ -72,7 +73,10 @@ def suspicion_of(
             if not guess.reading.is_exact and guess.agreement is Agreement.FAILS
         }
         for guess in strongest.values():
-            if edits := list(islice(mends(guess, way.sides, way.strays, only_in), MOST_MENDS)):
+            found_mends = mends(guess, way.sides, way.strays, only_in)
+            # A name that is given a shorter or longer formula has more likely been used anew.
+            slips = (each for each in found_mends if not resumed or each.typo.kind in _MISCOPIED)
+            if edits := list(islice(slips, MOST_MENDS)):
                 return Suspicion(guess, edits, resumed)
     tries = [guess for way, guess in failed if not way.loans]
     has_transposes = any(is_transpose(token.inner) for token in deep(sides[0] + sides[1]))

@@ -20,11 +20,12 @@ from stepcheck.verify.spaces.space import Sample, Space
 
 POINTS, POINTS_WITHOUT_SIZES, SOLVED_POINTS = 4, 16, 5
 STARTS, POOL = 12, 128
-# Each later attempt draws nearer to the origin, where quadrature and the solver are surest.
-SPREADS = (1, 0.3, 0.02)
+# Later attempts draw nearer to the origin, where quadrature and the solver are surest. The last
+# goes back out, since a matrix may be nearly singular there.
+SPREADS = (1, 0.3, 0.02, 1.5)
 # How many wide starts the solver gets: this many numbers in all, within these limits.
 WIDE_NUMBERS, WIDE_STARTS = 640, (8, 160)
-ROUGH_WIDE_STARTS = 4
+ROUGH_WIDE_STARTS, WIDE_STREAM = 4, 3
 # The most work spent on solving for points that are only screened.
 SCREENED_SOLVING = 50_000
 # Ordinary solutions more remote than this serve only when there are no others.
@@ -184,7 +185,7 @@ def _wide_solutions(premises: Situation, sizes: FrozenSizes) -> _Shared:
     """From starts at every scale, some of which make an inequality tight or a factor vanish."""
     space, rng = (
         Space(premises.symbols, dict(sizes)),
-        premises.rng(len(SPREADS), *dict(sizes).values()),
+        premises.rng(WIDE_STREAM, *dict(sizes).values()),
     )
     constraints = Constraints(space, premises.conditions)
     count = int(np.clip(WIDE_NUMBERS // max(space.width, 1), *WIDE_STARTS))

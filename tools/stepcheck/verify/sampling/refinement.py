@@ -118,6 +118,9 @@ def _polished(candidates: Candidates, active: Array) -> tuple[Array, Array]:
             if root is not None:
                 raw[rows], radius[rows], converged[rows] = root, RADIUS * free[row, columns], True
     raw[:, columns] = raw[:, columns] + with_radius(0 * movable, np.nan_to_num(radius))
+    if not rough and converged.any():  # a gap that is merely tiny all round the ball is no root
+        meets = each(lambda gap: gap.contains(0))(constraints.gaps(raw, exact=True)[0])
+        converged &= (meets.astype(bool) | ~active).all(1)
     return raw, converged
 
 

@@ -1,0 +1,21 @@
+"""Extreme points that some seeds draw on the manual's pages are lost, and refute nothing."""
+
+from pathlib import Path
+
+import pytest
+
+CHAPTER = Path(__file__).parents[2] / "manuscript" / "06-kernel-methods"
+
+
+@pytest.mark.parametrize(
+    ("page", "seed"),
+    [
+        pytest.param("6.11", 5, id="a series whose terms grow for longer than they are inspected"),
+        pytest.param("6.13", 12, id="a matrix that is nearly singular at small parameters"),
+        pytest.param("6.17", 2, id="a hypothesis that is tiny without being met"),
+        pytest.param("6.26", 2, id="an equation that is too steep to solve in floats"),
+    ],
+)
+def test_a_true_page_passes(run, page, seed):
+    status, output = run("check", "--no-cache", "--seed", seed, CHAPTER / f"{page}.md")
+    assert status == 0, output
