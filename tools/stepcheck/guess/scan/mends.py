@@ -30,7 +30,7 @@ from stepcheck.source import Diagnostic
 MOST_DELETED = 4
 MOST_EDITS = 400
 # An edit after which all is guessed or solved again costs more, so only short steps get those.
-MOST_COSTLY_EDITS = 24
+MOST_COSTLY_EDITS, MOST_SOLVED_TOKENS = 24, 30
 _TWO = Token("number", "2")
 _RESTORED = {"square": (_TWO,), "inverse": (MINUS, ONE)}
 _TRANSPOSE = (Token("letter", word("T")),)
@@ -191,6 +191,10 @@ def mend_of_shapes(step: Step, sides: Pair, context: Context) -> tuple[Guess, Me
 
 def mend_given(step: Step, sides: Pair, given: Pair, context: Context) -> tuple[Guess, Mend] | None:
     """An edit of its arithmetic, after which a step follows from an earlier equation."""
+    tokens = [token for side in (*sides, *given) for token in deep(side)]
+    is_plain_algebra = not any(token.kind in ("large", "function", "sub") for token in tokens)
+    if len(tokens) > MOST_SOLVED_TOKENS or not is_plain_algebra:
+        return None
     for mend, mended in _few_edits(sides, (*RULES, partial(_restored, False))):
         if {*map(bare, mended)} != {*map(bare, given)}:
             guess = next(guesses_given(step, mended, given, context))
