@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-CHAPTER = Path(__file__).parents[2] / "manuscript" / "06-kernel-methods"
+MANUSCRIPT = Path(__file__).parents[2] / "manuscript"
 
 
 @pytest.mark.parametrize(
@@ -14,8 +14,10 @@ CHAPTER = Path(__file__).parents[2] / "manuscript" / "06-kernel-methods"
         pytest.param("6.13", 12, id="a matrix that is nearly singular at small parameters"),
         pytest.param("6.17", 2, id="a hypothesis that is tiny without being met"),
         pytest.param("6.26", 2, id="an equation that is too steep to solve in floats"),
+        pytest.param("10.20", 1, id="a distribution whose parameter floats cannot compute"),
     ],
 )
 def test_a_true_page_passes(run, page, seed):
-    status, output = run("check", "--no-cache", "--seed", seed, CHAPTER / f"{page}.md")
+    (path,) = MANUSCRIPT.glob(f"[0-9]*/{page}.md")
+    status, output = run("check", "--no-cache", "--seed", seed, path)
     assert status == 0, output

@@ -1,16 +1,18 @@
 """The rule that decides: two balls differ, agree, or need more precision."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from flint import arb, ctx
 
-from stepcheck.evaluate import Environment, evaluate
+from stepcheck.evaluate import Environment, Unevaluable, evaluate
 from stepcheck.evaluate.arrays import over
 from stepcheck.evaluate.doubts import doubting, record_settling
 from stepcheck.evaluate.duals import plain
+from stepcheck.evaluate.environment import MAX_WORK
 from stepcheck.evaluate.interpreter import ALLOWED_SIGNS, all_hold, compared
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
 from stepcheck.ir import build
@@ -29,6 +31,8 @@ QUADRATURE_TOLERANCE = 1e-8
 CANCELLED_TOLERANCE = 1e-4
 # A tie within the error of quadrature is real if a nudge of this share parts the sides this far.
 NUDGE, CLEARLY = 2.0**-6, 1000
+# A move by this share changes how floats round, and little else.
+LAST_DIGITS = 2.0**-44
 
 
 @dataclass(frozen=True)
@@ -211,6 +215,22 @@ def _without_coarse_ties(found: Comparison, sides: Sides) -> Comparison:
     near = _at_precision(found.situation, nudged, sides, False, PRECISIONS[0])[0]
     apart = lift(each(arb.abs_lower)(near.left - near.right), exact=False) > CLEARLY * radii
     return found.losing(coarse & ~apart)
+
+
+def without_rounding(found: Comparison) -> Comparison:
+    """Quadrature cannot see what floats lose in its integrand, but a real gap is steady."""
+    situation, space = found.situation, found.sample.space
+    if not (situation.is_rough and space.is_limited) or situation.is_piecewise:
+        return found
+    wrong = found.violations(situation.claim.relation.sign) & (found.signs != 0)
+    if not wrong.any():
+        return found
+    raw = lift(found.sample.raw, exact=False) * (1 - LAST_DIGITS * space.continuous)
+    with suppress(Unevaluable), space.limited(MAX_WORK):
+        near = compare(situation, Sample(space, raw))
+        drift = (near.left - near.right) / (found.left - found.right) - 1
+        return found.losing(wrong & (lift(each(arb.abs_lower)(drift), exact=False) * CLEARLY > 1))
+    return found
 
 
 def require(comparison: Comparison, sign: str, reason: str = "") -> None:

@@ -13,7 +13,7 @@ from stepcheck.evaluate.operations import transpose
 from stepcheck.ir import build
 from stepcheck.ir.nodes import Apply, Expr, Filled
 from stepcheck.verify.checks.chains import follow_chains
-from stepcheck.verify.comparison import Comparison, compare, require
+from stepcheck.verify.comparison import Comparison, compare, require, without_rounding
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.ordinary import at_usual_sizes
 from stepcheck.verify.sampling.slack import relation_slack
@@ -27,7 +27,7 @@ def check_relation(situation: Situation) -> Coverage:
     comparisons: list[Comparison] = []
 
     def check(sample: Sample) -> None:
-        comparisons.append(compare(situation, sample, strict=situation.is_strict))
+        comparisons.append(without_rounding(compare(situation, sample, strict=situation.is_strict)))
         require(comparisons[-1], sign)
 
     coverage = try_everywhere(situation, check, partial(relation_slack, situation))
