@@ -41,3 +41,38 @@ def test_a_derivative_on_a_joint_is_computed(check, definition, truth, miss):
 @pytest.mark.parametrize("body", ["|x|", r"\max(x, 0)", r"\lfloor x \rfloor", r"\sqrt{x^2}"])
 def test_a_kink_or_a_jump_has_no_derivative(check, body):
     assert check(rf"$f(x) \equiv {body}$, $f'(0) = 0$", DECLARATIONS).verdicts[-1] == "error"
+
+
+@pytest.mark.parametrize(
+    ("left", "truth", "miss"),
+    [
+        (r"\sum_{k=0}^\infty \delta_{k,100}", "1", "0"),
+        (r"\sum_{k=1}^\infty x I(k = 70)", "x", "0"),
+        (r"\sum_{k=1}^\infty (2^{-k} + I(k - 1 = 3000))", "2", "1"),
+        (r"\max_{k=1}^\infty I(k > 200)", "1", "0"),
+        (r"\min_{k=1}^\infty \min(1, |k - 300|)", "0", "1"),
+        (r"\prod_{k=1}^\infty (1 + \delta_{k,500})", "2", "1"),
+        (r"\prod_{k=0}^\infty (1 + 2^{-2^k})", "2", "3"),
+    ],
+)
+def test_a_far_term_counts(check, left, truth, miss):
+    result = check(f"${left} = {truth}$ and ${left} = {miss}$", DECLARATIONS)
+    assert result.verdicts == ["checked", "false"]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\prod_{k=1}^\infty (1 + e^{k - 200}) = 1",
+        r"\max_{k=1}^\infty I(k^2 > 10^{12}) = 0",
+        r"\sum_{k=1}^\infty \delta_{k,50000} = 0",
+        r"\sum_{k=1}^\infty (2^{-k} + \exp(-(k - 3000)^2)) = 1",
+    ],
+)
+def test_terms_beyond_reach_are_not_taken_for_nothing(check, claim):
+    assert check(f"${claim}$", DECLARATIONS).verdicts in (["false"], ["error"])
+
+
+def test_the_place_of_an_extreme_may_be_all_that_needs_a_size(check):
+    claims = r"$\arg\max_k k = K$, $\arg\min_k k = 1$ and $\arg\max_k k = 1$"
+    assert check(claims, "K : size\nk : index(K)").verdicts == ["checked", "checked", "false"]

@@ -10,6 +10,7 @@ from flint import arb
 from stepcheck.evaluate.doubts import doubting, record_lost, record_mass
 from stepcheck.evaluate.duals import Value
 from stepcheck.evaluate.environment import Environment, TooLarge
+from stepcheck.evaluate.far_terms import FAR, NEAR, RUN, along_terms, named_offsets, runs_at
 from stepcheck.evaluate.interpreter import evaluate, undefined
 from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, each, is_exact, is_finite, lift, with_radius
@@ -19,9 +20,6 @@ from stepcheck.ir.nodes import Apply, Cases, Reduce, walk
 
 # The terms are added up to 2^j for the first of these j that is enough.
 LENGTHS = (6, 8, 10, 12)
-# They are also inspected, RUN at a time, at 2^j for these j, or the near ones if those cost much.
-FAR, NEAR = (6, 7, 8, 9, 10, 11, 12, 13, 14, 16, 18, 21, 25, 30, 40, 50, 60), (6, 7, 8, 9)
-RUN = 4
 # The largest error that is accepted, as a share of the sum of the absolute values.
 TOLERANCE = 1e-12
 # An error is taken to be this many times its estimate.
@@ -74,7 +72,7 @@ def _terms(node: Reduce, low: Array, offsets: Array, env: Environment) -> tuple[
     if node.conditions:
         branches = ((node.conditions, body), ((), build.like(build.ZERO, body)))
         body = Cases(branches, shape=body.shape)
-    places = low + offsets.reshape(-1, *(1,) * env.ndim)
+    places = low + along_terms(offsets, env)
     model = evaluate(body, assign(node.target, places, inner))
     terms = packed(model, inner.ndim).swapaxes(0, 1)
     return model, np.broadcast_to(terms, (len(offsets), *terms.shape[1:]))
@@ -119,6 +117,7 @@ class _Tail:
         self._env = env
         with doubting(env.points) as doubts:
             self._rungs, runs = self._runs(node, low)
+            self._offsets, self._named = self._named_terms(node, low)
         missing = ~is_finite(runs).all((0, 1)) & env.exact
         self.has_gap = missing & ~(doubts.lost | (doubts.tie > 0))[:, None, None]
         logs = _log_size(runs)
@@ -143,14 +142,26 @@ class _Tail:
         self._regular = ~missing & (is_far | ~(ratios[1] > ratios[0] + 1)) & self._has_one_peak()
         self.converges = self._regular & (excess < -SAME_POWER) & (one_sign | alternates)
         self.converges |= self._regular & (later < -1 - OTHER_POWER)
+        # No extrapolation foresees a term that stands out from those before it.
+        for rung, height in zip(self._rungs, self._heights, strict=True):
+            self.converges &= ~(self._highest_named(rung) > height + WOBBLE)
 
     def _runs(self, node: Reduce, low: Array) -> tuple[tuple[int, ...], Array]:
         for rungs in (FAR, NEAR):
-            offsets = (2 ** np.array(rungs)[:, None] + np.arange(RUN)).ravel()
             with suppress(TooLarge):
-                terms = _terms(node, low, offsets, self._env)[1]
+                terms = _terms(node, low, runs_at(rungs), self._env)[1]
                 return rungs, terms.reshape(len(rungs), RUN, *terms.shape[1:])
         raise TooLarge
+
+    def _named_terms(self, node: Reduce, low: Array) -> tuple[Array, Array]:
+        """Their offsets, and the logarithms of their sizes."""
+        offsets = np.minimum(named_offsets(node, low, self._env), 2 ** self._rungs[-1])
+        if not len(offsets):
+            return np.zeros(1), np.full(1, -np.inf)
+        return offsets[:, None], _log_size(_terms(node, low, offsets, self._env)[1])
+
+    def _highest_named(self, rung: int) -> Array:
+        return np.asarray(np.where(self._offsets >= 2**rung, self._named, -np.inf).max(axis=0))
 
     def _has_one_peak(self) -> Array:
         """A second peak may lie between the runs, and be far higher than they show."""
@@ -167,9 +178,8 @@ class _Tail:
             for start, end, height in zip(self._rungs, ends, self._heights, strict=True)
             if start >= min(rung, self._rungs[-1])
         ]
-        largest = self._env.lift(
-            np.where(self._regular, np.max(logs, axis=0) + log(MARGIN), np.nan)
-        )
+        highest = np.maximum(np.max(logs, axis=0), self._highest_named(rung))
+        largest = self._env.lift(np.where(self._regular, highest + log(MARGIN), np.nan))
         return np.asarray(each(arb.exp)(largest) if self._env.exact else np.exp(largest))
 
     def beyond(self, rung: int, last_terms: Array) -> Array:

@@ -10,6 +10,7 @@ from flint import arb
 from stepcheck.evaluate.doubts import record_lost
 from stepcheck.evaluate.duals import Value, linear, parts, plain, where, zeros_like
 from stepcheck.evaluate.environment import MAX_CELLS, Environment, TooLarge
+from stepcheck.evaluate.far_terms import FAR, along_terms, joined, named_offsets, runs_at
 from stepcheck.evaluate.interpreter import (
     EVERYWHERE,
     all_hold,
@@ -121,9 +122,13 @@ def _term(inner: Environment, at: int, array: Array) -> Array:
 
 
 def _endless(node: Reduce, low: Array, env: Environment) -> Value:
-    """An infinite product or extreme must agree with itself at two lengths, or else is lost."""
+    """An infinite product or extreme is lost unless as many terms again, and far ones, leave it."""
+    far = joined([along_terms(runs_at(FAR), env), named_offsets(node, low, env)])
     for length in SERIES_LENGTHS:
-        short, long = (_between(node, low, low + count, env) for count in (length - 1, 2 * length))
+        short = _between(node, low, low + length - 1, env)
+        offsets = joined([along_terms(np.arange(2 * length), env), np.maximum(far, 2 * length)])
+        inner = assign(node.target, low + offsets, env.opened(len(offsets)))
+        long = _combined(node, inner, EVERYWHERE)
         changes, scales = (
             [abs(lift(part, exact=False)) for part in parts(each)] for each in (long - short, long)
         )

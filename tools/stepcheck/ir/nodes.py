@@ -202,6 +202,10 @@ class Stack(Expr):
     def bound(self) -> frozenset[Symbol]:
         return frozenset(index for index in (self.row, self.column) if index)
 
+    @cached_property
+    def free(self) -> frozenset[Symbol]:
+        return (self.body.free - self.bound).union(*(index.extent.sizes for index in self.bound))
+
 
 @dataclass(frozen=True)
 class Blocks(Expr):
