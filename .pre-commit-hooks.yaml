@@ -4,6 +4,6 @@
   entry: stepcheck check
   args: [--books, .]
   language: python
-  files: (\.md|book\.toml)$
+  files: (?i)(\.(md|markdown|qmd|rmd|ipynb|tex)|book\.toml)$
   # A change in one file can break a step in another, so the books are checked whole.
   pass_filenames: false

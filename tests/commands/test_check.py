@@ -1,6 +1,7 @@
 """`stepcheck check`: what it takes, and what it prints."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -63,6 +64,19 @@ def test_the_hook_takes_books_only(example, run, change):
     assert (run("check", ".")[0], run(*command)[0]) == (2, 0)
     change(example / "1.1.md", SPRING, TYPO)
     assert run(*command)[0] == 1
+    assert all(re.search(hook["files"], name) for name in ("a.md", "a.Rmd", "a.ipynb", "a.tex"))
+
+
+def test_a_translation_that_is_named_must_have_its_originals_formulas(example, run):
+    for name in ("a.md", "a.ja.md"):
+        (example / name).write_text("$1 + 1 = 2$\n")
+    settings = example / "book.toml"
+    settings.write_text(settings.read_text() + "\n[editions.ja]\n")
+    translation = example / "a.ja.md"
+    assert (run("stamp", translation)[0], run("check", translation)[0]) == (0, 0)
+    translation.write_text(translation.read_text() + "\n$1 + 1 = 3$\n")
+    status, told = run("check", translation)
+    assert (status, "a.ja.md:" in told) == (2, True)
 
 
 def test_a_page_of_a_book_may_be_all_words(tmp_path, run):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from stepcheck.manuscript import read_exercise
+from stepcheck.manuscript import State, read_exercise, translate
 
 BOOK = Path(__file__).parents[2] / "manuscript"
 GLOSSARY = tomllib.loads((BOOK / "glossary.toml").read_text(encoding="utf-8"))
@@ -143,9 +143,14 @@ def faults_against(original, text):
 def test_page(path):
     text = path.read_text(encoding="utf-8")
     original = read_exercise(path.with_name(path.name.replace(".ja.md", ".md")))
-    if faults := sorted([*faults_in_prose(text), *faults_against(original, text)]):
+    faults = [*faults_in_prose(text)]
+    if translate(original, "ja").state is not State.STALE:  # a stale page is not printed
+        faults += faults_against(original, text)
+    if faults:
         place = path.relative_to(BOOK.parent)
-        pytest.fail("\n".join(f"{place}:{line}: {fault}" for line, fault in faults), pytrace=False)
+        pytest.fail(
+            "\n".join(f"{place}:{line}: {fault}" for line, fault in sorted(faults)), pytrace=False
+        )
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 
 def test_mutation_finds_the_formula_that_nothing_checks(tmp_path, run):
     path = tmp_path / "notes.md"
@@ -48,3 +50,12 @@ def test_an_orthogonal_matrix_commutes_with_its_transpose(tmp_path, run):
     mutants = json.loads(run("mutate", "--json", path)[1])["mutants"]
     equivalent = [(m["span"]["line"], m["kind"]) for m in mutants if m["fate"] == "equivalent"]
     assert equivalent == [(5, "swapped factors")]
+
+
+@pytest.mark.parametrize("fields", ['step = "a"\nchanges = 1', 'step = 1\nchanges = ["a"]'])
+def test_a_reason_of_the_wrong_type_is_refused(tmp_path, run, fields):
+    (tmp_path / "book.toml").write_text('title = "Notes"')
+    (tmp_path / "a.md").write_text("```check\na : real\n```\n$a^2 + 2 \\ge 0$")
+    (tmp_path / "mutants.toml").write_text(f'[[mutants]]\npage = "a"\nwhy = "w"\n{fields}')
+    status, told = run("mutate", tmp_path)
+    assert (status, "mutants.toml" in told) == (2, True)

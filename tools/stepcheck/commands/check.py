@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from stepcheck.commands import add_no_cache
@@ -23,14 +23,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_no_cache(parser)
 
 
-def files_in(paths: Sequence[Path]) -> list[Path]:
-    from stepcheck.manuscript import is_source, sources
+def original(path: Path) -> Path:
+    """A translation's formulas are those of its original."""
+    from stepcheck.manuscript import is_source
 
-    def original(path: Path) -> Path:
-        """A translation's formulas are those of its original."""
-        twin = path.with_name(Path(path.stem).stem + ".md")
-        is_markdown = path.suffix.lower() == ".md"
-        return twin if is_markdown and twin.is_file() and not is_source(path) else path
+    twin = path.with_name(Path(path.stem).stem + ".md")
+    is_markdown = path.suffix.lower() == ".md"
+    return twin if is_markdown and twin.is_file() and not is_source(path) else path
+
+
+def _faults_of_translations(paths: Sequence[Path]) -> Iterator[Outcome]:
+    from stepcheck.manuscript import read_exercise, translate
+
+    for path in filter(Path.is_file, paths):
+        if (twin := original(path)) != path:
+            translation = translate(read_exercise(twin), Path(path.stem).suffix[1:])
+            yield from map(Outcome.of, translation.problems)
+
+
+def files_in(paths: Sequence[Path]) -> list[Path]:
+    from stepcheck.manuscript import sources
 
     found = (
         file for path in paths for file in (sources(path) if path.is_dir() else [original(path)])
@@ -65,7 +77,7 @@ def run(arguments: Namespace) -> int:
             record(report.outcomes)
             roles[path] = report.roles
             unchecked += report.unchecked
-        record(list(workspace.above_ceilings(roles)))
+        record([*workspace.above_ceilings(roles), *_faults_of_translations(arguments.paths)])
         for folder in filter(Path.is_dir, () if arguments.books else arguments.paths):
             for unread, is_error in unread_files(folder, files):
                 if is_error:

@@ -21,6 +21,13 @@ class Reason:
     # True only if the changed formula says the same; one that is merely true still survives.
     equivalent: bool = False
 
+    def __post_init__(self) -> None:
+        texts = [self.page, self.step, self.why, *self.changes]
+        if not (isinstance(self.changes, list) and all(isinstance(text, str) for text in texts)):
+            raise TypeError("page, step and why must be strings, and changes a list of them")
+        if not isinstance(self.equivalent, bool):
+            raise TypeError("equivalent must be true or false")
+
     def covers(self, tex: str, change: str) -> bool:
         in_step = "".join(self.step.split()) in "".join(tex.split())
         return in_step and change in self.changes

@@ -166,11 +166,7 @@ class Reader:
         if (token := self.peek()) is not END:
             unpaired = token.kind in ("open", "close", "bar")
             message = "has no partner" if unpaired else "cannot be read here"
-            remedy = (
-                "Pair the brackets."
-                if unpaired
-                else "Rewrite it, or note the step `say` or `skip`."
-            )
+            remedy = "Pair the brackets." if unpaired else "Rewrite it, or note the step `skip`."
             raise self.error(token, f"`{token}` {message}", remedy)
 
     def relations(self, tokens: Tokens) -> tuple[Relation, ...]:
