@@ -91,6 +91,9 @@ def test_a_definition_a_restatement_or_a_special_case_is_not_confirmed(scan, for
     "formulas",
     [
         [r"f(x) = x^2 + 3 x", r"f(x) = \frac{1}{2} x^2 + 3 x"],
+        [r"y = a x + b + 2 u", r"y = a x + b + 2 w"],
+        [r"a^2 + b - c_1 = a^2 + b - c_2"],
+        [r"c1 = 1", r"c2 = 1"],
         [
             r"\frac{df}{dx} = \lim_{h \to 0} \frac{f(x + h) - f(x)}{h}",
             r"\frac{df}{dx} = \frac{d}{dx} f",

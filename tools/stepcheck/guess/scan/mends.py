@@ -193,7 +193,10 @@ def mend_given(step: Step, sides: Pair, given: Pair, context: Context) -> tuple[
     """An edit of its arithmetic, after which a step follows from an earlier equation."""
     tokens = [token for side in (*sides, *given) for token in deep(side)]
     is_plain_algebra = not any(token.kind in ("large", "function", "sub") for token in tokens)
-    if len(tokens) > MOST_SOLVED_TOKENS or not is_plain_algebra:
+    # `c1` and `c2` are names from a program.
+    pairs = (pair for side in sides for pair in pairwise(side))
+    is_code = any((a.kind, b.kind) == ("letter", "number") for a, b in pairs)
+    if len(tokens) > MOST_SOLVED_TOKENS or is_code or not is_plain_algebra:
         return None
     for mend, mended in _few_edits(sides, (*RULES, partial(_restored, False))):
         if {*map(bare, mended)} != {*map(bare, given)}:

@@ -10,6 +10,7 @@ from stepcheck.guess.scan.lending import (
     Loan,
     Pair,
     Way,
+    bare,
     is_quantity,
     standard_loans,
     ways,
@@ -74,8 +75,7 @@ def suspicion_of(
         }
         for guess in strongest.values():
             found_mends = mends(guess, way.sides, way.strays, only_in)
-            # A name that is given a shorter or longer formula has more likely been used anew.
-            slips = (each for each in found_mends if not resumed or each.typo.kind in _MISCOPIED)
+            slips = (each for each in found_mends if _is_likely(each, way, step, resumed))
             if edits := list(islice(slips, MOST_MENDS)):
                 return Suspicion(guess, edits, resumed)
     tries = [guess for way, guess in failed if not way.loans]
@@ -84,6 +84,17 @@ def suspicion_of(
     if tries and has_transposes and is_whole and not any(guess.fits for guess in tries):
         return _suspicion(mend_of_shapes(step, sides, context), None)
     return None
+
+
+def _is_likely(mend: Mend, way: Way, step: Step, resumed: Step | None) -> bool:
+    if resumed:
+        # A name that is given a longer formula, or one in other letters, has been used anew.
+        is_relettered = len(way.strays) > 1 and resumed.formula != step.formula
+        return mend.typo.kind in _MISCOPIED and not is_relettered
+    # Nobody starts a chain with x = x, or defines x by itself.
+    mended, other = bare(mend.typo.side), bare(way.sides[1 - mend.place])
+    is_circular = is_quantity(other) and bare(mend.typo.after) == other
+    return bool(way.loans or step.previous) or not (mended == other or is_circular)
 
 
 def suspicion_given(
