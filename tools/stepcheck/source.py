@@ -39,6 +39,10 @@ class Span:
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}"
 
+    @property
+    def line_in_words(self) -> str:
+        return str(self.line) if isinstance(self.line, CellLine) else f"line {self.line}"
+
 
 @dataclass(frozen=True)
 class Excerpt:

@@ -6,7 +6,8 @@ up values from different depths by itself.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from math import inf, prod
@@ -72,6 +73,18 @@ class Meter:
     paid: dict[Hashable, Known] = field(default_factory=dict)
     owned: float = 0
     consulted: list[Known] = field(default_factory=list)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Work that may be given up, leaving a tenth of what remains to finish without it."""
+        limit = self.limit
+        self.limit -= (limit - self.work) // 10
+        try:
+            yield
+        except TooLarge:
+            self.work = min(self.work, self.limit)
+        finally:
+            self.limit = limit
 
 
 @dataclass(eq=False, slots=True)

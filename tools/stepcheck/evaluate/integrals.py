@@ -1,7 +1,6 @@
 """Integrals: summed in floats, and returned as balls that cover the error, or else undefined."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_
@@ -108,7 +107,7 @@ def _in_balls(node: Integral, exact: _Multiple) -> Value:
             arbitrary = any(symbol.hidden and symbol.kind != "index" for symbol in node.free)
             absent = does_not_exist(exact, exact.sides, env, arbitrary)
         if is_simple and not (known | absent).all():
-            with suppress(TooLarge), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
+            with env.meter.attempt(), ctx.workprec(max(ctx.prec, BITS_NEAR_LIMITS)):
                 value = where(known, value, _along(exact, exact.sides[0], env).value(env))
     # A tie or an overflow at one node says nothing about the integral, so only these are passed on.
     record_mass(at_nodes.mass[:, None, None])

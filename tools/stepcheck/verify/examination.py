@@ -106,7 +106,9 @@ class Examination:
         if outcome.verdict != Verdict.FALSE:
             return outcome
         if step.previous and self._is_lone_slip(step.previous, step):
-            detail = f"this step fails only because of the slip at line {step.previous.span.line}"
+            detail = (
+                f"this step fails only because of the slip at {step.previous.span.line_in_words}"
+            )
             return replace(outcome, detail=detail)
         if any(
             self._is_lone_slip(step, other)
@@ -194,7 +196,7 @@ class Examination:
             if premise.step.role == "skip":
                 return (
                     Verdict.SKIPPED,
-                    f"it rests on the unverified step at line {premise.step.span.line}",
+                    f"it rests on the unverified step at {premise.step.span.line_in_words}",
                 )
         return finding
 

@@ -92,8 +92,8 @@ class Scan:
         if earlier := self._rearranged(step):
             for guess in guesses_given(step, sides, self._sides[earlier], self._context):
                 if guess.agreement is Agreement.HOLDS:
-                    line = earlier.span.line
-                    return Verdict.CONFIRMED, f"it follows from line {line}, guessing {guess}"
+                    line = earlier.span.line_in_words
+                    return Verdict.CONFIRMED, f"it follows from {line}, guessing {guess}"
         suspicion = suspicion_of(step, sides, loans, failed, self._context)
         if not suspicion and earlier and self._goes_on_solving(step, earlier):
             suspicion = suspicion_given(step, sides, earlier, self._sides[earlier], self._context)
@@ -133,5 +133,5 @@ def _is_worth_trying(way: Way) -> bool:
 
 def _described(loan: Loan) -> str:
     if loan.step:
-        return f"{spelled(loan.name)} as at line {loan.step.span.line}"
+        return f"{spelled(loan.name)} as at {loan.step.span.line_in_words}"
     return f"{spelled(loan.name)} = {spelled(loan.value)}"

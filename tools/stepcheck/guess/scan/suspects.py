@@ -39,11 +39,11 @@ class Suspicion:
 
     def question(self, mend: Mend) -> str:
         before, after = spelled(mend.typo.before), spelled(mend.typo.after)
-        earlier = f"line {self.resumed.span.line}" if self.resumed else ""
+        earlier = self.resumed.span.line_in_words if self.resumed else ""
         side = "on the right" if mend.place else f"at {earlier}" if earlier else "on the left"
         edit = f"be `{after}`" if after else "be left out"
         differs = f"This differs from {earlier}. " * bool(earlier)
-        holds = f"follows from line {self.given.span.line}" if self.given else "holds"
+        holds = f"follows from {self.given.span.line_in_words}" if self.given else "holds"
         return f"should `{before}` {side} {edit}?\n{differs}It then {holds}, guessing {self.guess}"
 
 
