@@ -112,9 +112,9 @@ def _polished(candidates: Candidates, active: Array) -> tuple[Array, Array]:
         near = ~converged & (first < NEAR_ROOT) & free.any(1) & (free.sum(1) <= ROOT_COLUMNS)
         for rows in _alike(start, np.flatnonzero(near))[:ROOT_POINTS]:
             row = rows[0]
-            root = _multiple_root(
-                constraints, candidates.raw[row], np.flatnonzero(free[row]), active[row]
-            )
+            where = (constraints, candidates.raw[row], np.flatnonzero(free[row]), active[row])
+            root = _touching_root(*where)
+            root = _multiple_root(*where) if root is None else root
             if root is not None:
                 raw[rows], radius[rows], converged[rows] = root, RADIUS * free[row, columns], True
     raw[:, columns] = raw[:, columns] + with_radius(0 * movable, np.nan_to_num(radius))
@@ -169,4 +169,43 @@ def _multiple_root(
             if not sizes[best] < size / 4:
                 return None
             point = trials[best]
+    return None
+
+
+def _touching_root(
+    constraints: Constraints, start: Array, columns: Array, active: Array
+) -> Array | None:
+    """One gap that touches zero, as a sum of squares does. Steps along its slope would zigzag, so
+    Newton's method seeks where that slope vanishes."""
+    if active.sum() != 1 or len(columns) < 2:
+        return None
+
+    def gap(rows: Array) -> Array:
+        return _middle(constraints.gaps(rows, exact=True)[0][:, active])[:, 0]
+
+    with ctx.workprec(PRECISIONS[-1]):
+        point, tiny = lift(start, exact=True), arb(2) ** -(PRECISIONS[-1] // 4)
+        basis = lift(np.eye(len(start), dtype=int)[columns], exact=True)
+        identity = arb_mat(np.eye(len(columns), dtype=int).tolist())
+        moves = np.concatenate([0 * basis[:1], basis * tiny])
+        firsts, seconds = np.triu_indices(len(moves))
+        values, size = np.empty((len(moves), len(moves)), dtype=object), abs(gap(point[None])[0])
+        for _ in range(ROOT_STEPS):
+            around = gap(point + moves[firsts] + moves[seconds])
+            values[firsts, seconds] = values[seconds, firsts] = around
+            rises = (values[1:] - values[:1]) / tiny
+            bends = arb_mat(_middle((rises[:, 1:] - rises[:, :1]) / tiny).tolist())
+            slopes = _middle(rises[:, :1])
+            # The damping keeps the step out of a valley along which the gap stays zero.
+            gram = bends * bends + identity * (slopes * slopes).sum()
+            solved = gram.solve(bends * arb_mat(slopes.tolist()), nonstop=True, algorithm="approx")
+            step = _middle(np.array(solved.entries()))
+            length, point = abs(lift(step, exact=False)).max(), _middle(point - step @ basis)
+            if not length < NEAR_ROOT:
+                return None
+            before, size = size, abs(gap(point[None])[0])
+            if length < RADIUS / 1e6:
+                return point if size < POLISHED**2 else None
+            if not size < before / 4:
+                return None
     return None

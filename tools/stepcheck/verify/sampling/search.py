@@ -53,7 +53,8 @@ def search(screen: Screen, found: Candidates, slack: Array, work: float, solving
     if situation.is_strict and (ties := _opposite(situation.claim, "=")):
         raw = raw + BESIDE_TIE * situation.rng(0).standard_normal(raw.shape) * space.continuous
         raw = raw[surveyed(screen.slack, Sample(space, raw))[0] > RESOLVED]
-        screen.judge(points.meeting(situation, ties, space, raw), work, SEARCHING)
+        # Refining a tie is slow, and a batch that overruns is lost whole, so the first is small.
+        screen.judge(points.meeting(situation, ties, space, raw), SEARCHING, SEARCHING)
 
 
 def _descended(slack: Slack, starts: Candidates) -> Candidates:
