@@ -206,6 +206,8 @@ class Situation:
     def landmarks(self) -> tuple[Claim, ...]:
         """Equations at whose solutions a step may fail, although it holds all round them."""
         pairs = [pair for node in walk(self.claim.relation) for pair in _switches(node)]
+        if self.limiting:
+            pairs += [pair for n in walk(self.claim.relation) for pair in _stalls(n, self.limiting)]
         scalars = [
             build.ref(symbol)
             for symbol in self.symbols
@@ -324,6 +326,16 @@ def _switches(node: Expr) -> list[tuple[Expr, Expr]]:
             return [(test.left, test.right) for tests, _ in branches for test in tests]
         case Apply(_, [first, *others]) if _is_piecewise(node):
             return list(combinations(node.operands, 2)) if others else [(first, build.ZERO)]
+    return []
+
+
+def _stalls(node: Expr, moving: Symbol) -> list[tuple[Expr, Expr]]:
+    """Pairs that are equal where a power or a product stops growing or dying out with `moving`."""
+    match node:
+        case Apply("power", [base, exponent]) if moving in exponent.free - base.free:
+            return [(base, build.UNIT), (base, build.negate(build.UNIT))]
+        case Apply("multiply", factors) if moving in node.free:
+            return [(each, build.ZERO) for each in factors if moving not in each.free]
     return []
 
 

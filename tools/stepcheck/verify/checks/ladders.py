@@ -120,11 +120,13 @@ def follow(
         found = lift(judge(*(errors for _, _, errors in rungs)), exact=False)
         guessed = doubts.guessed(ctx.prec, SOLVED_RADIUS)[:, None, None]
         found = np.where(guessed, Trend.BLURRED, found)
-        if ladder[-1] < LONG[-1] and (found == Trend.FAILS).any():
+        if ladder != FARTHEST and (found == Trend.FAILS).any():
             with doubting(env.points) as at_start, suppress(Unevaluable):
                 errors_at(0)
-            too_short = (at_start.extreme * PAST_SCALES > ladder[-1])[:, None, None]
-            found = np.where(too_short & (found == Trend.FAILS), Trend.SLOW, found)
+            too_short = at_start.extreme * PAST_SCALES > ladder[-1]
+            if ladder == LONG:  # only saturation, as of tanh 5000, is beyond it
+                too_short = at_start.saturated(ctx.prec)
+            found = np.where(too_short[:, None, None] & (found == Trend.FAILS), Trend.SLOW, found)
         left, right, _ = rungs[-1]
         is_open = (trends == Trend.BLURRED) & ~missing
         if ladder != FARTHEST:
