@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from stepcheck.catalogue.laws import LAWS
 from stepcheck.ir.build import (
+    INFINITY,
     UNIT,
     ZERO,
     Misfit,
@@ -47,6 +48,9 @@ SHAPE_REACH = 2
 # In a heavy density: minus the logarithm of the rare share, the power of that share by which its
 # component lies further out, and the logarithm of the usual scale.
 RARITIES, REACHES, LOG_SCALES = between("3", "13"), between("0.6", "1.3"), between("-8", "8")
+# At the ends of an interval: the logarithm of the power by which the density rises towards them,
+# and the cube root of the log odds of the upper one.
+STEEPNESSES, TILTS = between("4", "7"), between("-3", "3")
 
 
 def arbitrary_density(
@@ -122,9 +126,11 @@ def heavy_density(
     """A narrow peak, and a rare component so far out that it rules the higher moments."""
     if all(_domain(x).is_discrete for x in variables):
         return extreme_density(name, span, variables, given)
-    if len(variables) > 1 or not _is_unbounded_scalar(x := variables[0]):
+    x, hidden = variables[0], Coefficients(name, span, given)
+    if len(variables) > 1 or not x.shape.is_scalar:
         return None
-    hidden = Coefficients(name, span, given)
+    if not _is_unbounded_scalar(x):
+        return _piled_at_ends(hidden, x)
     rarity = hidden.draw("rarity", RARITIES)
     near = scalar("exp", hidden.draw("scale", LOG_SCALES))
     far = multiply(near, scalar("exp", multiply(rarity, hidden.draw("reach", REACHES))))
@@ -138,6 +144,18 @@ def heavy_density(
 
     usual = multiply(subtract(UNIT, share), component(near, "centre"))
     return add(usual, multiply(share, component(far, "outlier")))
+
+
+def _piled_at_ends(hidden: Coefficients, x: Expr) -> Expr | None:
+    """An interval has no tails. Its extremes put the mass at one end, or share it between both."""
+    low, high = _domain(x).low, _domain(x).high
+    if not (low and high) or {low, high} & {INFINITY, negate(INFINITY)}:
+        return None
+    width, power = subtract(high, low), scalar("exp", hidden.draw("steepness", STEEPNESSES))
+    place, tilt = divide(subtract(x, low), width), hidden.draw("tilt", TILTS)
+    odds = scalar("exp", multiply(tilt, tilt, tilt))
+    upper, lower = (LAWS["beta"].density(place, *ab) for ab in ((power, UNIT), (UNIT, power)))
+    return divide(add(multiply(odds, upper), lower), multiply(add(UNIT, odds), width))
 
 
 def _is_unbounded_scalar(x: Expr) -> bool:
