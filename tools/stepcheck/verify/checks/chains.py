@@ -19,22 +19,27 @@ from stepcheck.verify.spaces.space import Space
 LENGTHS = (8, 16, 30, 60, 250, 990)
 # The work allowed at one length. That of a Gaussian model is mostly in fast matrix products.
 RECURSION_WORK, MODEL_WORK = 1_500_000, 6_000_000
+IDENTITY_WORK = 400_000
 # Far out, a sequence ties with its limit at any precision, so only a crossing counts.
-_WEAKENED = {"<": r"\le", r"\le": r"\le", ">": r"\ge", r"\ge": r"\ge"}
+_WEAKENED = {"<": r"\le", r"\le": r"\le", ">": r"\ge", r"\ge": r"\ge", "=": "="}
+INSIDE_EDGE = 1e-5
 
 
 def follow_chains(situation: Situation, coverage: Coverage) -> None:
-    """For an inequality in a recursion or a Gaussian model. Raises `Refuted`."""
+    """For a step with a threshold, in a recursion or a Gaussian model. Raises `Refuted`."""
     claim, nodes = situation.claim, situation.nodes
     sign = _WEAKENED.get(claim.relation.sign)
-    if not sign or situation.is_glance or situation.is_rough or situation.has_equations:
+    if not (sign and situation.has_thresholds):
+        return
+    if situation.is_glance or situation.is_rough or situation.has_equations:
         return
     members = [v for node in nodes if isinstance(node, GaussianModel) for v in node.variables]
     families = members + [node.knot.symbol for node in nodes if isinstance(node, Recursion)]
     lengths = {size for each in families for slot in each.slots for size in slot.extent.sizes}
     for size in filter(lengths.__contains__, situation.size_choices.variable):
         weak = replace(situation, claim=replace(claim, relation=replace(claim.relation, sign=sign)))
-        _climb(weak, size, coverage, MODEL_WORK if members else RECURSION_WORK)
+        allowed = MODEL_WORK if members else RECURSION_WORK
+        _climb(weak, size, coverage, allowed if situation.is_ordering else IDENTITY_WORK)
 
 
 def _climb(situation: Situation, size: Symbol, coverage: Coverage, allowed: float) -> None:
@@ -53,7 +58,10 @@ def _climb(situation: Situation, size: Symbol, coverage: Coverage, allowed: floa
         with space.limited(allowed):
             found = points.plain_candidates(situation, space, situation.rng(length))
             screen(found[: FEWEST_POINTS if space.width else 1], SCREENING)
-        return max(space.spent, 1)
+        work = max(space.spent, 1)
+        with suppress(TooLarge), space.limited(allowed):
+            screen(points.at_edges(found, INSIDE_EDGE), SCREENING)
+        return work
 
     with suppress(TooLarge):
         length, work = LENGTHS[0], work_at(LENGTHS[0])

@@ -23,6 +23,8 @@ DECADES, FAR_SHARE = 4, 0.1
 LARGEST_WHOLE, LARGEST_COUNT = 3000, 40
 # A solved number that is zero may come out this large.
 JITTER, AS_GOOD_AS_ZERO = 1e-6, 1e-30
+# The logarithm of the factor by which a spike outweighs other entries that cannot be zero.
+SPIKE = 15
 RANDOM_POINTS, MOST_SYMBOLS_ALONE = 64, 16
 # Any two of these columns show all four pairs of signs.
 _SIGNS = np.array(
@@ -113,6 +115,16 @@ def wide(space: Space, situation: Situation, rng: Generator, most: int | None = 
     twisted = _with_ties(space, twisted, twists[:, space.owners], rng)
     every_value = ordinary(space, rng, 0, WIDELY_ENUMERATED)
     return np.concatenate([twisted, every_value[: None if len(every_value) > 1 else 0]])[:most]
+
+
+def flat_and_spiked(space: Space, rng: Generator) -> Array:
+    """All entries of each symbol equal, and one outweighing the rest: where most bounds on a long
+    sum are tight, and where no draw of many numbers falls."""
+    firsts = np.array([columns.start for columns, _ in space.layout.values()])[space.owners]
+    raw = ordinary(space, rng, 1, enumerated=1)[0]
+    is_first = firsts == np.arange(space.width)
+    spiked = np.where(space.linear, raw * is_first, raw - SPIKE * space.shifts * ~is_first)
+    return np.stack([raw[firsts], spiked])
 
 
 def _twists(

@@ -1,14 +1,15 @@
 """Tries a step at larger sizes, as far as their measured cost allows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
 
 from stepcheck.evaluate.environment import TooLarge
-from stepcheck.ir.nodes import Symbol
+from stepcheck.ir.nodes import Average, Derivative, Integral, Symbol
 from stepcheck.ir.shapes import Dim
-from stepcheck.verify.sampling import points
+from stepcheck.verify.sampling import draws, points
 from stepcheck.verify.sampling.screening import FEWEST_POINTS, JUDGING, OVERRUN, Screen
 from stepcheck.verify.sampling.search import search
 from stepcheck.verify.spaces.space import Sizes, Space
@@ -24,8 +25,8 @@ GROWTH_POWER = 3
 # The most numbers in a point for which conditions are solved, and wide points drawn.
 SOLVED_WIDTH, WIDE_WIDTH = 100, 2000
 WIDE_POINTS = 24
-# A vector or matrix is never made longer: one operation on it could exceed any budget.
-LONGEST_SIDE = 48
+# A matrix is never made longer: one operation on it could exceed any budget. Vectors go further.
+LONGEST_SIDE, LONGEST_VECTOR = 48, 1024
 
 
 @dataclass
@@ -40,6 +41,15 @@ class Growth:
         arrays = (node for node in self.screen.situation.nodes if not node.shape.is_scalar)
         sides = {side for array in arrays for side in array.shape}
         return [side for side in sides if side.sizes and side.sizes.issubset(self.base)]
+
+    @cached_property
+    def _longest(self) -> int:
+        """Calculus may build a matrix of its own from a vector."""
+        has_matrices = any(
+            isinstance(node, Average | Derivative | Integral) or all(s.sizes for s in node.shape)
+            for node in self.screen.situation.nodes
+        )
+        return LONGEST_SIDE if has_matrices else LONGEST_VECTOR
 
     def run(self) -> None:
         """All sizes together, then each alone, then single values at which a step may differ."""
@@ -97,7 +107,7 @@ class Growth:
         if (key := tuple(sizes.values())) in self.visited:
             return 0
         self.visited.add(key)
-        if any(side.value(sizes.__getitem__) > LONGEST_SIDE for side in self._sides):
+        if any(side.value(sizes.__getitem__) > self._longest for side in self._sides):
             return None
         try:
             space = Space(situation.symbols, sizes)
@@ -116,6 +126,10 @@ class Growth:
             work = space.spent
             if screen.coverage.points == covered and not situation.filters:
                 return None
+            if situation.is_ordering and space.width and not situation.is_rough:
+                with suppress(TooLarge), space.limited(OVERRUN * AT_ONE_SIZE):
+                    shapes = draws.flat_and_spiked(space, situation.rng(*key, 0, 1))
+                    screen(points.allowed_among(situation, space, shapes), JUDGING)
             cheap = work < JUDGING and 0 < space.width <= WIDE_WIDTH and not situation.is_rough
             if (
                 cheap

@@ -32,6 +32,7 @@ SCREENED_SOLVING = 50_000
 NEARBY = 5.0
 # A landmark is visited exactly, and from this near on either side.
 OFFSETS, LANDMARK_VISITS = (0, 1e-5, -1e-5), 32
+EDGE_VISITS = 4
 
 FrozenSizes = tuple[tuple[Symbol, int], ...]
 
@@ -96,6 +97,14 @@ def wide_candidates(
     return Candidates(found.constraints, np.concatenate([met, found.raw]), movable)[order]
 
 
+def allowed_among(situation: Situation, space: Space, raw: Array) -> Candidates:
+    """Those that meet the conditions as they are."""
+    if situation.conditions:
+        raw = raw[satisfied(situation.conditions, space.at(raw, exact=False))]
+    movable = np.tile(space.continuous, (len(raw), 1))
+    return Candidates(Constraints(space, situation.conditions), raw, movable)
+
+
 def _unconditioned(space: Space, raw: Array) -> Candidates:
     return Candidates(Constraints(space, ()), raw, np.zeros(raw.shape, dtype=bool))
 
@@ -130,6 +139,11 @@ def _ordinary_solutions(
     pool = draws.ordinary(space, rng, max(count, POOL if choosing and certify else 0))
     pool[count:] *= np.where(space.continuous, rng.choice([1, 2], (len(pool) - count, 1)), 1)
     pool = _drawn_in(space, pool, attempt, rng)
+    if attempt and choosing and certify and _are_bounds(constraints.discrete):
+        # A condition such as n > 20 leaves out all the ordinary whole numbers.
+        far = np.resize(draws.wide(space, premises, rng), pool.shape)
+        unmet = ~satisfied(constraints.discrete, space.at(pool, exact=False))
+        pool = np.where(unmet.all() & space.columns(_is_integer), far, pool)
     met = satisfied(constraints.others, space.at(pool, exact=False))
     raw = pool[np.argsort(~met, kind="stable")][:count]
     if met.sum() >= wanted and not constraints.equations:
@@ -141,6 +155,15 @@ def _ordinary_solutions(
     if certify and sum(map(len, samples)) < min(len(found), wanted) / 2:
         samples += _certified(found[wanted:])
     return _Shared(found, tuple(filter(len, samples)), space.spent)
+
+
+def _are_bounds(conditions: Sequence[Claim]) -> bool:
+    """Far draws would meet an equation only by luck, and so miss most of its solutions."""
+    return bool(conditions) and all(c.relation.sign != "=" for c in conditions)
+
+
+def _is_integer(symbol: Symbol) -> bool:
+    return symbol.kind == "integer"
 
 
 def _certified(found: Candidates) -> list[Sample]:
@@ -226,6 +249,18 @@ def at_landmarks(situation: Situation, found: Candidates, rng: Generator) -> Can
     pinned, levels = np.tile(places, len(OFFSETS)), np.repeat(OFFSETS, len(places))
     raw = np.resize(found.raw, (len(pinned), space.width))
     starts = Starts(raw, np.tile(space.continuous, (len(raw), 1)), pinned, levels)
+    raw, met = solve(constraints, starts, margin=0)
+    return Candidates(constraints, raw, starts.movable)[met]
+
+
+def at_edges(found: Candidates, inside: float) -> Candidates:
+    """Points this far inside each inequality, where a condition that is too loose shows."""
+    constraints, space = found.constraints, found.constraints.space
+    if not (len(found) and constraints.smooth) or constraints.equations or constraints.is_rough:
+        return found[:0]
+    pinned = np.arange(len(constraints.gaps(found.raw[:1])[1]))[:EDGE_VISITS]
+    raw = np.resize(found.raw, (len(pinned), space.width))
+    starts = Starts(raw, np.tile(space.continuous, (len(raw), 1)), pinned, inside)
     raw, met = solve(constraints, starts, margin=0)
     return Candidates(constraints, raw, starts.movable)[met]
 

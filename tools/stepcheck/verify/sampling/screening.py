@@ -27,6 +27,8 @@ FEWEST_POINTS = 2
 BALL_COST = 30
 # A smooth identity that held at ordinary points can only fail on another piece of its domain.
 SMOOTH_SUSPECTS = 4
+# A violation by this share of the terms is seldom rounding, so it gets this much more patience.
+CLEAR, CLEAR_PATIENCE = -1e-3, 50
 
 
 @dataclass
@@ -65,8 +67,16 @@ class Screen:
         if situation.is_rough:
             self._judge_apart(found, rows, slack, work)
         else:
+            if situation.has_thresholds and not situation.has_equations:
+                self._judge_clearest(found, slack, work)
             self.judge(found[rows], work, JUDGING)
         return slack
+
+    def _judge_clearest(self, found: Candidates, slack: Array, work: float) -> None:
+        """What floats plainly see must not pass only because balls are slow at that size."""
+        if len(clear := np.flatnonzero(slack[1] < CLEAR)):
+            patient = replace(self, patience=CLEAR_PATIENCE, coverage=Coverage())
+            patient.judge(found[clear[[slack[1, clear].argmin()]]], work, JUDGING)
 
     def _cut_off(self, work: float) -> float:
         return OVERRUN * max(self.patience * SCREENING, FEWEST_POINTS * work)

@@ -43,6 +43,8 @@ def sweep(screen: Screen, space: Space, work: float) -> None:
 def _may_hide_a_failure(situation: Situation) -> bool:
     if situation.is_rough or situation.has_equations:
         return False
+    if any(condition.relation.sign == "=" for condition in situation.conditions):
+        return True  # one in whole numbers, whose solutions lie scattered
     return situation.has_thresholds or any(map(_may_leave_its_domain, situation.nodes))
 
 

@@ -10,6 +10,7 @@ from stepcheck.evaluate.numbers import Array
 from stepcheck.verify.sampling import points
 from stepcheck.verify.sampling.coverage import Coverage
 from stepcheck.verify.sampling.growth import Growth
+from stepcheck.verify.sampling.long_sums import lengthen_sums
 from stepcheck.verify.sampling.ordinary import Check, Passed, at_usual_sizes
 from stepcheck.verify.sampling.refinement import Candidates
 from stepcheck.verify.sampling.screening import JUDGING, Screen
@@ -27,6 +28,8 @@ COSTLY = 10_000
 # If the wide points of an inequality are too much work together, they are cut into so many shares,
 # each of which may take this many times the usual work.
 SHARES, PATIENCE = 4, 12
+# Nearer than this to the edge of its condition, an integral that converges is often too hard.
+INSIDE_EDGE = 0.01
 
 
 def try_everywhere(situation: Situation, check: Check, slack: Slack | None = None) -> Coverage:
@@ -82,3 +85,8 @@ def _explore(screen: Screen, passed: Passed) -> None:
         if situation.is_ordering:
             search(screen, found, slack, work, solving=small)
         sweep(screen, space, work)
+        lengthen_sums(screen, space)
+        if situation.is_rough and situation.conditions and not situation.has_equations:
+            # Quadrature affords few wide points, and none of them need be near an edge.
+            plain = points.plain_candidates(situation, space, rng)
+            screen(points.at_edges(plain, INSIDE_EDGE), work)
