@@ -15,7 +15,7 @@ from stepcheck.evaluate.names import assign
 from stepcheck.evaluate.numbers import Array, each, is_finite, lift
 from stepcheck.evaluate.operations import sqrt, squared_norm
 from stepcheck.ir import build
-from stepcheck.ir.nodes import WHOLE_KINDS, varied
+from stepcheck.ir.nodes import WHOLE_KINDS, Apply, varied
 from stepcheck.language.claims import Limit
 from stepcheck.verify.checks.constants import other_place
 from stepcheck.verify.checks.trends import Trend, stays_bounded, vanishes
@@ -124,8 +124,8 @@ def follow(
             with doubting(env.points) as at_start, suppress(Unevaluable):
                 errors_at(0)
             too_short = at_start.extreme * PAST_SCALES > ladder[-1]
-            if ladder == LONG:  # only saturation, as of tanh 5000, is beyond it
-                too_short = at_start.saturated(ctx.prec)
+            if ladder == LONG:  # no power of tanh 5000 can be told from 1
+                too_short = (at_start.extreme > ctx.prec) & _raises_a_fixed_base(situation)
             found = np.where(too_short[:, None, None] & (found == Trend.FAILS), Trend.SLOW, found)
         left, right, _ = rungs[-1]
         is_open = (trends == Trend.BLURRED) & ~missing
@@ -147,6 +147,13 @@ def follow(
         if not (included & (trends == Trend.BLURRED) & ~missing).any():
             break
     return comparison
+
+
+def _raises_a_fixed_base(situation: Situation) -> bool:
+    powers = (
+        n.operands for n in situation.nodes if isinstance(n, Apply) and n.operation == "power"
+    )
+    return any(base.free and situation.limiting in power.free - base.free for base, power in powers)
 
 
 def _climbed(
