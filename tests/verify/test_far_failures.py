@@ -6,6 +6,7 @@ SCALARS = "x, y, a : real\nu, v : positive\nn, m : integer(1..\\infty)"
 FAMILIES = "N : size\nn : index(N)\nx_n : real\n\\mathbf{p} : simplex(N) parts p_n"
 SHARE = "t : interval(0, 1)\nr(t) : density\nt ~ r(t)"
 GAMMA = "c : real\na, b, \\tau : positive\n\\tau ~ gamma(a, b)"
+MATRICES = "D : size\nG, H : psd(D)"
 SEQUENCE = "N : size\nn : index(N)\nc : real"
 LATER = r", \quad n = 2, \ldots, N$, so $"
 
@@ -51,3 +52,11 @@ def test_an_average_is_tried_at_the_edge_of_its_condition(check):
     claim = r"$\mathbb{E}[e^{c \tau}] = (1 - c/b)^{-a} \text{ for } c < @ b$"
     assert check(claim.replace("@", ""), GAMMA).status == 0
     assert "undefined" in check(claim.replace("@", "1.1"), GAMMA).details
+
+
+@pytest.mark.parametrize("seed", "0123")
+def test_roots_that_were_refined_outlast_the_budget(check, seed):
+    claim = (
+        r"$\operatorname{Tr}(G H) = 0 \Rightarrow \operatorname{Tr}(G) \operatorname{Tr}(H) = 0$"
+    )
+    assert check(claim, MATRICES, "--seed", seed).verdicts[-1] == "false"

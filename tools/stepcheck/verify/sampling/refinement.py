@@ -110,11 +110,15 @@ def _polished(candidates: Candidates, active: Array) -> tuple[Array, Array]:
     if not rough:
         free = candidates.movable & constraints.involved
         near = ~converged & (first < NEAR_ROOT) & free.any(1) & (free.sum(1) <= ROOT_COLUMNS)
+        space, costliest = constraints.space, 0.0
         for rows in _alike(start, np.flatnonzero(near))[:ROOT_POINTS]:
-            row = rows[0]
+            if space.work_left < 2 * costliest:  # an overrun would lose the roots already found
+                break
+            row, before = rows[0], space.spent
             where = (constraints, candidates.raw[row], np.flatnonzero(free[row]), active[row])
             root = _touching_root(*where)
             root = _multiple_root(*where) if root is None else root
+            costliest = max(costliest, space.spent - before)
             if root is not None:
                 raw[rows], radius[rows], converged[rows] = root, RADIUS * free[row, columns], True
     raw[:, columns] = raw[:, columns] + with_radius(0 * movable, np.nan_to_num(radius))

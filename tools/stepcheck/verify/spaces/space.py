@@ -144,6 +144,10 @@ class Space:
     def is_exhausted(self) -> bool:
         return self.spent >= self._deadline
 
+    @property
+    def work_left(self) -> float:
+        return self._deadline - self.spent
+
     def charge(self, work: float) -> None:
         self._spent += work
 
