@@ -44,6 +44,11 @@ DERIVATIONS = {
         We have $\mathcal{N}(m \mid m, \tau^{-1}) = \sqrt{\tau / (<<2|4>> \pi)}$.""",
     "where after its use": r"""
         We have $(a + b)^2 - s = <<2|3>> a b$, where $s = a^2 + b^2$.""",
+    "system of displays": r"""
+        Solve the system
+        $$x + y = 5$$
+        $$x - y = 1$$
+        Adding the two equations, $2 x = <<6|4>>$, so $x = <<3|2>>$ and $y = <<2|3>>$.""",
 }
 TRAPS = [
     r"We know that $x^2 \ge 0$. Hence $x = 3$.",
@@ -73,6 +78,10 @@ TRAPS = [
     r"By the distributive law, $a (b + c) = a b + c$. So $a (b + c) - c = a b$.",
     r"With $x^2 \ge x$ always true, we have $x^2 + 1 \ge x$.",
     r"Let $y = e^x$, where $y > 1$ for all $x$. Then $\ln y = x$.",
+    r"Let $s = (a + b)^2 - (a - b)^2$. This simplifies to $t = 2 a b$. Hence $t - a b = a b$.",
+    r"Let $y = x^3$. Differentiating, the slope is $m = 2 x^2$. At $x = 0$ we get $m = 0$.",
+    r"Suppose $x + y = 5$. Doubling and adding the equations, $2 x + z = 7$, so $z = 2 y - 3$.",
+    r"Solve $$2 x + a = 5, \quad 2 x = 5 - a, \quad 2 x = 5 + a, \quad x = (5 + a) / 2.$$",
 ]
 
 

@@ -52,8 +52,15 @@ _SUPPOSED = re.compile(
 _WORKED_OUT = re.compile(
     r"\b(hence|thus|therefore|since|giv(es|ing)|yield\w*|gets?|obtain\w*|finds?)\b[^\0]*$"
 )
+_OPERATION = re.compile(
+    r"\b((differentiat|integrat|expand|simplify|rearrang|cancell?|add|subtract|multiply|divid"
+    r"|squar|factori[sz]|factor|collect|combin|eliminat|evaluat|plugg)ing|solving for"
+    r"|(simplifies|reduces|rearranges|expands|evaluates) to)\b"
+)
+_SEVERAL = re.compile(r"\b(system|simultaneous\w*|equations|constraints|conditions|laws)\b")
 _CONDITION = r"(for|if|when(ever)?|provided|where|with|given|assuming)( all| any| every| that)?"
 _FULL_STOP = re.compile(r"\.(\s|\\[\\,;]|\\(end|tag|label)\{[^{}]*\})*$")
+_CAPITAL = re.compile(r"\s+[A-Z][a-z]")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n\n(?=[A-Z])")
 # So much of a sentence on each side of a formula bears on it.
 REACH = 400
@@ -73,6 +80,8 @@ class Place:
         joints = (
             "(?:,? and |, | be | denote|-)" if self._is_in_a_list else "(?: and | be | denote|-)"
         )
+        # The displays of a system may follow one another with no word between.
+        joints += rf"| ?(?:{SLOT} ?)*$" * bool(_SEVERAL.search(self.before))
         recent = re.split(rf"{SLOT}(?!{joints})", self.before)[-1]
         names = [match.lastgroup for match in _CUE.finditer(recent) if match.lastgroup]
         return Cue[names[-1]] if names else Cue.NONE
@@ -120,8 +129,21 @@ class Place:
 
     @property
     def is_result(self) -> bool:
-        """Whether its cue says that it was worked out."""
+        """Whether its words say that it was worked out."""
+        if self.follows_an_operation:
+            return True
         return self.cue is Cue.CONCLUDES and bool(_WORKED_OUT.search(self.before))
+
+    @property
+    def follows_an_operation(self) -> bool:
+        """As in "adding the two equations, A", but not "dividing by x, where A"."""
+        is_premise = self.cue in PREMISE_CUES and self.is_direct
+        return bool(_OPERATION.search(self.before)) and not is_premise
+
+    @property
+    def is_one_of_several(self) -> bool:
+        """Whether the words give more than one equation, and not one with its working."""
+        return bool(_SEVERAL.search(self.before) or re.search(rf"{SLOT},? and $", self.before))
 
     @property
     def introduces(self) -> bool:
@@ -137,8 +159,11 @@ class Place:
 
 def places_of(formulas: Sequence[Formula]) -> list[Place]:
     def stopped(slot: re.Match[str]) -> str:
-        ending = formulas[int(slot[0].strip("\0"))].source.text[-REACH:]
-        return slot[0] + ". " * bool(_FULL_STOP.search(ending))
+        formula = formulas[int(slot[0].strip("\0"))]
+        is_unstopped = formula.display and _CAPITAL.match(slot.string, slot.end())
+        return slot[0] + ". " * bool(
+            is_unstopped or _FULL_STOP.search(formula.source.text[-REACH:])
+        )
 
     sentences = _SENTENCE_END.split(re.sub(SLOT, stopped, prose_of(formulas)))
     return [

@@ -115,8 +115,14 @@ class Roles:
     def _is_fresh(self, step: Step) -> bool:
         """A chain, or an equation in defined names or in those of an earlier one, must follow."""
         passage, names = self.passage, set(self.passage.names[step])
-        sentence = passage.place_of(step).sentence
-        earlier = (each for each in self.hypotheses if passage.place_of(each).sentence < sentence)
+        place = passage.place_of(step)
+        if place.follows_an_operation and passage.before(step):
+            return False
+        earlier = (
+            each
+            for each in self.hypotheses
+            if passage.place_of(each).sentence < place.sentence or not place.is_one_of_several
+        )
         is_rearranged = any(e.sign.text == "=" and names <= set(passage.names[e]) for e in earlier)
         is_chain = step.previous or step in passage.continued
         return not (is_rearranged or is_chain or self._is_about_defined(step))
