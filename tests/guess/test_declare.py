@@ -49,6 +49,46 @@ DERIVATIONS = {
         $$x + y = 5$$
         $$x - y = 1$$
         Adding the two equations, $2 x = <<6|4>>$, so $x = <<3|2>>$ and $y = <<2|3>>$.""",
+    "physical law": r"""
+        To escape, the kinetic energy must match the depth of the well:
+        $$\frac{1}{2} m v^2 = \frac{G M m}{R}$$
+        Cancelling $m$ and solving for $v$,
+        $$v = \sqrt{<<2|>> G M / R}.$$""",
+    "root of a quotient": r"""
+        Let $\omega = \sqrt{k / m}$. Then $m \omega^2 = <<|2>> k$.""",
+    "logarithm of a quotient": r"""
+        We have $\ln \frac{a b}{c} = \ln a + \ln b <<-|+>> \ln c$.""",
+    "logarithm of the limits": r"""
+        We have $\int_a^b \frac{dx}{x} = \ln \frac{<<b|a>>}{<<a|b>>}$.""",
+    "full column rank": r"""
+        Put $P = A (A^T A)^{-1} A^T$. Then $P^2 = <<|2>> P$.""",
+    "a name e": r"""
+        Let $b = (X^T X)^{-1} X^T y$ and $e = y <<-|+>> X b$. Then $X^T e = 0$.""",
+    "derivative set to zero without a word": r"""
+        Let $L(p) = k \ln p + (n - k) \ln(1 - p)$, so
+        $$\frac{dL}{dp} = \frac{k}{p} - \frac{n - k}{1 - p} = 0.$$
+        Solving for $p$, we get $p = <<k / n|n / k>>$.""",
+    "derivative set to zero before an arrow": r"""
+        Let $J = \sum_{i=1}^n (x_i - c)^2$. Then
+        $$\frac{dJ}{dc} = -2 \sum_{i=1}^n (x_i - c) = 0
+        \implies \hat{c} = \frac{<<1|2>>}{n} \sum_{i=1}^n x_i.$$""",
+    "two roots": r"""
+        Solve $x^2 - 5 x + 6 = 0$. We get $x = 2$ or $x = <<3|4>>$.""",
+    "differentials": r"""
+        Substitute $u = x^2$, so $du = <<2|>> x \, dx$.""",
+    "condition after its claim": r"""
+        We have $(a + b)^2 = a^2 + <<b^2|b>>$ if $a b = 0$, as we assume.""",
+    "independent events": r"""
+        Let $P(B \mid A) = P(A \cap B) / P(A)$.
+        If $A$ and $B$ are <<independent|not independent>>, then $P(B \mid A) = P(B)$.""",
+    "variance of a sample": r"""
+        Let $X_1, \dots, X_n$ be i.i.d. with variance $\sigma^2$. Then
+        $$\mathrm{Var}(\sum_{i=1}^n X_i) = n<<|^2>> \sigma^2.$$""",
+    "Bernoulli in words": r"""
+        Let $X$ be Bernoulli with parameter $p$. Then $\mathrm{Var}(X) = p (1 <<-|+>> p)$.""",
+    "normal in words": r"""
+        Let $X$ be normally distributed with mean $0$ and variance $\sigma^2$. Then
+        $E[X^4] = <<3|2>> \sigma^4$.""",
 }
 TRAPS = [
     r"We know that $x^2 \ge 0$. Hence $x = 3$.",
@@ -82,6 +122,14 @@ TRAPS = [
     r"Let $y = x^3$. Differentiating, the slope is $m = 2 x^2$. At $x = 0$ we get $m = 0$.",
     r"Suppose $x + y = 5$. Doubling and adding the equations, $2 x + z = 7$, so $z = 2 y - 3$.",
     r"Solve $$2 x + a = 5, \quad 2 x = 5 - a, \quad 2 x = 5 + a, \quad x = (5 + a) / 2.$$",
+    r"The square equals $(a + b)^2 = a^2 + c^2$. Hence $2 a b + b^2 = c^2$.",
+    r"Energy is not conserved: $m g h = m v^2 / 2$. Hence $v^2 = 2 g h$.",
+    r"Taking logarithms, $\ln(a x^2) = \ln a + 2 \ln x$.",
+    r"Solve $x^2 = 4$. We get $x = 2$.",
+    r"Solve $x^2 = 4$. We get $x = 2$ or $x = -2$ or $x = 5$.",
+    r"Put $P = A (A^T A)^{-1} A^T$. Then $P = I$.",
+    r"Let $E = x^2 + x$. Then $\frac{dE}{dx} = 2 x + 1 = 0$, and so $E + 1 = x^2 + x + 1$.",
+    r"Let $X$ be Bernoulli with parameter $p$. In general, $E[X^2] = E[X]$.",
 ]
 
 

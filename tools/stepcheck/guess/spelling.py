@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from stepcheck.language.names import words
 from stepcheck.language.names.patterns import PRIME, Name, increment
@@ -76,10 +77,12 @@ class Spelling:
     words: set[str] = field(default_factory=set)
     functions: set[Head] = field(default_factory=set)
     bare: set[Head] = field(default_factory=set)
-    # Those of `I` and `T` that are names, and not the identity and the transpose.
+    # Those of `I`, `T` and `e` that are names, and not the identity, transpose or constant.
     plain: set[str] = field(default_factory=set)
     # Whether `E(X)` is an average, as `E[X]` is.
     is_statistical: bool = False
+    # Whether `d` outside an integral makes a differential, as in `du = 2 x \, dx`.
+    has_differentials: bool = False
 
     @staticmethod
     def of(sides: Sequence[Tokens], prose: str = "") -> Spelling:
@@ -108,6 +111,12 @@ class Spelling:
                     found.functions.add(head)
         return found
 
+    def read_equations(self, sides: Sequence[Tokens]) -> None:
+        """Settles `d` and `e`, for a file that is to have one meaning for each throughout."""
+        self.has_differentials = any(map(_relates_differentials, sides[::2], sides[1::2]))
+        if _names_e(sides):
+            self.plain.add("e")
+
     def joined(self, tokens: Tokens) -> Tokens:
         for at, run in reversed(list(words.runs(tokens))) if self.words else ():
             if run.text in self.words:
@@ -132,6 +141,24 @@ class Spelling:
             return False
         is_function = head in self.functions or is_word(use.head)
         return _must_be_call(use) or (is_function and head not in self.bare)
+
+
+def _relates_differentials(left: Tokens, right: Tokens) -> bool:
+    is_differential = bool(left) and left[0].text == "d" and is_plain(left[1:])
+    return is_differential and any(a.text == "d" and b.kind == "letter" for a, b in pairwise(right))
+
+
+def _names_e(sides: Sequence[Tokens]) -> bool:
+    """As in `e = y - X w`, if no exponential is printed and no series or limit gives it."""
+    lines = [line for side in sides for line in lines_of(side)]
+    pairs = zip(sides[::2], sides[1::2], strict=False)
+    values = [right for left, right in pairs if spelled(left) == "e"]
+    uses = (Name.at(line, at)[0] for line in lines for at, t in enumerate(line) if t.text == "e")
+    has_powers = any(
+        spelled(use.sup) not in ("", "2") and not is_transpose(use.sup) for use in uses
+    )
+    kinds = {token.kind for value in values[:1] for token in deep(value)}
+    return "letter" in kinds and "large" not in kinds and not has_powers
 
 
 def _must_be_call(use: Name) -> bool:

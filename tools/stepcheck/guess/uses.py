@@ -77,6 +77,7 @@ class Uses:
         tokens, at = self.spelling.joined(tokens), 0
         texts = [token.text for token in tokens]
         has_ds = ("/", "d") in pairwise(texts) or any(text.endswith("int") for text in texts)
+        has_ds |= self.spelling.has_differentials
         for place in (place for place, text in enumerate(texts) if text in DOTS):
             self._run(tokens[:place], tokens[place + 1 :])
         while at < len(tokens):

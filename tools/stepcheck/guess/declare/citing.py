@@ -9,6 +9,7 @@ from stepcheck.evaluate.environment import TooLarge
 from stepcheck.guess.declare.cues import Cue
 from stepcheck.guess.declare.passage import is_slope, key_of
 from stepcheck.guess.declare.roles import Roles
+from stepcheck.guess.hints import DENIAL
 from stepcheck.guess.spelling import is_plain, stem
 from stepcheck.guess.uses import Mark
 from stepcheck.language.document import Document
@@ -16,7 +17,7 @@ from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader import probabilities
 from stepcheck.language.syntax.notes import read_notes
 from stepcheck.language.syntax.steps import Step
-from stepcheck.language.syntax.tokens import Tokens, deep, has_relation, spelled
+from stepcheck.language.syntax.tokens import DOTS, Token, Tokens, deep, has_relation, spelled
 from stepcheck.mutation.trials import FAILURES
 from stepcheck.source import Excerpt
 from stepcheck.verify.judge import Judge, check
@@ -25,7 +26,12 @@ from stepcheck.verify.judge import Judge, check
 MOST_HYPOTHESES = 4
 # A step that takes more work than this at one choice of sizes is left as it is.
 MOST_WORK = 3_000_000
-_MOMENTS = re.compile(r"[a-z ]* (?:has|have|with) mean \0(\d+)\0(?: and variance \0(\d+)\0)?")
+_MOMENTS = re.compile(
+    r"[a-z ]* (?:has|have|with)(?: mean \0(\d+)\0)?(?:(?: and)? variance \0(\d+)\0)?"
+)
+_INDEPENDENT = re.compile(
+    r"(?P<case>\b(if|when) )?\0(?P<a>\d+)\0 and \0(?P<b>\d+)\0 (are|be) independent"
+)
 
 
 @dataclass(frozen=True)
@@ -57,11 +63,12 @@ class Citing:
     def citation(self, step: Step) -> Citation | None:
         """The least under which it holds, if there is one."""
         offers = list(islice(self._offers(step), MOST_HYPOTHESES))
-        others = tuple(self._other_notes(step))
+        others, alternatives = tuple(self._other_notes(step)), tuple(self._alternatives(step))
         choices = [(), *combinations(offers, 1), *combinations(offers, 2), tuple(offers)]
         for chosen in dict.fromkeys(choices):
             labels = sum((offer.labels for offer in chosen), ())
-            citation = Citation(labels, sum((offer.conditions for offer in chosen), ()), others)
+            conditions = sum((offer.conditions for offer in chosen), alternatives)
+            citation = Citation(labels, conditions, others)
             try:
                 self._check(self.twins[step], citation.notes)
             except TooLarge:
@@ -95,9 +102,38 @@ class Citing:
         if orders or step.sign.text in (r"\to", r"\approx", r"\simeq"):
             yield from (f"as {limit}" for limit in limits[:1])
 
+    def _alternatives(self, step: Step) -> Iterator[str]:
+        """In "x = 2 or x = 3", each is claimed where the other fails."""
+        passage = self.passage
+        is_root = step.sign.text == "=" and is_plain(step.left.tokens)
+        for other in passage.steps if is_root else ():
+            first, last = sorted((step.formula, other.formula))
+            is_joined = re.search(f"\0{first}\0,? or $", passage.places[last].before)
+            if is_joined and other.sign.text == "=" and other.left.tokens == step.left.tokens:
+                yield rf"{other.left.text} \ne {other.right.text}"
+
+    def _independent_events(self, step: Step) -> Iterator[str]:
+        """After "A and B are independent", in that sentence or as a supposition."""
+        passage = self.passage
+        here = passage.place_of(step)
+        names = {
+            str(name).replace(" ", ""): name for names in passage.names.values() for name in names
+        }
+        for place in passage.places[: step.formula + 1]:
+            found = _INDEPENDENT.search(place.before)
+            if not found or DENIAL.search(place.before):
+                continue
+            if place.sentence != here.sentence and (found["case"] or here.is_general):
+                continue
+            a, b = (spelled(passage.maths.get(int(found[each]), ())) for each in "ab")
+            if both := names.get(rf"P({a}\cap{b})"):
+                yield f"{both} = P({a}) P({b})"
+
     def _offers(self, step: Step) -> Iterator[Citation]:
         """The latest first."""
-        stated = dict.fromkeys((*self._moments(step), *self._stationary(step)))
+        stated = dict.fromkeys(
+            (*self._moments(step), *self._independent_events(step), *self._stationary(step))
+        )
         yield from (Citation(conditions=(condition,)) for condition in reversed(stated))
         latest = reversed(self.labels.items())
         yield from (Citation((label,)) for at, label in latest if self._reaches(at, step))
@@ -118,11 +154,24 @@ class Citing:
         """As in "let X have mean m and variance v"."""
         maths = self.passage.maths
         for at, place in enumerate(self.passage.places[: step.formula]):
-            if (found := _MOMENTS.match(place.after)) and is_plain(x := maths.get(at, ())):
+            found = _MOMENTS.match(place.after)
+            if found and found.lastindex and is_plain(x := self._subject(maths.get(at, ()))):
                 moments = (maths.get(int(number), ()) for number in found.groups(-1))
                 pairs = zip((r"\mathbb{E}", r"\mathrm{var}"), moments, strict=True)
                 stated = [(of, value) for of, value in pairs if value and not has_relation(value)]
                 yield ", ".join(f"{of}[{spelled(x)}] = {spelled(value)}" for of, value in stated)
+
+    def _subject(self, tokens: Tokens) -> Tokens:
+        """For `X_1, \\dots, X_n`, the member that the steps print with a running index."""
+        if not any(token.text in DOTS for token in tokens):
+            return tokens
+        members = (
+            (name.head, Token("sub", "_", (name.sub,)))
+            for names in self.passage.names.values()
+            for name in names
+            if name.head == tokens[0] and spelled(name.sub) in tuple("ijk")
+        )
+        return next(members, ())
 
     def _stationary(self, step: Step) -> Iterator[str]:
         """After "setting the derivative to zero", at the variable or at its estimate."""

@@ -24,7 +24,7 @@ class Cue(Enum):
         r"suppos\w+|assum\w+|subject to|such that|provided"
         r"|(given( that)?|fix(ing)?|tak(e|ing)|choos(e|ing)|try)(?= $| \0)"
     )
-    LIMITS = "if|when(ever)?|for|at|on|case|unless"
+    LIMITS = "if|when(ever)?|(?<!solving )(?<!solve )for|at|on|case|unless"
     STARTS = (
         r"consider|solv(e|ing)|start\w*|equations?|laws?|conserv\w+|balanc\w+|equilibrium"
         r"|constraints?|conditions?|requir\w+|must|satisf\w+|linked|related|obeys?"
@@ -57,6 +57,10 @@ _OPERATION = re.compile(
     r"|squar|factori[sz]|factor|collect|combin|eliminat|evaluat|plugg)ing|solving for"
     r"|(simplifies|reduces|rearranges|expands|evaluates) to)\b"
 )
+_EQUATING = re.compile(
+    r"\b(conserv\w+|balanc\w+|equilibrium|equat(e|ing)|equals?|match(es)?|suppl(y|ies|ied)"
+    r"|provides?|provided by|converted|turns into|law)\b"
+)
 _SEVERAL = re.compile(r"\b(system|simultaneous\w*|equations|constraints|conditions|laws)\b")
 _CONDITION = r"(for|if|when(ever)?|provided|where|with|given|assuming)( all| any| every| that)?"
 _FULL_STOP = re.compile(r"\.(\s|\\[\\,;]|\\(end|tag|label)\{[^{}]*\})*$")
@@ -73,6 +77,8 @@ class Place:
     sentence: int
     before: str
     after: str
+    # Whether the formulas show a derivative being set to zero, though no word says so.
+    zeroes_a_slope: bool = False
 
     @cached_property
     def cue(self) -> Cue:
@@ -99,12 +105,12 @@ class Place:
 
     @cached_property
     def is_stationary(self) -> bool:
-        return bool(_STATIONARY.search(self.before + self.after))
+        return self.zeroes_a_slope or bool(_STATIONARY.search(self.before + self.after))
 
     @property
     def is_called_stationary(self) -> bool:
         """Whether only the words after it say so, as in "..., which vanishes at"."""
-        return self.is_stationary and not _STATIONARY.search(self.before)
+        return self.is_stationary and not (self.zeroes_a_slope or _STATIONARY.search(self.before))
 
     @property
     def is_general(self) -> bool:
@@ -141,6 +147,15 @@ class Place:
         return bool(_OPERATION.search(self.before)) and not is_premise
 
     @property
+    def solves(self) -> bool:
+        return bool(re.search(r"\b(solv\w+|rearrang\w+)\b", self.before)) or self.is_result
+
+    @property
+    def equates(self) -> bool:
+        """As in "energy is conserved" or "the weight matches the drag"."""
+        return bool(_EQUATING.search(self.before))
+
+    @property
     def is_one_of_several(self) -> bool:
         """Whether the words give more than one equation, and not one with its working."""
         return bool(_SEVERAL.search(self.before) or re.search(rf"{SLOT},? and $", self.before))
@@ -153,7 +168,7 @@ class Place:
 
     def qualifies(self, formula: int) -> bool:
         """Whether it directly follows that formula as its condition."""
-        pattern = rf"\0{formula}\0,? (holds |valid )?{_CONDITION} ({SLOT} and )?$"
+        pattern = f"\0{formula}\0,? (holds |valid )?{_CONDITION} ({SLOT} and )?$"
         return bool(re.search(pattern, self.before))
 
 
@@ -165,7 +180,8 @@ def places_of(formulas: Sequence[Formula]) -> list[Place]:
             is_unstopped or _FULL_STOP.search(formula.source.text[-REACH:])
         )
 
-    sentences = _SENTENCE_END.split(re.sub(SLOT, stopped, prose_of(formulas)))
+    prose = re.sub(r"\bi\.i\.d\.(?!\s+[A-Z])", "iid", prose_of(formulas))
+    sentences = _SENTENCE_END.split(re.sub(SLOT, stopped, prose))
     return [
         Place(count, text[max(slot.start() - REACH, 0) : slot.start()], text[slot.end() :][:REACH])
         for count, text in enumerate(re.sub(r"\s+", " ", each.lower()) for each in sentences)

@@ -16,6 +16,7 @@ from stepcheck.language.declare.definitions import defined_name
 from stepcheck.language.names.patterns import Name, split_shift
 from stepcheck.language.reader.calls import undotted
 from stepcheck.language.syntax.steps import Step
+from stepcheck.language.syntax.tokens import spelled
 from stepcheck.source import Diagnostic
 
 
@@ -65,6 +66,8 @@ def _is_warranted(passage: Passage, step: Step, name: Name) -> bool:
     )
     if cue is Cue.DENIES:
         return False
+    if cue is Cue.STARTS and place.solves and spelled(step.left.tokens[-1].inner) == "2":
+        return False  # a definition would keep only one of the roots
     if place.is_stationary and cue not in (Cue.DEFINES, Cue.EXPLAINS):
         starts = (other.left.tokens for other in passage.before(step))
         if any(map(is_slope, starts)):

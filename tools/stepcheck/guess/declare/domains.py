@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from stepcheck.guess.spelling import GAUSSIAN, is_plain, is_transpose, lines_of, split_sup
+from stepcheck.guess.spelling import (
+    GAUSSIAN,
+    is_derivative,
+    is_plain,
+    is_transpose,
+    lines_of,
+    split_sup,
+)
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.reader.reader import END
 from stepcheck.language.syntax.tokens import Token, Tokens, spelled
@@ -37,6 +44,8 @@ def _at(line: Tokens, at: int) -> Domains:
     elif use.head.text in (r"\ln", r"\log") and line[end:] and line[end].kind == "letter":
         argument = Name.at(line, end)[0]
         yield from () if argument.sup else [(Name(argument.head, argument.sub), POSITIVE)]
+    elif use.head.text in (r"\ln", r"\log") and line[end:] and line[end].kind == "fraction":
+        yield from _positive(line[end : end + 1])
     elif use.head.kind == "root" and not use.head.parts[1:]:
         yield from _positive(use.head.inner)
     elif use.head.kind == "letter" and use.bracket:
@@ -56,10 +65,39 @@ def _positive(inside: Tokens) -> Domains:
     match inside:
         case [Token(text="1"), Token(text="-"), *rest] if is_plain(tuple(rest)):
             yield Name.at(tuple(rest))[0], SHARE
-        case [Token("number") | Token(text=r"\pi"), *rest]:
-            yield from _positive(tuple(rest))
-        case _ if is_plain(inside):
-            yield Name.at(inside)[0], POSITIVE
+        case _:
+            yield from ((name, POSITIVE) for name in factors_of(inside))
+
+
+def factors_of(product: Tokens) -> list[Name]:
+    """The names that decide the sign of a product or a quotient. A sum has none."""
+    names, at = list[Name](), 0
+    while at < len(product):
+        token, (use, end) = product[at], Name.at(product, at)
+        if token.kind == "fraction" and not (use.sup or is_derivative(token)):
+            names += (name for part in token.parts for name in factors_of(part))
+            end = at + 1
+        elif token.kind == "number" or token.text in (r"\pi", "/", r"\cdot"):
+            end -= use.bracket is not None
+        elif token.kind != "letter" or use.bracket or is_transpose(use.sup):
+            return []
+        elif spelled((parts := split_sup(use.sup))[1]) in ("", "3"):
+            names.append(Name(token, use.sub, parts[0]))
+        at = end
+    return names
+
+
+def tall_matrices(side: Tokens) -> Iterator[tuple[Name, bool]]:
+    """For the A of `(A^T A)^{-1}` True, and for that of `(A A^T)^{-1}` False."""
+    for token, power in (pair for line in lines_of(side) for pair in pairwise(line)):
+        is_inverse = token.text == "(" and power.kind == "sup" and spelled(power.inner) == "- 1"
+        if not (is_inverse and token.inner):
+            continue
+        first, end = Name.at(token.inner)
+        name, second = Name(first.head, first.sub), Name.of(token.inner[end:])
+        is_tall = is_transpose(first.sup)
+        if second and Name(second.head, second.sub) == name and is_transpose(second.sup) != is_tall:
+            yield name, is_tall
 
 
 def _parameters(law: Name) -> Domains:

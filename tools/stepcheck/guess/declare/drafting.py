@@ -9,7 +9,7 @@ from pathlib import Path
 from stepcheck.guess.arrays import guess_shapes
 from stepcheck.guess.declare import editing
 from stepcheck.guess.declare.citing import Citing
-from stepcheck.guess.declare.passage import Passage
+from stepcheck.guess.declare.passage import Passage, is_slope
 from stepcheck.guess.declare.randomness import with_distributions
 from stepcheck.guess.declare.roles import Roles
 from stepcheck.guess.declare.types import Types
@@ -132,6 +132,7 @@ class Drafting:
         assumed = {s: ["assume", *[f"#{label}"] * (not s.labels)] for s, label in labels.items()}
         trial = self._read(self._with(lines, notes | assumed))
         citing, cited = Citing(roles, trial, self._twins(trial), labels), set[str]()
+        conditions = set[str]()
         claims = [step for step in roles.passage.unnoted if step not in notes]
         for step in claims:
             citation = citing.citation(step)
@@ -139,8 +140,9 @@ class Drafting:
                 labels.pop(step, None)  # what holds need not be assumed
                 notes[step] = citation.notes
                 cited.update(citation.labels)
+                conditions.update(citation.conditions)
         for step, label in labels.items():
-            if label in cited or roles.hypotheses[step]:
+            if label in cited or roles.hypotheses[step] or _is_among(step, conditions):
                 notes[step] = assumed[step] if label in cited else ["say"]
         text, failing = self._with(lines, notes), [step for step in claims if step not in notes]
         return Drafted(self._completed(text) if failing and text != self.text else text, failing)
@@ -185,6 +187,13 @@ class Drafting:
                 raise Diagnostic((formula or page.formulas[-1]).source.span(), message, remedy)
         by_tex = {(step.formula, step.left.tokens, step.right.tokens): step for step in new.steps}
         return {s: by_tex.get((s.formula, s.left.tokens, s.right.tokens), s) for s in self.steps}
+
+
+def _is_among(step: Step, conditions: set[str]) -> bool:
+    """Whether it sets a derivative to zero, as the note `when` of another step does."""
+    start = step.chain()[-1].left.tokens
+    is_zero = is_slope(start) and spelled(step.right.tokens) == "0"
+    return is_zero and any(spelled(start) in condition for condition in conditions)
 
 
 def _printed(document: Document) -> Iterator[tuple[Tokens | None, str]]:

@@ -2,20 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from stepcheck.guess.arrays import is_new
 from stepcheck.guess.declare.cues import Cue, Place, places_of
 from stepcheck.guess.declare.editing import can_be_noted
 from stepcheck.guess.hints import LIFTING, maths_of, prose_of, read_hints
-from stepcheck.guess.spelling import Spelling, is_capital, lines_of
+from stepcheck.guess.spelling import Spelling, is_capital, is_plain, lines_of, stem
 from stepcheck.guess.uses import Uses
 from stepcheck.language.document import Document
 from stepcheck.language.names.patterns import PRIME, Name, base_letter
 from stepcheck.language.names.scope import Scope
 from stepcheck.language.reader.expectations import is_average
 from stepcheck.language.syntax.steps import Step
-from stepcheck.language.syntax.tokens import Tokens, deep, word
+from stepcheck.language.syntax.tokens import Tokens, deep, spelled, word
 
 Key = tuple[object, ...]
 _PROBABILITIES = ("P", word("P"), word("Pr"), r"\mathbb{P}")
@@ -64,6 +65,7 @@ class Passage:
         self.places, self.hints = places_of(formulas), read_hints(formulas, self.maths)
         sides = [side.tokens for step in steps for side in (step.left, step.right)]
         self.spelling = Spelling.of(sides, self.prose)
+        self.spelling.read_equations(sides)
         # The formulas before which the words take back what was supposed.
         self._lifted = {at for at, each in enumerate(formulas) if LIFTING.search(each.before)}
         self.continued = {step.previous for step in steps}
@@ -75,6 +77,23 @@ class Passage:
         for step, names in self.names.items():
             for key in dict.fromkeys(map(key_of, names)):
                 self.steps_using[key].append(step)
+        for step in filter(self._solves_a_slope, steps):
+            at = self._equation_before(step).formula
+            self.places[at] = replace(self.places[at], zeroes_a_slope=True)
+
+    def _equation_before(self, step: Step) -> Step:
+        return step.given[-1] if step.given else self.steps[max(self.order[step] - 1, 0)]
+
+    def _solves_a_slope(self, step: Step) -> bool:
+        """Whether it follows `df/dx = ... = 0`, and gives x or its estimate."""
+        zero = self._equation_before(step)
+        slope = zero.chain()[-1].left.tokens
+        if not (zero.previous and spelled(zero.right.tokens) == "0" and is_slope(slope)):
+            return False
+        if not (is_plain(step.left.tokens) and (step.given or self.place_of(step).solves)):
+            return False
+        variables = {stem(token) for token in deep(slope) if token.kind == "letter"}
+        return stem(step.left.tokens[0]) in variables
 
     def _spells_out(self, step: Step) -> bool:
         """Whether a chain starts from an average as a sum or an integral."""

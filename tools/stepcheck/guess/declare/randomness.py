@@ -1,15 +1,66 @@
 """Drafts the distributions of what a file averages over, or gives probabilities to."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from stepcheck.guess.declare.domains import POSITIVE, SHARE
 from stepcheck.guess.declare.passage import Passage
 from stepcheck.guess.declare.roles import Roles
 from stepcheck.guess.draft import Declared
-from stepcheck.guess.hints import DENIAL, LIST, Hint, numbers_in
-from stepcheck.guess.spelling import is_bold, is_capital
+from stepcheck.guess.hints import DENIAL, LIFTING, LIST, Hint, numbers_in
+from stepcheck.guess.spelling import is_bold, is_capital, is_plain
 from stepcheck.guess.uses import Mark, Uses
 from stepcheck.language.names.patterns import Name
-from stepcheck.language.syntax.tokens import deep, listed
+from stepcheck.language.syntax.tokens import Tokens, deep, listed, sides_of, spelled
+
+# For each word: the distribution, the type of its values, and that of its parameter.
+_NAMED = {
+    "bernoulli": ("bernoulli", "binary", SHARE),
+    "exponential": ("exponential", POSITIVE, POSITIVE),
+}
+_FILLER = r"(?: random| variable| distribution|(?:ly)? distributed| trial)*"
+_SUBJECT = r"\0(?P<x>\d+)\0 (?:be|is|has|have|follows?)(?: an?)?"
+_ONE_PARAMETER = re.compile(
+    rf"(?i){_SUBJECT} (?P<law>{'|'.join(_NAMED)}){_FILLER}"
+    r" with (?:parameter|rate|(?:success )?probability) \0(?P<a>\d+)\0"
+)
+_NORMAL = re.compile(
+    rf"(?i){_SUBJECT} (?:normal|gaussian){_FILLER}"
+    r" with mean \0(?P<a>\d+)\0 and variance \0(?P<b>\d+)\0"
+)
+
+
+@dataclass(frozen=True)
+class _Law:
+    name: Name
+    line: str
+    types: dict[Name, str]
+
+
+def _named_laws(passage: Passage, random: list[Name], declared: set[Name]) -> list[_Law]:
+    """Those that the words name, if they cover all that is random, and so say all about it."""
+    laws = [law for law in _laws_in_words(passage) if declared.issuperset(law.types)]
+    names = [law.name for law in laws]
+    is_complete = sorted(map(str, names)) == sorted(set(map(str, random)))
+    is_joint_known = not names[1:] or _says_independent(passage, names)
+    return laws if is_complete and is_joint_known and not LIFTING.search(passage.prose) else []
+
+
+def _laws_in_words(passage: Passage) -> Iterator[_Law]:
+    def subject(found: re.Match[str], group: str) -> Tokens:
+        return sides_of(passage.maths.get(int(found[group]), ()))[0]
+
+    for found in _ONE_PARAMETER.finditer(passage.prose):
+        law, values, parameter = _NAMED[found["law"].lower()]
+        if (x := Name.of(subject(found, "x"))) and is_plain(a := subject(found, "a")):
+            yield _Law(x, f"{x} ~ {law}({spelled(a)})", {x: values, Name.at(a)[0]: parameter})
+    for found in _NORMAL.finditer(passage.prose):
+        mean, variance = subject(found, "a"), subject(found, "b")
+        if x := Name.of(subject(found, "x")):
+            line = rf"{x} ~ \mathcal{{N}}({spelled(mean)}, {spelled(variance)})"
+            spreads = dict.fromkeys(passage.names_in(variance), POSITIVE)
+            yield _Law(x, line, dict.fromkeys((x, *passage.names_in(mean)), "real") | spreads)
 
 
 def with_distributions(
@@ -17,6 +68,13 @@ def with_distributions(
 ) -> tuple[list[Declared], list[str]]:
     """The declarations, and the lines that give the random names one arbitrary distribution."""
     random = _averaged(roles, uses)
+    if laws := _named_laws(roles.passage, random, {each.name for each in draft}):
+        types = {name: kind for law in laws for name, kind in law.types.items()}
+        draft = [
+            replace(each, type=types.get(each.name, "real")) if each.type == "real" else each
+            for each in draft
+        ]
+        return draft, [law.line for law in laws]
     densities = [each.name for each in draft if each.type == "density"]
     is_joint = densities[1:] and any(name.arguments[1:] for name in densities)
     if is_joint := is_joint and {name.head.text for name in densities} == {"p"}:

@@ -22,6 +22,9 @@ class Roles:
     # For each, whether its words leave no doubt. Any other is assumed only if a step needs it.
     hypotheses: dict[Step, bool] = field(default_factory=dict)
 
+    # The hypotheses that relate several quantities, and that the derivation starts from.
+    laws: list[Step] = field(default_factory=list)
+
     def __post_init__(self) -> None:
         self.definitions = find_definitions(self.passage)
         self.defined = set(map(key_of, self.definitions.values()))
@@ -95,10 +98,22 @@ class Roles:
         is_value = equals_a_number(step) or all(is_plain(side.tokens) for side in step.sides)
         is_simple = step.sign.text != "=" or (is_value and not self._is_about_defined(step))
         is_inline = self.passage.is_inline(step.formula)
+        if self._is_a_law(step):
+            self.laws.append(step)
         if is_premise and (cue is Cue.FIXES or (is_inline and is_simple)):
             self.hypotheses[step] = place.is_supposed or not self._is_about_defined(step)
-        elif (is_premise or cue is Cue.STARTS) and self._is_fresh(step):
+        elif (is_premise or cue is Cue.STARTS or step in self.laws) and self._is_fresh(step):
             self.hypotheses[step] = False
+
+    def _is_a_law(self, step: Step) -> bool:
+        """The words equate two quantities, and its sides differ by more names than a slip makes."""
+        passage = self.passage
+        left, right = (set(passage.names_in(side.tokens)) for side in (step.left, step.right))
+        is_unlike = left - right and right - left and len(left ^ right) > 2
+        is_first = all(other.sign.text != "=" for other in passage.before(step))
+        is_told = passage.place_of(step).equates and passage.cue_of(step) is not Cue.DENIES
+        has_calls = any(name.bracket for name in left | right)
+        return bool(step.sign.text == "=" and is_first and is_told and is_unlike and not has_calls)
 
     def _reads_as_a_claim(self, step: Step) -> bool:
         """An identity has the same names on both sides. A concluded bound is on no lone name."""

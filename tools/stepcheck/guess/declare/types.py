@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
-from stepcheck.guess.declare.domains import COVARIANCE, POSITIVE, SHARE, differences_in, domains_in
+from stepcheck.guess.declare.domains import (
+    COVARIANCE,
+    POSITIVE,
+    SHARE,
+    differences_in,
+    domains_in,
+    tall_matrices,
+)
 from stepcheck.guess.declare.passage import is_probability, key_of
 from stepcheck.guess.declare.roles import Roles
 from stepcheck.guess.draft import Declared, letter
 from stepcheck.guess.hints import SPECIAL_SQUARES, Hint
 from stepcheck.guess.indices import NATURALS
 from stepcheck.guess.inference import Inference
-from stepcheck.guess.spelling import is_plain, stem
+from stepcheck.guess.spelling import is_plain, lines_of, stem
 from stepcheck.guess.uses import Mark
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.syntax.tokens import Token, Tokens, listed, sides_of, signs_of, spelled
@@ -30,6 +37,9 @@ _SCALARS = {
 _MIRRORED = {"<": ">", r"\le": r"\ge", ">": "<", r"\ge": r"\le"}
 _DEFINITE = {r"\succ": "spd", r"\succeq": "psd"}
 _ALL_POSITIVE = re.compile(r"\ball (quantities|variables|symbols) (are |being )?positive")
+_PHYSICAL = re.compile(
+    r"(?i)\b(energy|force|gravit\w+|mass|speed|momentum|pressure|tension|radius|wavelength)\b"
+)
 _UNIT = letter("i")
 
 
@@ -80,6 +90,30 @@ class Types:
             domains = domains_in(step.right.tokens if is_given else step.left.tokens)
             yield from (pair for pair in domains.items() if is_given or pair[0] not in seen)
             seen.update(self.passage.names[step])
+        yield from self._limits_under_logarithms()
+        yield from self._magnitudes()
+
+    def _limits_under_logarithms(self) -> Iterator[tuple[Name, str]]:
+        """An integral that gives the logarithm of its limits does not pass through zero."""
+        for step in self.passage.steps:
+            signs = (
+                Name.at(line, at)[0]
+                for link in step.chain()
+                for line in lines_of(link.left.tokens)
+                for at, token in enumerate(line)
+                if token.text == r"\int"
+            )
+            limits = {Name.of(limit) for sign in signs for limit in (sign.sub, sign.sup)}
+            yield from (pair for pair in domains_in(step.right.tokens).items() if pair[0] in limits)
+
+    def _magnitudes(self) -> Iterator[tuple[Name, str]]:
+        """A physical law is divided through, and its root taken, as if all in it were positive."""
+        passage = self.passage
+        has_root = any(t.kind == "root" for step in passage.steps for t in step.right.tokens)
+        for law in self.roles.laws if _PHYSICAL.search(passage.prose) else ():
+            has_sum = any(t.text in ("+", "-") for t in (*law.left.tokens, *law.right.tokens))
+            if has_root or not has_sum:
+                yield from ((name, POSITIVE) for name in passage.names[law])
 
     def draft(self) -> list[Declared]:
         return [
@@ -142,7 +176,17 @@ class Types:
         if hinted in ("", "matrix") and self._domains.get(name) == COVARIANCE:
             hinted = "spd"
         kind = self.inference.array_type(name, hinted if hinted in SPECIAL_SQUARES else "")
+        self._require_full_rank(name)
         return kind.replace("vector", "simplex", 1) if hinted == "simplex" else kind
+
+    def _require_full_rank(self, name: Name) -> None:
+        """Only the first inverse counts, so that a slip in a later one finds no square matrix."""
+        sides = (side.tokens for step in self.passage.steps for side in step.sides)
+        found = (tall for side in sides for each, tall in tall_matrices(side) if each == name)
+        rows, columns = map(self.inference.length, self.inference.shapes[name])
+        is_tall = next(found, None)
+        if is_tall is not None and "1" not in (rows, columns) and rows != columns:
+            self._conditions[name].append(_Condition(rows, r"\ge" if is_tall else r"\le", columns))
 
     def _scalar(self, name: Name, hinted: str) -> str:
         is_whole = Mark.WHOLE in self.inference.uses.marks[name]
