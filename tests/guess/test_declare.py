@@ -89,6 +89,14 @@ DERIVATIONS = {
     "normal in words": r"""
         Let $X$ be normally distributed with mean $0$ and variance $\sigma^2$. Then
         $E[X^4] = <<3|2>> \sigma^4$.""",
+    "unit vector": r"""
+        Let $u$ be a <<unit|>> vector and $H = I - 2 u u^T$. Then $H^T H = I$.""",
+    "chance in a probability": r"""
+        Let $P(X = k) = (1 - p)^{k - 1} p$. Then
+        $\sum_{k=1}^\infty k (1 - p)^{k - 1} p = <<1|2>> / p$.""",
+    "derivative set to zero before a conclusion": r"""
+        Let $S = (y - b x)^2 + b^2$. We need $\frac{dS}{db} = 2 b - 2 x (y - b x) = 0$, and so
+        $b = x y / (1 <<+|->> x^2)$.""",
 }
 TRAPS = [
     r"We know that $x^2 \ge 0$. Hence $x = 3$.",
@@ -130,6 +138,8 @@ TRAPS = [
     r"Put $P = A (A^T A)^{-1} A^T$. Then $P = I$.",
     r"Let $E = x^2 + x$. Then $\frac{dE}{dx} = 2 x + 1 = 0$, and so $E + 1 = x^2 + x + 1$.",
     r"Let $X$ be Bernoulli with parameter $p$. In general, $E[X^2] = E[X]$.",
+    r"Let $u$ be a unit vector. Now let $u$ be any vector. Then $u^T u = 1$.",
+    r"Let $f = x^2$. Then $\frac{df}{dx} = 2 x = 0$, so $x = 1$.",
 ]
 
 

@@ -74,6 +74,7 @@ class Hint:
     type: str = ""
     lengths: tuple[str, ...] = ()
     is_random: bool = False
+    is_unit: bool = False
 
 
 def maths_of(document: Document) -> dict[int, Tokens]:
@@ -99,6 +100,7 @@ def read_hints(formulas: Sequence[Formula], maths: Mapping[int, Tokens]) -> dict
     hints: dict[Name, Hint] = defaultdict(Hint)
     prose = re.sub("[()]", "", prose_of(formulas))
     introduced = {at for slots in re.findall(rf"({LIST}) be\b", prose) for at in numbers_in(slots)}
+    described = set[Name]()
     for slots, description in _descriptions(prose):
         if DENIAL.search(description) or _HEDGE.search(description):
             continue
@@ -110,6 +112,10 @@ def read_hints(formulas: Sequence[Formula], maths: Mapping[int, Tokens]) -> dict
                 hint, is_anew = hints[name], at in introduced or _GENERAL.search(description)
                 hint.type = _wider(hint.type, kind) if is_anew else hint.type or kind
                 hint.lengths = hint.lengths or lengths
+                says_unit = bool(re.search(r"\bunit( \w+)? vector", description))
+                is_first = name not in described
+                hint.is_unit = says_unit and is_first or hint.is_unit and (says_unit or not is_anew)
+                described.add(name)
                 hint.is_random |= "random" in description
     for tokens in maths.values():
         _read_membership(tokens, hints)

@@ -148,7 +148,8 @@ class Place:
 
     @property
     def solves(self) -> bool:
-        return bool(re.search(r"\b(solv\w+|rearrang\w+)\b", self.before)) or self.is_result
+        is_told = re.search(r"\b(solv\w+|rearrang\w+)\b", self.before)
+        return bool(is_told) or self.is_result or self.is_concluding
 
     @property
     def equates(self) -> bool:

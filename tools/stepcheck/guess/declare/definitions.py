@@ -66,7 +66,7 @@ def _is_warranted(passage: Passage, step: Step, name: Name) -> bool:
     )
     if cue is Cue.DENIES:
         return False
-    if cue is Cue.STARTS and place.solves and spelled(step.left.tokens[-1].inner) == "2":
+    if cue is Cue.STARTS and "solv" in place.before and spelled(step.left.tokens[-1].inner) == "2":
         return False  # a definition would keep only one of the roots
     if place.is_stationary and cue not in (Cue.DEFINES, Cue.EXPLAINS):
         starts = (other.left.tokens for other in passage.before(step))

@@ -87,6 +87,13 @@ def factors_of(product: Tokens) -> list[Name]:
     return names
 
 
+def complemented(side: Tokens) -> Iterator[Name]:
+    """The p of a factor `(1 - p)`, which in a probability is one itself."""
+    for token in side:
+        if token.text == "(":
+            yield from (name for name, kind in _positive(token.inner) if kind == SHARE)
+
+
 def tall_matrices(side: Tokens) -> Iterator[tuple[Name, bool]]:
     """For the A of `(A^T A)^{-1}` True, and for that of `(A A^T)^{-1}` False."""
     for token, power in (pair for line in lines_of(side) for pair in pairwise(line)):

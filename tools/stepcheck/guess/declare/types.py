@@ -10,6 +10,7 @@ from stepcheck.guess.declare.domains import (
     COVARIANCE,
     POSITIVE,
     SHARE,
+    complemented,
     differences_in,
     domains_in,
     tall_matrices,
@@ -38,7 +39,8 @@ _MIRRORED = {"<": ">", r"\le": r"\ge", ">": "<", r"\ge": r"\le"}
 _DEFINITE = {r"\succ": "spd", r"\succeq": "psd"}
 _ALL_POSITIVE = re.compile(r"\ball (quantities|variables|symbols) (are |being )?positive")
 _PHYSICAL = re.compile(
-    r"(?i)\b(energy|force|gravit\w+|mass|speed|momentum|pressure|tension|radius|wavelength)\b"
+    r"(?i)\b(energy|force|gravit\w+|mass|speed|momentum|pressure|tension|radius|wavelength"
+    r"|velocity|weight|drag|charge|voltage|frequency)\b"
 )
 _UNIT = letter("i")
 
@@ -92,6 +94,9 @@ class Types:
             seen.update(self.passage.names[step])
         yield from self._limits_under_logarithms()
         yield from self._magnitudes()
+        for step in self.roles.definitions:
+            if is_probability(self.roles.definitions[step]):
+                yield from ((name, SHARE) for name in complemented(step.right.tokens))
 
     def _limits_under_logarithms(self) -> Iterator[tuple[Name, str]]:
         """An integral that gives the logarithm of its limits does not pass through zero."""
@@ -177,6 +182,8 @@ class Types:
             hinted = "spd"
         kind = self.inference.array_type(name, hinted if hinted in SPECIAL_SQUARES else "")
         self._require_full_rank(name)
+        if self.passage.hints.get(name, Hint()).is_unit and kind.startswith("vector"):
+            self._conditions[name].append(_Condition(rf"{name}^\top {name}", "=", "1"))
         return kind.replace("vector", "simplex", 1) if hinted == "simplex" else kind
 
     def _require_full_rank(self, name: Name) -> None:
