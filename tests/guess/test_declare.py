@@ -97,6 +97,13 @@ DERIVATIONS = {
     "derivative set to zero before a conclusion": r"""
         Let $S = (y - b x)^2 + b^2$. We need $\frac{dS}{db} = 2 b - 2 x (y - b x) = 0$, and so
         $b = x y / (1 <<+|->> x^2)$.""",
+    "logarithm of a ratio of complements": r"""
+        Let $D = \ln \frac{1 - p}{1 - q}$. Then
+        $\frac{\partial D}{\partial q} = <<|->> 1 / (1 - q)$.""",
+    "normalisation": r"""
+        It must integrate to one: $\int_0^3 c x^2 \, dx = <<9|3>> c = 1$, so $c = 1 / <<9|3>>$.""",
+    "equilibrium": r"""
+        Let $D = a - b p$ and $S = c p$. In equilibrium $D = S$, so $p = a / (b <<+|->> c)$.""",
 }
 TRAPS = [
     r"We know that $x^2 \ge 0$. Hence $x = 3$.",
@@ -140,6 +147,7 @@ TRAPS = [
     r"Let $X$ be Bernoulli with parameter $p$. In general, $E[X^2] = E[X]$.",
     r"Let $u$ be a unit vector. Now let $u$ be any vector. Then $u^T u = 1$.",
     r"Let $f = x^2$. Then $\frac{df}{dx} = 2 x = 0$, so $x = 1$.",
+    r"It must integrate to one: $\int_0^1 2 c x \, dx = c = 1$. Also $c + c = 2 c$.",
 ]
 
 

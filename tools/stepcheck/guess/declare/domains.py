@@ -65,6 +65,8 @@ def _positive(inside: Tokens) -> Domains:
     match inside:
         case [Token(text="1"), Token(text="-"), *rest] if is_plain(tuple(rest)):
             yield Name.at(tuple(rest))[0], SHARE
+        case [Token("fraction") as ratio] if not is_derivative(ratio):
+            yield from (pair for part in ratio.parts for pair in _positive(part))
         case _:
             yield from ((name, POSITIVE) for name in factors_of(inside))
 

@@ -1,14 +1,16 @@
 """Finds the relations that the words give as premises, and so are not claimed."""
 
+import re
 from dataclasses import dataclass, field
 
 from stepcheck.guess.declare.cues import GLOBAL_CUES, PREMISE_CUES, Cue
 from stepcheck.guess.declare.definitions import find_definitions
 from stepcheck.guess.declare.passage import Passage, equals_a_number, is_slope, key_of
+from stepcheck.guess.hints import DENIAL
 from stepcheck.guess.spelling import is_plain, stem
 from stepcheck.language.names.patterns import Name
 from stepcheck.language.syntax.steps import Step
-from stepcheck.language.syntax.tokens import listed, sides_of, signs_of
+from stepcheck.language.syntax.tokens import listed, sides_of, signs_of, spelled
 
 ORDERS = {"<", ">", r"\le", r"\ge", r"\ne", r"\succ", r"\succeq"}
 
@@ -86,6 +88,9 @@ class Roles:
         is_premise = cue in PREMISE_CUES and place.is_direct
         if step.sign.text not in ("=", *ORDERS) or place.is_universal:
             return
+        if self._is_required(step):
+            self.hypotheses[step] = False
+            return
         if not place.is_supposed and self._reads_as_a_claim(step):
             return
         if place.is_stationary and step.sign.text == "=":
@@ -104,6 +109,20 @@ class Roles:
             self.hypotheses[step] = place.is_supposed or not self._is_about_defined(step)
         elif (is_premise or cue is Cue.STARTS or step in self.laws) and self._is_fresh(step):
             self.hypotheses[step] = False
+
+    def _is_required(self, step: Step) -> bool:
+        """A total that "must" be 1, or two defined quantities that meet "in equilibrium"."""
+        passage, before = self.passage, self.passage.place_of(step).before
+        if step.sign.text != "=" or step in passage.continued or DENIAL.search(before):
+            return False
+        start = step.chain()[-1].left.tokens
+        if start and start[0].kind == "large" and spelled(step.right.tokens) == "1":
+            return bool(re.search(r"\b(must|needs? to|has to|requir\w+)\b", before))
+        names = (Name.of(side.tokens) for side in (step.left, step.right))
+        are_defined = all(name in self.definitions.values() for name in names)
+        return are_defined and bool(
+            re.search(r"\b(equilibrium|equating|break[- ]even)\W*$", before)
+        )
 
     def _is_a_law(self, step: Step) -> bool:
         """The words equate two quantities, and its sides differ by more names than a slip makes."""
