@@ -122,10 +122,15 @@ def _polished(candidates: Candidates, active: Array) -> tuple[Array, Array]:
             if root is not None:
                 raw[rows], radius[rows], converged[rows] = root, RADIUS * free[row, columns], True
     raw[:, columns] = raw[:, columns] + with_radius(0 * movable, np.nan_to_num(radius))
-    if not rough and converged.any():  # a gap that is merely tiny all round the ball is no root
-        meets = each(lambda gap: gap.contains(0))(constraints.gaps(raw, exact=True)[0])
+    if not rough and converged.any():
+        meets = each(_is_met)(constraints.gaps(raw, exact=True)[0])
         converged &= (meets.astype(bool) | ~active).all(1)
     return raw, converged
+
+
+def _is_met(gap: arb) -> bool:
+    """A gap that is merely tiny all round a ball shows no root, nor one that is anything there."""
+    return bool(gap.contains(0) and gap.rad() < MAX_RADIUS)
 
 
 def _alike(raw: Array, rows: Array) -> list[list[int]]:
