@@ -72,7 +72,16 @@ def line(figure, value):
     figure.subplots().plot([value("2a", {"a": a}) for a in range(3)])
 ```
 """
-needs_tex = pytest.mark.skipif(not shutil.which("lualatex"), reason="needs TeX Live")
+
+
+def has_tex(package):
+    found = shutil.which("kpsewhich") and subprocess.run(
+        ["kpsewhich", package], capture_output=True
+    )
+    return bool(found and found.stdout)
+
+
+needs_tex = pytest.mark.skipif(not has_tex("luaotfload.sty"), reason="needs TeX Live with LuaTeX")
 needs_fonts = pytest.mark.skipif(not find_spec("pylopdf_fonts_jp"), reason="needs the ja extra")
 
 
@@ -410,7 +419,7 @@ def test_the_japanese_pdf(book):
 
 @needs_tex
 def test_the_japanese_latex_compiles(book):
-    if not subprocess.run(["kpsewhich", "luatexja.sty"], capture_output=True).stdout:
+    if not has_tex("luatexja.sty"):
         pytest.skip("needs TeX Live's Japanese collection")
     book.translate()
     assert prints(book.compiled("lualatex", "ja"), "覚え書き", "その応用", "が得られる。")
