@@ -15,6 +15,8 @@ MANUSCRIPT = Path(__file__).parents[2] / "manuscript"
         pytest.param("6.17", 2, id="a hypothesis that is tiny without being met"),
         pytest.param("6.26", 2, id="an equation that is too steep to solve in floats"),
         pytest.param("10.20", 1, id="a distribution whose parameter floats cannot compute"),
+        pytest.param("10.20", 16, id="an entry whose rounding error happens to be steady"),
+        pytest.param("14.12", 16, id="a matrix that saturated weights make look singular"),
         pytest.param("11.8", 7, id="one equation so steep that it hides the other"),
         pytest.param("14.7", 4, id="an integral that diverges for some arbitrary functions"),
     ],

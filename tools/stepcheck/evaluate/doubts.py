@@ -200,6 +200,8 @@ def record_operation(
 
     if name in ("exp", "sinh", "cosh", "sech", "csch", "coth", "gamma", "factorial", "power"):
         record_lost(failed & (largest(_bits, operands[-1:]) > _OVERFLOW_BITS))
+    if name == "inverse":  # at a saturated point, a regular matrix may only look singular
+        record_ties(np.where(failed, 0, -1))
     # Where an end of the operands' balls gives a value, they straddle the edge of the domain.
     for end in (arb.lower, arb.upper):
         there = compute(*map(np.frompyfunc(end, 1, 1), operands))

@@ -228,8 +228,14 @@ def without_rounding(found: Comparison) -> Comparison:
     raw = lift(found.sample.raw, exact=False) * (1 - LAST_DIGITS * space.continuous)
     with suppress(Unevaluable), space.limited(MAX_WORK):
         near = compare(situation, Sample(space, raw))
-        drift = (near.left - near.right) / (found.left - found.right) - 1
-        return found.losing(wrong & (lift(each(arb.abs_lower)(drift), exact=False) * CLEARLY > 1))
+        gaps = found.left - found.right
+        sizes, drifts = (
+            np.where(wrong, lift(each(arb.abs_lower)(balls), exact=False), 0)
+            for balls in (gaps, near.left - near.right - gaps)
+        )
+        # One entry may round alike by chance, so the noisiest speaks for its point.
+        noise = np.fmax.reduce(drifts, (*range(drifts.ndim - 3), -2, -1), keepdims=True)
+        return found.losing(wrong & (sizes < CLEARLY * noise))
     return found
 
 
