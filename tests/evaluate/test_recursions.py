@@ -64,3 +64,16 @@ def test_a_faulty_definition_is_an_error(check, declarations, text, message):
     result = check(text, declarations)
     assert result.status != 0
     assert message in result.details
+
+
+def test_a_circle_through_the_rows_of_a_matrix_whose_shapes_clash_is_an_error(check):
+    declarations = (
+        "N, D : size\nn : index(N)\n\\mathbf{x}_n : vector(D)\n"
+        "\\mathbf{Y} : matrix(N, D) rows \\mathbf{y}_n"
+    )
+    result = check(
+        r"$\mathbf{m} \equiv 2 \mathbf{Y}$, $\mathbf{y}_n \equiv \mathbf{x}_n - \mathbf{m}$, "
+        r"$\mathbf{Y} + \mathbf{Y} = 2 \mathbf{Y}$",
+        declarations,
+    )
+    assert (result.status, "checked" in result.verdicts) == (2, False)

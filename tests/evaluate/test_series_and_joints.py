@@ -76,3 +76,8 @@ def test_terms_beyond_reach_are_not_taken_for_nothing(check, claim):
 def test_the_place_of_an_extreme_may_be_all_that_needs_a_size(check):
     claims = r"$\arg\max_k k = K$, $\arg\min_k k = 1$ and $\arg\max_k k = 1$"
     assert check(claims, "K : size\nk : index(K)").verdicts == ["checked", "checked", "false"]
+
+
+def test_a_sum_cannot_run_over_the_length_of_its_own_vector(check):
+    result = check(r"$\sum_{K=1}^1 \|\mathbf{x}\|^2 \ge 0$", "K : size\n\\mathbf{x} : vector(K)")
+    assert (result.verdicts, "cannot run" in result.steps[0]["detail"]) == (["error"], True)

@@ -14,6 +14,7 @@ MANUSCRIPT = Path(__file__).parents[2] / "manuscript"
         pytest.param("6.13", 12, id="a matrix that is nearly singular at small parameters"),
         pytest.param("6.17", 2, id="a hypothesis that is tiny without being met"),
         pytest.param("6.26", 2, id="an equation that is too steep to solve in floats"),
+        pytest.param("7.19", 15, id="a slope that overflows far from the one solution"),
         pytest.param("10.20", 1, id="a distribution whose parameter floats cannot compute"),
         pytest.param("10.20", 16, id="an entry whose rounding error happens to be steady"),
         pytest.param("14.12", 16, id="a matrix that saturated weights make look singular"),

@@ -9,7 +9,16 @@ from stepcheck.evaluate.doubts import record_lost
 from stepcheck.evaluate.duals import Dual, Value, plain
 from stepcheck.evaluate.environment import Environment
 from stepcheck.evaluate.interpreter import evaluate, rule, undefined
-from stepcheck.evaluate.numbers import Array, each, inverse, is_finite, lift, trimmed, with_radius
+from stepcheck.evaluate.numbers import (
+    Array,
+    each,
+    inverse,
+    is_exact,
+    is_finite,
+    lift,
+    trimmed,
+    with_radius,
+)
 from stepcheck.ir import build
 from stepcheck.ir.kinds import Kind
 from stepcheck.ir.nodes import Apply, Domain, Expr, Ref, Solution, Symbol
@@ -59,7 +68,10 @@ class _Equation:
         return plain(evaluate(slope, self.env.bound({knot.symbol: x})))
 
     def step(self, x: Array) -> Array:
-        return np.asarray(inverse(self.jacobian(x)) @ plain(self.residual(x)))
+        slopes = self.jacobian(x)
+        if not is_exact(slopes):  # a slope that overflows would make any point look settled
+            slopes = np.where(np.isinf(slopes), np.nan, slopes)
+        return np.asarray(inverse(slopes) @ plain(self.residual(x)))
 
     def ends(self) -> tuple[Array, Array]:
         domain = self.node.domain

@@ -1,7 +1,8 @@
 """Makes the symbol of a name whose formula uses that name, directly or through others."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 from stepcheck.ir.nodes import Circular, Expr, Knot, Recursion, Ref, Symbol, walk
 from stepcheck.language.names.scope import Binding, Scope
@@ -44,13 +45,10 @@ def tie(knot: Knot, formula: Expr) -> None:
             each.free = free
 
 
-def known_bindings(scope: Scope) -> Iterator[Binding]:
-    return (b for bindings in scope.bindings.values() for b in bindings if b.meaning.is_known)
-
-
 def _forget(symbol: Symbol, scope: Scope) -> None:
     """Drops every meaning that rests on a symbol which came to nothing."""
-    for binding in list(known_bindings(scope)):
+    bindings = chain(scope.formulas, *scope.bindings.values())
+    for binding in [each for each in bindings if each.meaning.is_known]:
         meaning = binding.meaning.value
         reached = (n.symbol for n in walk(Ref(meaning)) if isinstance(n, Ref))
         if symbol in reached:

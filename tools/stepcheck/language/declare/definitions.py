@@ -134,6 +134,7 @@ def define(step: Step, declarations: Declarations) -> Binding:
     if not (twin and whole and has_parts and whole.kind in ("vector", "matrix")):
         scope.add(binding)
         return binding
+    scope.formulas.append(binding)
     whole.kind = Kind.DEFINED
     whole.meaning = Lazy(_array(whole.meaning, twin, binding, scope), span, str(whole.pattern.name))
     declarations.printed.pop(whole, None)

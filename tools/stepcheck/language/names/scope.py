@@ -131,6 +131,8 @@ class Scope:
     distributions: list[Distribution] = field(default_factory=list)
     # The range of each index, as it was typed.
     ranges: dict[Name, Tokens] = field(default_factory=dict)
+    # The formulas that give declared arrays their values, and are reached only through those.
+    formulas: list[Binding] = field(default_factory=list)
     _shelves: dict[str, _Shelf] = field(default_factory=dict)
 
     @cached_property

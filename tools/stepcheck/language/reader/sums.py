@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stepcheck.ir import build
 from stepcheck.ir.build import Misfit
 from stepcheck.ir.nodes import Expr, Ref, Relation, Target, varied
-from stepcheck.ir.runs import Run, eliminated
+from stepcheck.ir.runs import Run, axes_of, eliminated
 from stepcheck.language.names.patterns import units
 from stepcheck.language.reader import calls, dots, integrals, intervals, substitution, variables
 from stepcheck.language.syntax.tokens import (
@@ -133,6 +133,9 @@ def _over(span: _Range, body: Expr, operation: str) -> Expr:
         raise Misfit(f"{symbol} has no list of values to run over: declare it as an index")
     if symbol.kind == "size" and any(symbol in limit.free for limit in span.limits or ()):
         raise Misfit(f"{symbol} is both the variable of this sum and its limit")
+    for other in body.free if symbol.kind == "size" else ():
+        if other.domain and any(symbol in last.sizes for _, last in axes_of(other)):
+            raise Misfit(f"{symbol} is a size of a name under this sign, so it cannot run")
     return build.total(body, span.target, span.limits, operation, span.conditions)
 
 
