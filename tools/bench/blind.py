@@ -2,9 +2,11 @@
 
 import random
 import re
+import shutil
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from stepcheck.commands.check import files_in
 from stepcheck.manuscript import parse_exercise
@@ -33,6 +35,20 @@ def is_caught(path: Path, text: str, line: int) -> bool:
     return any(found.verdict.failed for n in nearest_first for found in examination.of_formula(n))
 
 
+def is_caught_by_a_user(path: Path, text: str) -> bool:
+    """A shared definition may be tested only on the pages that use it."""
+    library = Workspace(cached=False).library(path)
+    if not (library.root and library.users(path)):
+        return False
+    with TemporaryDirectory() as scratch:
+        root = shutil.copytree(library.root, Path(scratch, "book"))
+        copy = root / path.resolve().relative_to(library.root.resolve())
+        copy.write_text(text, encoding="utf-8")
+        workspace = Workspace(cached=False)
+        reports = (workspace.page(user).report() for user in workspace.library(copy).users(copy))
+        return any(found.verdict.failed for report in reports for found in report.outcomes)
+
+
 def main() -> None:
     parser = ArgumentParser(prog="bench.blind", description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="files that pass")
@@ -43,7 +59,8 @@ def main() -> None:
     for path, at, old in chosen:
         text = path.read_text(encoding="utf-8")
         line = text.count("\n", 0, at) + 1
-        if is_caught(path, text[:at] + TYPOS[old] + text[at + len(old) :], line):
+        mistyped = text[:at] + TYPOS[old] + text[at + len(old) :]
+        if is_caught(path, mistyped, line) or is_caught_by_a_user(path, mistyped):
             caught += 1
         else:
             print(f"{path}:{line}: survived: {old!r} -> {TYPOS[old]!r}", flush=True)
